@@ -45,7 +45,7 @@ std::set<fs::path> hook_files() {
 
 void add_hooks(const fs::path& tree) {
   for (const fs::path& file : hook_files()) {
-    if (file.filename() == "hooks.patch") {
+    if (file.extension() == ".patch") {
       output_of({{"patch", "-p1", "--batch", "--input", file}, tree});
     } else if (file.filename() == "devices.mak") {
       fs::copy_file(file, tree / "configs/devices/x86_64-softmmu/lab.mak");

@@ -11,12 +11,12 @@
 #define LAB_PMU_FIELD(s, array) \
   (offsetof(CPUX86State, lab_pmu.array) + sizeof(uint64_t) * lab_pmu_context((s)->flags))
 
-static void gen_lab_pmu_increment(size_t field) {
-  TCGv_i64 tally = tcg_temp_new_i64();
-  tcg_gen_ld_i64(tally, cpu_env, field);
-  tcg_gen_addi_i64(tally, tally, 1);
-  tcg_gen_st_i64(tally, cpu_env, field);
-  tcg_temp_free_i64(tally);
+/* The tallies of the block's context. As TCG's globals, they stay in registers within a block. */
+static TCGv_i64 lab_pmu_instructions, lab_pmu_branches;
+
+static void lab_pmu_make_globals(void) {
+  lab_pmu_instructions = tcg_global_mem_new_i64(cpu_env, 0, "instructions");
+  lab_pmu_branches = tcg_global_mem_new_i64(cpu_env, 0, "branches");
 }
 
 static bool lab_pmu_is_branch(const DisasContext* s) {
@@ -43,10 +43,10 @@ static void gen_lab_pmu_retire(DisasContext* s) {
   if (!s->lab_pmu_retiring) {
     return;
   }
-  gen_lab_pmu_increment(LAB_PMU_FIELD(s, tallies.instructions));
+  tcg_gen_addi_i64(lab_pmu_instructions, lab_pmu_instructions, 1);
   if (lab_pmu_is_branch(s)) {
     uint64_t place = (s->base.pc_next - s->base.pc_first) << 8 | (s->pc - s->base.pc_next);
-    gen_lab_pmu_increment(LAB_PMU_FIELD(s, tallies.branches));
+    tcg_gen_addi_i64(lab_pmu_branches, lab_pmu_branches, 1);
     tcg_gen_st_i64(tcg_constant_i64(place), cpu_env,
                    offsetof(CPUX86State, lab_pmu.tallies.last_branch));
   }
@@ -54,14 +54,18 @@ static void gen_lab_pmu_retire(DisasContext* s) {
 
 /* Calls the model first if this block could take its context's tally past the limit. */
 static void gen_lab_pmu_block_start(DisasContext* s) {
+  tcgv_i64_temp(lab_pmu_instructions)->mem_offset = LAB_PMU_FIELD(s, tallies.instructions);
+  tcgv_i64_temp(lab_pmu_branches)->mem_offset = LAB_PMU_FIELD(s, tallies.branches);
+
   TCGLabel* not_yet = gen_new_label();
-  TCGv_i64 tally_at_end = tcg_temp_local_new_i64();
+  TCGv_i64 tally_at_end = tcg_temp_new_i64();
   TCGv_i64 limit = tcg_temp_new_i64();
-  tcg_gen_ld_i64(tally_at_end, cpu_env, LAB_PMU_FIELD(s, tallies.instructions));
-  tcg_gen_add_i64(tally_at_end, tally_at_end, tcg_constant_i64(0));
-  s->lab_pmu_add_length = tcg_last_op();
+  tcg_gen_add_i64(tally_at_end, lab_pmu_instructions, tcg_constant_i64(0));
+  s->lab_pmu_uses_of_length[0] = tcg_last_op();
   tcg_gen_ld_i64(limit, cpu_env, LAB_PMU_FIELD(s, poll_at));
   tcg_gen_brcond_i64(TCG_COND_LEU, tally_at_end, limit, not_yet);
+  tcg_gen_add_i64(tally_at_end, lab_pmu_instructions, tcg_constant_i64(0));
+  s->lab_pmu_uses_of_length[1] = tcg_last_op();
   gen_helper_lab_pmu_poll(cpu_env, tally_at_end);
   gen_set_label(not_yet);
   tcg_temp_free_i64(tally_at_end);
@@ -71,5 +75,8 @@ static void gen_lab_pmu_block_start(DisasContext* s) {
 /* Only now is the block's length known, so it is patched in, as QEMU does for icount. */
 static void gen_lab_pmu_block_end(DisasContext* s) {
   s->lab_pmu_retiring = false;
-  tcg_set_insn_param(s->lab_pmu_add_length, 2, tcgv_i64_arg(tcg_constant_i64(s->base.num_insns)));
+  for (int i = 0; i < ARRAY_SIZE(s->lab_pmu_uses_of_length); i++) {
+    tcg_set_insn_param(s->lab_pmu_uses_of_length[i], 2,
+                       tcgv_i64_arg(tcg_constant_i64(s->base.num_insns)));
+  }
 }

@@ -1,0 +1,93 @@
+/*
+ * Finds the translated block for an address. It replaces QEMU's jump cache, which is emptied with
+ * the TLB, and so twice for each VM exit. Here an entry outlives that: on its first use afterwards,
+ * it is checked against the page tables.
+ *
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ */
+#ifndef LAB_JUMP_CACHE_H
+#define LAB_JUMP_CACHE_H
+
+#include "exec/cpu_ldst.h"
+#include "exec/exec-all.h"
+
+enum { TB_JMP_CACHE_BITS = 15, TB_JMP_CACHE_SIZE = 1 << TB_JMP_CACHE_BITS };
+
+typedef struct LabJump {
+  uint64_t pc;
+  uint64_t checked_at; /* the cache's count of flushes */
+  uint32_t flags;
+  const void* code;    /* as in the block, whose own cache line is seldom at hand */
+  const void* host_pc; /* NULL for a block that spans two pages, which is never checked again */
+  TranslationBlock* block;
+} LabJump;
+
+struct CPUJumpCache {
+  uint64_t flushes;
+  LabJump jumps[TB_JMP_CACHE_SIZE];
+};
+
+/* Host and guest may run the same kernel at the same address, so the flags are hashed too. */
+static inline LabJump* lab_jump_slot(CPUState* cpu, uint64_t pc, uint32_t flags) {
+  const uint32_t scattered = ((uint32_t)(pc >> TARGET_PAGE_BITS) ^ flags) * 0x9e3779b1U;
+  const uint32_t index = (scattered >> (32 - TB_JMP_CACHE_BITS)) + pc / 4;
+  return &cpu->tb_jmp_cache->jumps[index % TB_JMP_CACHE_SIZE];
+}
+
+/* This may raise a page fault, as fetching the instruction would. */
+static inline const void* lab_host_address_of_code(CPUArchState* env, uint64_t pc) {
+  const CPUTLBEntry* page = tlb_entry(env, cpu_mmu_index(env, true), pc);
+  void* host = NULL;
+  if (page->addr_code == (pc & TARGET_PAGE_MASK)) {
+    return (const void*)(pc + page->addend);
+  }
+  get_page_addr_code_hostp(env, pc, &host);
+  return host;
+}
+
+/* Blocks for single steps, or with a code segment that does not begin at 0, are too rare to keep.
+ */
+static inline bool lab_jump_is_plain(CPUState* cpu, uint64_t cs_base, uint32_t cflags) {
+  return cs_base == 0 && cflags == cpu->tcg_cflags;
+}
+
+static inline const LabJump* lab_jump_find(CPUState* cpu, uint64_t pc, uint64_t cs_base,
+                                           uint32_t flags, uint32_t cflags) {
+  LabJump* jump = lab_jump_slot(cpu, pc, flags);
+  if (unlikely(jump->pc != pc || jump->flags != flags || !jump->block ||
+               !lab_jump_is_plain(cpu, cs_base, cflags))) {
+    return NULL;
+  }
+  if (jump->checked_at != cpu->tb_jmp_cache->flushes) {
+    /* The walk of the page tables writes to them, which can invalidate the block. */
+    if (!jump->host_pc || jump->host_pc != lab_host_address_of_code(cpu->env_ptr, pc) ||
+        !jump->block) {
+      return NULL;
+    }
+    jump->checked_at = cpu->tb_jmp_cache->flushes;
+  }
+  return jump;
+}
+
+static inline void lab_jump_keep(CPUState* cpu, TranslationBlock* block) {
+  if (!lab_jump_is_plain(cpu, block->cs_base, tb_cflags(block))) {
+    return;
+  }
+  const bool spans_pages = tb_page_addr1(block) != -1;
+  *lab_jump_slot(cpu, block->pc, block->flags) =
+      (LabJump){.pc = block->pc,
+                .checked_at = cpu->tb_jmp_cache->flushes,
+                .flags = block->flags,
+                .code = block->tc.ptr,
+                .host_pc = spans_pages ? NULL : lab_host_address_of_code(cpu->env_ptr, block->pc),
+                .block = block};
+}
+
+static inline void lab_jump_forget(CPUState* cpu, const TranslationBlock* block) {
+  LabJump* jump = lab_jump_slot(cpu, block->pc, block->flags);
+  if (jump->block == block) {
+    qatomic_set(&jump->block, NULL);
+  }
+}
+
+#endif
