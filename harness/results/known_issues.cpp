@@ -59,6 +59,20 @@ bool KnownIssue::applies_to(const Fingerprint& host, const std::string& guest_cp
                           [&](const auto& glob) { return matches_glob(glob, guest_cpu); });
 }
 
+std::string KnownIssue::reason_on(const Fingerprint& host) const {
+  const std::map<std::string, Version> running{{"kernel", host.kernel_version},
+                                               {"qemu", host.qemu},
+                                               {"perf", host.perf.value_or(Version{})}};
+  std::string text = reason;
+  for (const auto& [part, version] : last_seen) {
+    if (running.at(part) <= version) continue;
+    text +=
+        fmt::format(" It was last seen with {} {}, and may have been mended since and come back.",
+                    part, to_text(version));
+  }
+  return text;
+}
+
 bool KnownIssue::explains(const TestResult& test) const {
   if (flaky_rate && exceeds_rate({test.failures, test.runs}, *flaky_rate)) return false;
   if (failures.empty() && !symptoms) return true;  // which format 1 allows

@@ -27,6 +27,9 @@ struct KnownIssue {
   std::vector<std::string> host_cpus{};
   std::vector<std::string> guest_cpus{};
 
+  // The newest versions that it was seen with, by "kernel", "qemu" or "perf".
+  std::map<std::string, Version> last_seen{};
+
   // What it looks like.
   std::vector<Failure> failures{};  // their fields are globs, and an empty one matches anything
   std::optional<std::vector<std::string>> symptoms{};
@@ -35,6 +38,9 @@ struct KnownIssue {
 
   [[nodiscard]] bool applies_to(const Fingerprint& host, const std::string& guest_cpu) const;
   [[nodiscard]] bool has_shape(const std::string& shape) const;
+
+  // The reason. On a newer host it also says that the fault may have been mended, and come back.
+  [[nodiscard]] std::string reason_on(const Fingerprint& host) const;
 
   // Whether it accounts for each of the test's messages. If not, the test has found another fault.
   [[nodiscard]] bool explains(const TestResult& test) const;

@@ -79,6 +79,22 @@ VersionSet versions_in(const toml::node& node, std::string_view key) {
                      key == "kernel" ? "; a vendor's release goes in 'kernel_release'" : ""));
 }
 
+std::map<std::string, Version> last_seen_in(const toml::node& node) {
+  constexpr const char* form =
+      R"('last_seen' must look like { kernel = "7.3.8" }, or have qemu or perf)";
+  if (!node.is_table() || node.as_table()->empty()) refuse(node.source(), form);
+  std::map<std::string, Version> versions;
+  for (const auto& [key, value] : *node.as_table()) {
+    if (key != "kernel" && key != "qemu" && key != "perf") refuse_unknown(key);
+    const std::string text = text_in(value, key);
+    std::string_view rest = text;
+    const auto version = take_version(rest);
+    if (!version || !rest.empty()) refuse(value.source(), form);
+    versions.emplace(key.str(), *version);
+  }
+  return versions;
+}
+
 Failure pattern_in(const toml::table& table) {
   const std::map<std::string_view, std::string Failure::*> fields{
       {"step", &Failure::step},         {"observed", &Failure::observed},
@@ -152,6 +168,8 @@ KnownIssue issue_in(const toml::table& table, int format,
       }
     } else if (key == "flaky") {
       issue.flaky_rate = rate_in(node);
+    } else if (key == "last_seen") {
+      issue.last_seen = last_seen_in(node);
     } else if (key == "shapes") {
       issue.shapes = texts_in(node, key);
     } else if (key == "reason") {

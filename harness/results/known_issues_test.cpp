@@ -47,6 +47,22 @@ TEST_F(KnownIssues, NeedEveryCondition) {
   }
 }
 
+TEST_F(KnownIssues, SayWhenTheHostIsNewerThanAnyTheyWereSeenOn) {
+  const auto reason_with = [this](const std::string& line) {
+    TestResult test{
+        .id = "Counting.Branches", .status = Status::fail, .messages = {"observed 0 events"}};
+    verdict::apply_policy(test, {load(text + line)}, host);
+    return test.known_issue;
+  };
+  EXPECT_EQ(reason_with(R"(last_seen = { kernel = "6.12.43", qemu = "10" })"), reason_with(""));
+  EXPECT_THAT(reason_with(R"(last_seen = { kernel = "6.12.42" })"),
+              HasSubstr("last seen with kernel 6.12.42"));
+  for (const char* wrong : {R"("6.12")", "{}", R"({ kernel = "<6.12" })", R"({ kernel = "6.x" })",
+                            R"({ linux = "6" })"}) {
+    EXPECT_THROW(reason_with(std::string("last_seen = ") + wrong), SetupError) << wrong;
+  }
+}
+
 TEST_F(KnownIssues, CanNameTheModeAndPerf) {
   text += "mediated = false\nperf = \">=6.17\"\n";
   EXPECT_EQ(judged(Status::fail), Status::fail) << "on a host that reported no perf";

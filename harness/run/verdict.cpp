@@ -82,7 +82,8 @@ void apply_policy(TestResult& test, const Policy& policy, const Fingerprint& hos
     if (test.status == Status::pass) test.status = Status::unexpected_pass;
     if (test.status == Status::fail && !test.must_pass) test.status = Status::known_fail;
     test.flaky = issue->flaky_rate.has_value();
-    test.known_issue = issue->reason;
+    test.known_issue =
+        test.status == Status::unexpected_pass ? issue->reason : issue->reason_on(host);
     test.known_issue_link = issue->link;
   }
   if (test.status == Status::skip && policy.required.contains(test.id)) {

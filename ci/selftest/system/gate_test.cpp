@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "ci/selftest/system/driver.hpp"
+#include "harness/results/known_issues.hpp"
 
 namespace vpmu {
 namespace {
@@ -127,6 +128,19 @@ TEST_F(Gate, StoredFailuresAreTriagedWithoutASecondRun) {
         << folder;
     EXPECT_EQ(json_from({"diff", folder.path(), file})["regressed"], true);
     EXPECT_EQ(json_from(Words{"diff", folder.path(), file} + issues)["regressed"], false);
+  }
+}
+
+TEST_F(Gate, OurIssuesWithNoLastVersionSayWhereTheyWereLastSeen) {
+  std::vector<std::string> ids;
+  const auto listed = json_from({"list"});
+  for (const auto& test : listed.at("tests")) ids.push_back(test.at("id"));
+  const auto is_open = [](const std::optional<VersionSet>& versions) {
+    return !versions || versions->contains({{999}});
+  };
+  for (const KnownIssue& issue : load_known_issues(source_file("suites/known-issues.toml"), ids)) {
+    const bool has_no_end = is_open(issue.kernel) && is_open(issue.qemu) && is_open(issue.perf);
+    EXPECT_EQ(!issue.last_seen.empty(), has_no_end) << issue.reason;
   }
 }
 
