@@ -12,6 +12,8 @@ bool is_warning(std::string_view message);
 
 class KernelLog {
  public:
+  static constexpr const char* needs = "needs to read /dev/kmsg: sysctl kernel.dmesg_restrict=0";
+
   enum class Since { boot, now };
   explicit KernelLog(Since since = Since::now);
 

@@ -76,6 +76,11 @@ Outcome ThisKernel::probe(const Request& request) {
 
   const Window loop = spin(1);
   const Clock::time_point started = Clock::now();
+  const auto needs_more = [&, &work = request.work] {
+    return Clock::now() - started < std::chrono::milliseconds(work.min_milliseconds) ||
+           (outcome.samples.in_window < work.samples_in_loop &&
+            outcome.turns < max_rounds * work.turns);
+  };
   for (const PerfEvent& event : events) event.enable();
   const auto before = rdpmc();
   do {
@@ -83,7 +88,7 @@ Outcome ThisKernel::probe(const Request& request) {
     outcome.turns += request.work.turns;
     for (std::uint64_t call = 0; call < request.work.system_calls; ++call) getppid();
     if (!events.empty()) events[0].drain(outcome.samples, loop);
-  } while (Clock::now() - started < std::chrono::milliseconds(request.work.min_milliseconds));
+  } while (needs_more());
   if (const auto later = rdpmc(); before && later) outcome.count_by_rdpmc = *later - *before;
   for (const PerfEvent& event : events) event.disable();
 

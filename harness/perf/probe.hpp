@@ -11,7 +11,10 @@ struct Workload {
   std::uint64_t turns = 1;
   std::uint64_t system_calls = 0;
   std::uint64_t min_milliseconds = 0;  // 0: one round
+  // Goes on until it has so many, or has done `max_rounds`. Time says nothing on a busy machine.
+  std::uint64_t samples_in_loop = 0;
 };
+inline constexpr std::uint64_t max_rounds = 500;
 inline constexpr std::uint64_t instructions_per_turn = 2;
 
 inline constexpr unsigned max_copies = 32;

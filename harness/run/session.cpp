@@ -96,10 +96,10 @@ TestResult run_once(GuestPool& pool, const TestInfo& info, TestResult result, La
     if (info.area == Area::msr && !add_reproducer(*test, history, claims, result)) usable = false;
     pool.take_history();
   }
-  if (pool.contention().end_test()) usable = false;  // another vCPU may still be busy
+  const bool was_cut_short = pool.contention().end_test();  // another vCPU may still be busy
   const auto tidy_up = [&] {
     add_warnings("the guest's", pool.take_guest_warnings(), result);
-    pool.end_test();
+    pool.end_test(!was_cut_short);
   };
   if (!usable || !try_to(tidy_up, attempt, result) || last == Last::yes) pool.stop_guests();
   throw_if_interrupted();  // Ctrl-C may be what ended the guest
@@ -145,9 +145,7 @@ class Session {
   Session(const Platform& platform, const Job& job, Listener& listener)
       : pool_(platform), job_(job), listener_(listener) {
     if (!pool_.host_log || pool_.host_log->is_readable()) return;
-    listener.warn(
-        "the kernel's log was not checked, as /dev/kmsg cannot be read: "
-        "sysctl kernel.dmesg_restrict=0");
+    listener.warn(fmt::format("the kernel's log was not checked: that {}", perf::KernelLog::needs));
   }
 
   void run(const TestInfo& info) {

@@ -33,6 +33,9 @@ class AttrRow : public PerfSuite {
       cell.attr.exclude_kernel = (bits & 2) != 0;
       cell.attr.exclude_guest = (bits & 4) != 0;
       cell.attr.exclude_host = (bits & 8) != 0;
+      // A share of one or two samples would be a matter of luck.
+      if (row_.samples() && !cell.attr.exclude_user && !cell.attr.exclude_host)
+        cell.work.samples_in_loop = 8;
       const auto fault = perf::fault_in(subject().probe(cell), cell, support(), !in_guest());
       EXPECT_THAT(fault.value_or(""), IsNoComplaint()) << to_text(cell.attr, scope_);
     }

@@ -119,7 +119,7 @@ PMU_TEST(GuestPerf, BootLogIsClean, authority::perf_driver,
     EXPECT_THAT(pool().linux_guest().boot_warnings(), IsNoComplaint());
   } else {
     perf::KernelLog log(perf::KernelLog::Since::boot);
-    require_setup(log.is_readable(), "needs to read /dev/kmsg: sysctl kernel.dmesg_restrict=0");
+    require_setup(log.is_readable(), perf::KernelLog::needs);
     EXPECT_THAT(log.take_warnings(), IsNoComplaint());
   }
 }

@@ -74,8 +74,7 @@ class PerfSuite : public PmuSuite {
   }
 
   void require_host_log() {
-    require_setup(pool().host_log && pool().host_log->is_readable(),
-                  "needs to read /dev/kmsg: sysctl kernel.dmesg_restrict=0");
+    require_setup(pool().host_log && pool().host_log->is_readable(), perf::KernelLog::needs);
   }
 
   void require_precise_events() { require(support().max_precise() > 0, "needs PEBS or IBS"); }

@@ -31,8 +31,14 @@ PERF_TEST(Precision, ProbeFindsTheAdvertisedLevel, authority::perf_driver,
 
 PERF_TEST(Precision, ProbedLevelSamples, authority::perf,
           "the highest level that opens gives samples, most of them in the loop") {
-  const perf::Samples samples = probe(sampling_at(probed_level())).samples;
-  EXPECT_THAT(samples.in_window, IsAtLeast(1 + samples.total / 2));
+  const perf::Request request = sampling_at(probed_level());
+  const perf::Samples samples = probe(request).samples;
+  // The kernel's share grows with the machine's load, so the loop is held to its own length.
+  // No CPU does more than two turns in a cycle, and interrupts may take half of the samples.
+  const std::uint64_t of_its_length =
+      samples.throttles == 0 ? request.work.turns / 4 / request.attr.rate : 0;
+  EXPECT_THAT(samples.in_window,
+              IsAtLeast(std::max(of_its_length, 1 + samples.in(perf::Mode::user) / 2)));
 }
 
 PERF_TEST(Precision, NeedsAPeriod, authority::perf_driver,

@@ -4,12 +4,26 @@ namespace vpmu {
 namespace {
 
 constexpr Seconds shortest_run = 200ms;
+// The host is given up on after both. On a busy machine, time alone would not do.
 constexpr Seconds sampling_timeout = 60s;
+constexpr unsigned fewest_rounds_without_samples = 100;
 constexpr std::uint64_t periods_per_round = 3;
-// A record can overshoot only if it is armed just before a VM entry, so those must be many.
-// It does harm only if the guest is still running when it lands, so work follows each entry.
-constexpr std::uint64_t exits_per_precise_round = 3000;
-constexpr std::uint64_t exits_per_round = 10;
+
+// PEBS is off in a guest, so an event for guests alone rightly takes no sample.
+bool takes_samples(const perf::Attr& attr) { return attr.precise_ip == 0 || !attr.exclude_host; }
+
+// A record can overshoot only if it is armed just before a VM entry, which is in the kernel, so
+// those must be many. It does harm only if the guest is still running when it lands, so work
+// follows each entry.
+Program exits_for(const perf::Attr& attr) {
+  const bool can_overshoot = attr.precise_ip > 0 && takes_samples(attr) && !attr.exclude_kernel;
+  // The host's user mode runs only when QEMU handles an exit.
+  const bool samples_only_qemu =
+      attr.exclude_kernel && takes_samples(attr) && (attr.exclude_guest || attr.precise_ip > 0);
+  return Program()
+      .loop(can_overshoot ? 3000 : 10, Body::cpuid_and_nops)
+      .loop(samples_only_qemu ? 300 : 10, Body::port_write);
+}
 
 }  // namespace
 
@@ -35,12 +49,9 @@ bool SurvivalFixture::run_under_sampling(const perf::Attr& attr, perf::Scope sco
       << "in the Linux guest's log, before the event was enabled";
 
   try {
-    // PEBS is off in a guest, so an event for guests alone rightly takes no sample.
-    const bool needs_samples = attr.precise_ip == 0 || !attr.exclude_host;
-    const perf::Samples samples =
-        keep_busy(events, needs_samples, guests,
-                  attr.precise_ip > 0 && needs_samples ? exits_per_precise_round : exits_per_round);
-    EXPECT_THAT(samples.total, IsAtLeast(needs_samples ? samples_wanted : 0));
+    const std::uint64_t wanted = takes_samples(attr) ? samples_wanted : 0;
+    const perf::Samples samples = keep_busy(events, wanted, guests, exits_for(attr));
+    EXPECT_THAT(samples.total, IsAtLeast(wanted));
     host_samples_ += samples.total;
     check_guests(guests);
   } catch (const VmDied& death) {
@@ -84,27 +95,31 @@ void SurvivalFixture::plant_canary() {
   guest().take_history();
 }
 
-perf::Samples SurvivalFixture::keep_busy(std::deque<perf::PerfEvent>& events, bool needs_samples,
-                                         Guests guests, std::uint64_t exits) {
+perf::Samples SurvivalFixture::keep_busy(std::deque<perf::PerfEvent>& events, std::uint64_t wanted,
+                                         Guests guests, const Program& exits) {
   for (const perf::PerfEvent& event : events) event.enable();
   meanwhile();
   const Deadline earliest = after(shortest_run);
   const Deadline latest = after(sampling_timeout);
   perf::Samples samples;
+  unsigned rounds = 0;
+  const auto may_go_on = [&] {
+    return Clock::now() < latest || rounds < fewest_rounds_without_samples;
+  };
   do {
+    ++rounds;
     run_workload(guests, exits);
     for (perf::PerfEvent& event : events) event.drain(samples);
     measure("host_samples", static_cast<double>(host_samples_ + samples.total));
-  } while (Clock::now() < (needs_samples && samples.total < samples_wanted ? latest : earliest));
+  } while (Clock::now() < earliest || (samples.total < wanted && may_go_on()));
   events.clear();
   return samples;
 }
 
 // The workload has both rings, exits that KVM handles, and exits to QEMU. A guest that does not
 // finish has hung.
-void SurvivalFixture::run_workload(Guests guests, std::uint64_t exits) {
-  Program work =
-      loop(period).loop(exits, Body::cpuid_and_nops).loop(exits_per_round, Body::port_write);
+void SurvivalFixture::run_workload(Guests guests, const Program& exits) {
+  Program work = loop(period).then(exits);
   perf::Request request{
       .work = {.turns = periods_per_round * period + period / 2, .system_calls = 100}, .copies = 0};
   if (guests == Guests::sampling) {

@@ -36,9 +36,9 @@ class SurvivalFixture : public PerfSuite {
  private:
   std::vector<perf::Place> places_for(const perf::Attr& attr, perf::Scope scope);
   void plant_canary();
-  perf::Samples keep_busy(std::deque<perf::PerfEvent>& events, bool needs_samples, Guests guests,
-                          std::uint64_t exits);
-  void run_workload(Guests guests, std::uint64_t exits);
+  perf::Samples keep_busy(std::deque<perf::PerfEvent>& events, std::uint64_t wanted, Guests guests,
+                          const Program& exits);
+  void run_workload(Guests guests, const Program& exits);
   void check_guests(Guests guests);
 
   std::vector<std::string> refusals_;
