@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# Sourced by the scripts that build Debian's linux-source with a fault in it.
+# shellcheck source=ci/lib/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../lib/common.sh"
+
+kernel_of_stack() {
+  "$vpmucheck" run --dry-run --target lab-amd --stack "$1" | sed -n '1s/.*: Linux \([0-9.]*\),.*/\1/p'
+}
+
+package_of_kernel() { "$vpmucheck" lab kernels | awk -v version="$1" '$1 == version { print $2 }'; }
+
+# unpack_source VERSION FOLDER [ARGUMENTS OF tar]
+unpack_source() {
+  local series=${1%.*} tools packaged package
+  tools=$(package_of_kernel "$1" | sed 's/^linux-image/linux-kbuild/; s/-cloud-amd64$//')
+  packaged=$(dpkg-deb -f "$("$vpmucheck" lab fetch "$tools")" Version)
+  package=$("$vpmucheck" lab fetch "linux-source-$series=$packaged")
+  dpkg-deb --fsys-tarfile "$package" | tar -xO "./usr/src/linux-source-$series.tar.xz" | xz -dT0 |
+    tar -xC "$2" --strip-components=1 "${@:3}"
+}
+
+# edit_one_line FILE SED_SCRIPT
+edit_one_line() {
+  local changed
+  changed=$(sed -e "$2" "$1" | diff "$1" - | grep -c '^<' || true)
+  ((changed == 1)) || die "'$2' changes $changed lines of $1, not one"
+  sed -i -e "$2" "$1"
+}
