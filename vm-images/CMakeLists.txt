@@ -1,6 +1,6 @@
-add_executable(lab-init lab-host/init.cpp)
+add_executable(lab-init lab-host/init.cpp lab-host/extras.cpp lab-host/libvirt_probe.cpp)
 set_target_properties(lab-init PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${VPMU_LIBEXEC})
-target_link_libraries(lab-init PRIVATE vpmu_base)
+target_link_libraries(lab-init PRIVATE vpmu_base PkgConfig::archive)
 
 file(GLOB hooks CONFIGURE_DEPENDS lab-emulator/*)
 foreach(file IN LISTS hooks)

@@ -12,6 +12,9 @@ namespace vpmu {
 // $VPMUCHECK_CACHE, or vpmucheck in the user's cache folder.
 fs::path cache_folder();
 
+// A folder in it, for what libvirt found when it probed a QEMU.
+inline constexpr const char* libvirt_probes = "libvirt-capabilities";
+
 // Holds the cache's lock of this name, having waited for other runs.
 UniqueFd lock_in_cache(const std::string& name);
 

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 #include <openssl/sha.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <sstream>
+
+#include "harness/base/errors.hpp"
 
 namespace vpmu {
 namespace {
@@ -23,6 +26,13 @@ std::string hex_digest(std::string_view content) {
 std::string sha256_of(std::string_view content) { return "sha256:" + hex_digest(content); }
 
 std::string content_key(std::string_view content) { return hex_digest(content).substr(0, 16); }
+
+std::string stamp_of(const fs::path& file) {
+  struct stat info{};
+  checked(stat(file.c_str(), &info), file.string());
+  return fmt::format("{}:{}:{}:{}.{}", info.st_dev, info.st_ino, info.st_size, info.st_ctim.tv_sec,
+                     info.st_ctim.tv_nsec);
+}
 
 void write_manifest(const fs::path& manifest, const fs::path& folder) {
   std::ostringstream text;

@@ -11,6 +11,9 @@ std::string sha256_of(std::string_view content);
 // A short name for `content`.
 std::string content_key(std::string_view content);
 
+// Changes whenever the file is written or replaced, even if its old time is put back.
+std::string stamp_of(const fs::path& file);
+
 void write_manifest(const fs::path& manifest, const fs::path& folder);
 
 // Only a file that was written after the manifest is read again. Added files do no harm.

@@ -83,6 +83,7 @@ Trial run_trial(const BisectRequest& bisection, const std::optional<std::string>
                 unsigned runs) {
   RunRequest request = request_for(bisection);
   request.lab.kernel = kernel;
+  request.lab.kernel_is_used_once = true;
   request.settings.repeat = runs;
   Collector collector;
   try {

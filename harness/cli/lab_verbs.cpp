@@ -52,6 +52,8 @@ void add_lab_options(CLI::App& verb, lab::Options& lab) {
   add_repeatable(verb, "--append", lab.append, "WORD", "Add to the lab host's command line");
   verb.add_flag("--mediated", lab.mediated,
                 "Use the mediated PMU, and fail if KVM does not have it on");
+  verb.add_flag("--cold-boot", lab.cold_boot,
+                "Boot each lab host anew, and take nothing over from an earlier one");
   add_emulator_options(verb, lab);
 }
 
@@ -101,11 +103,10 @@ Action define_lab_kernels(CLI::App& /*verb*/) {
 }
 
 Action define_lab_job(CLI::App& verb) {
-  auto file = std::make_shared<fs::path>();
-  verb.group("")->add_option("file", *file)->required();
-  return [file] {
+  verb.group("");
+  return [] {
     EventWriter writer(print);
-    run_local_job(read_job_in_lab_host(*file), HashParts::no, writer);
+    run_job_in_lab_host(writer);
     return EXIT_SUCCESS;
   };
 }

@@ -124,6 +124,9 @@ Action define_run(CLI::App& verb) {
                   "Fail only on what is worse than in these results")
       ->type_name("DIR");
   add_repeat(verb, *request);
+  verb.add_option("-j,--jobs", request->jobs,
+                  "Lab hosts to run at once (default: as many as the cores and memory allow)")
+      ->check(CLI::Range(1U, 1024U));
   verb.add_flag("--resume", request->resume, "Go on with the run in --out, after a crash");
   add_perf_options(verb, *request);
   add_duration(verb, "--soak", request->settings.soak,

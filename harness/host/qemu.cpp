@@ -1,9 +1,24 @@
 #include "harness/host/qemu.hpp"
 
+#include <map>
+#include <mutex>
+
 #include "harness/base/errors.hpp"
 #include "harness/base/process.hpp"
 
 namespace vpmu::host {
+namespace {
+
+// In a lab host QEMU takes a second to start, so it is asked each question once.
+Outcome answer_to(const std::vector<std::string>& line) {
+  static std::mutex mutex;
+  static std::map<std::vector<std::string>, Outcome> answers;
+  const std::scoped_lock lock(mutex);
+  if (!answers.contains(line)) answers.emplace(line, run_command({line}));
+  return answers.at(line);
+}
+
+}  // namespace
 
 Qemu Qemu::inspect(const std::optional<fs::path>& name) {
   auto binary = find_program(name.value_or("qemu-system-x86_64"));
@@ -15,7 +30,7 @@ Qemu Qemu::inspect(const std::optional<fs::path>& name) {
   if (!binary) throw SetupError("qemu-system-x86_64 is not installed (Debian: qemu-system-x86)");
 
   constexpr std::string_view greeting = "QEMU emulator version ";
-  const Outcome answer = run_command({{*binary, "--version"}});
+  const Outcome answer = answer_to({*binary, "--version"});
   const std::size_t found = answer.output.find(greeting);
   const auto version = found == std::string::npos
                            ? std::nullopt
@@ -28,7 +43,11 @@ Qemu Qemu::inspect(const std::optional<fs::path>& name) {
 }
 
 std::vector<fs::path> Qemu::firmware_folders() const {
-  const auto own = split(output_of({{binary, "-L", "help"}}), '\n');
+  const Outcome answer = answer_to({binary, "-L", "help"});
+  if (answer.status != 0) {
+    throw SetupError("{} -L help failed: {}", binary.string(), last_lines(answer.output, 20));
+  }
+  const auto own = split(answer.output, '\n');
   std::vector<fs::path> folders(own.begin(), own.end());
   folders.insert(folders.end(), {"/usr/share/qemu", "/usr/share/seabios"});
   return folders;

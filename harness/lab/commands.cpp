@@ -46,10 +46,10 @@ int exec_in_host(const ExecRequest& request) {
 
   // A program that the lab host lacks is taken from this machine.
   const fs::path name = command.front();
-  const bool built_in = !name.has_parent_path() &&
-                        (sysroot.image.has("/usr/bin" / name) || sysroot.image.has("/bin" / name));
+  const bool built_in =
+      !name.has_parent_path() && (sysroot.has("/usr/bin" / name) || sysroot.has("/bin" / name));
   const auto program = find_program(name);
-  if (program && !built_in && !sysroot.image.has(*program)) {
+  if (program && !built_in && !sysroot.has(*program)) {
     command.front() = spec.files.emplace_back(*program);
     sysroot = resolve(spec);
   }
@@ -65,6 +65,7 @@ int exec_in_host(const ExecRequest& request) {
        .cpus = request.cpus,
        .kernel_arguments = kernel_arguments_for(request.options, cpu.cpu),
        .disk = request.disk,
+       .uses_snapshot = request.options.uses_snapshots(),
        .command = command,
        .directory = fs::current_path(),
        .timeout = request.timeout,

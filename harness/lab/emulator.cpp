@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <set>
+#include <sstream>
 
 #include "harness/base/cache.hpp"
 #include "harness/base/errors.hpp"
@@ -30,6 +31,7 @@ const std::vector<std::string> configure_line{"../configure",
                                               "--enable-tcg",
                                               "--enable-fdt=system",
                                               "--enable-kvm",
+                                              "--enable-trace-backends=nop",
                                               "--disable-docs",
                                               "--disable-werror",
                                               "--disable-debug-info",
@@ -57,9 +59,11 @@ void add_hooks(const fs::path& tree) {
 
 void build_step(Command command, Progress& progress) {
   command.on_output = [&](std::string_view text) {
-    const std::string line = last_lines(text, 1);
-    if (line.starts_with('[') && std::isdigit(line[1]) != 0)
-      progress.update("file " + line.substr(1, line.find(']') - 1));
+    std::istringstream line(last_lines(text, 1));  // such as "[12/1241] Compiling ..."
+    unsigned done = 0;
+    unsigned all = 0;
+    if (line.get() != '[' || !(line >> done) || line.get() != '/' || !(line >> all)) return;
+    progress.update(fmt::format("file {} of {}", done, all), static_cast<double>(done) / all);
   };
   const Outcome outcome = run_command(command);
   if (outcome.status == 0) return;

@@ -2,13 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
-
+#include "harness/base/bytes.hpp"
 #include "harness/base/errors.hpp"
+#include "harness/base/manifest.hpp"
 #include "harness/base/progress.hpp"
 #include "harness/base/supervisor.hpp"
+#include "harness/lab/boot_cache.hpp"
 #include "harness/lab/emulator.hpp"
 #include "harness/vm/libvirt/domain.hpp"
+#include "vm-images/lab-emulator/lab_file.h"
 #include "vm-images/lab-host/frames.hpp"
 
 namespace vpmu::lab {
@@ -38,68 +40,181 @@ libvirt::DomainSpec host_domain(const Boot& boot) {
   return spec;
 }
 
-// Sets `booted` when the first frame arrives from the host's init.
-int relay_frames(Vm& host, const Boot& boot, bool& booted) {
-  for (Deadline deadline = after(boot.timeout); Clock::now() < deadline;) {
-    FrameHeader header{};
-    std::memcpy(&header, host.receive(sizeof(header), heartbeat_timeout).data(), sizeof(header));
-    const std::string body = host.receive(header.size, heartbeat_timeout);
-    booted = true;
-    if (header.kind == FrameKind::heartbeat) continue;
-    deadline = after(boot.timeout);
-    switch (header.kind) {
-      case FrameKind::output: boot.on_output(body); break;
-      case FrameKind::errors: boot.on_errors(body); break;
-      case FrameKind::cannot_start: throw SetupError("{}", body);
-      case FrameKind::exited: return std::stoi(body);
-      default: throw host.died(CauseOfDeath::garbled_reply, "garbled reply: not a frame of init's");
+void add_command(sysroot::Sysroot& sysroot, const Boot& boot) {
+  std::string command = boot.directory.string() + '\0';
+  for (const std::string& argument : boot.command) command += argument + '\0';
+  sysroot::Image& image = boot.starts_early ? sysroot.initramfs : sysroot.extras;
+  image.add_text(command_file, command);
+  image.add_folder(boot.directory);
+}
+
+// Of all that the first half of a boot depends on.
+std::optional<std::string> snapshot_name(const sysroot::Sysroot& sysroot, Boot boot) {
+  if (!boot.uses_snapshot || boot.disk) return std::nullopt;
+  if (boot.cpu.noise_seed) boot.cpu.noise_seed = 0;
+  const std::vector<std::string> recipe{
+      domain_xml(host_domain(boot), {}, false), sysroot.parts.at("kernel").hash,
+      sysroot.initramfs.stamp(), stamp_of(boot.emulator), stamp_of(libexec("pmu-model.so")),
+      to_text(libvirt::Connection::embedded()->libvirt_version()),
+      // The lab host has measured this machine's TSC, so its snapshot suits no other machine.
+      read_file("/proc/sys/kernel/random/boot_id")};
+  return "snapshot-" + content_key(fmt::format("{}", fmt::join(recipe, "\n")));
+}
+
+// libvirt still probes again if KVM offers another CPUID than it did.
+std::optional<std::string> probe_name(const sysroot::Sysroot& sysroot, const Boot& boot) {
+  if (boot.shared_probe == SharedProbe::none) return std::nullopt;
+  const Version linux_version = parse_version(sysroot.kernel.release).value_or(Version{});
+  std::string recipe =
+      fmt::format("{} {} {} {}.{} {}", sysroot.parts.at("qemu").hash,
+                  sysroot.parts.at("libvirt").hash, boot.cpu.cpu.name, linux_version.parts[0],
+                  linux_version.parts[1], fmt::join(boot.kernel_arguments, " "));
+  if (boot.shared_probe == SharedProbe::same_kvm) {
+    recipe += sysroot.parts.at("kernel").hash;
+    for (const sysroot::Module& module : sysroot.kernel.modules) recipe += module.content;
+  }
+  return "probe-" + content_key(recipe);
+}
+
+class LabHost {
+ public:
+  LabHost(sysroot::Sysroot sysroot, const Boot& boot)
+      : sysroot_(std::move(sysroot)), boot_(boot), spec_(host_domain(boot)) {
+    add_command(sysroot_, boot);
+    snapshot_name_ = snapshot_name(sysroot_, boot);
+    probe_name_ = probe_name(sysroot_, boot);
+    if (const auto probe = probe_name_ ? find_in_boot_cache(*probe_name_) : std::nullopt) {
+      sysroot_.extras.add_text(probe_file, probe->text);
+    }
+    spec_.vm.kernel = sysroot_.kernel.image;
+  }
+
+  int run() {
+    if (const auto status = run_from_snapshot()) return *status;
+    spec_.vm.initrd = make_scratch_folder("image") / "initramfs";
+    sysroot_.initramfs.write(*spec_.vm.initrd);
+    try {
+      start(spec_);
+    } catch (const VmmError& error) {
+      throw SetupError("the lab host did not start: {}", error.what());
+    }
+    fs::remove(*spec_.vm.initrd);  // QEMU has opened or read it by now
+    try {
+      return relay_to_the_end();
+    } catch (const VmDied& death) {
+      report(death);
     }
   }
-  throw host.died(CauseOfDeath::hang, fmt::format("hang: its command printed nothing for {:.0f} s",
-                                                  boot.timeout.count()));
-}
+
+ private:
+  void start(libvirt::DomainSpec spec) {
+    const fs::path extras = make_scratch_folder("image") / "extras";
+    sysroot_.extras.write(extras);
+    spec.qemu_environment[LAB_FILE_VARIABLE] = extras;
+    domain_ = std::make_unique<libvirt::Domain>(libvirt::Connection::embedded(), spec);
+    fs::remove(extras);
+  }
+
+  // Returns nothing if there is no snapshot, or if the host does not get from it to its command. A
+  // boot then shows whether the snapshot was to blame.
+  std::optional<int> run_from_snapshot() {
+    const auto snapshot = snapshot_name_ ? find_in_boot_cache(*snapshot_name_) : std::nullopt;
+    if (!snapshot) return std::nullopt;
+    libvirt::DomainSpec spec = spec_;
+    spec.snapshot = {snapshot->rest.get(),
+                     snapshot->text + "vpmucheck: restored from a snapshot taken here\n"};
+    try {
+      start(spec);
+      begin_second_half();
+      return relay_to_the_end();
+    } catch (const VmmError&) {
+      if (booted_) throw;
+    } catch (const VmDied& death) {
+      if (booted_) report(death);
+    }
+    domain_.reset();
+    return std::nullopt;
+  }
+
+  void begin_second_half() {
+    timespec now{};
+    clock_gettime(CLOCK_REALTIME, &now);
+    domain_->send(bytes_of(now));
+  }
+
+  void take_snapshot() {
+    if (!snapshot_name_) return;
+    keep_in_boot_cache(*snapshot_name_, domain_->console(),
+                       [this](int fd) { return domain_->write_snapshot(fd); });
+  }
+
+  int relay_frames() {
+    std::string probe;
+    for (Deadline deadline = after(boot_.timeout); Clock::now() < deadline;) {
+      const auto header =
+          first_in<FrameHeader>(domain_->receive(sizeof(FrameHeader), heartbeat_timeout));
+      const std::string body = domain_->receive(header.size, heartbeat_timeout);
+      if (header.kind != FrameKind::ready) booted_ = true;
+      if (header.kind == FrameKind::heartbeat) continue;
+      switch (header.kind) {
+        case FrameKind::ready:
+          take_snapshot();
+          begin_second_half();
+          break;
+        case FrameKind::output: boot_.on_output(body); break;
+        case FrameKind::errors: boot_.on_errors(body); break;
+        case FrameKind::probe: probe += body; break;
+        case FrameKind::cannot_start: throw SetupError("{}", body);
+        case FrameKind::exited:
+          if (probe_name_ && !probe.empty()) keep_in_boot_cache(*probe_name_, probe);
+          return std::stoi(body);
+        default:
+          throw domain_->died(CauseOfDeath::garbled_reply, "garbled reply: not a frame of init's");
+      }
+      deadline = after(boot_.timeout);
+    }
+    throw domain_->died(
+        CauseOfDeath::hang,
+        fmt::format("hang: its command printed nothing for {:.0f} s", boot_.timeout.count()));
+  }
+
+  int relay_to_the_end() {
+    try {
+      const int status = relay_frames();
+      boot_.on_console(domain_->console());
+      return status;
+    } catch (const SetupError&) {
+      boot_.on_console(domain_->console());
+      throw;
+    }
+  }
+
+  [[noreturn]] void report(const VmDied& death) const {
+    const std::string console = domain_->console();
+    boot_.on_console(console);
+    const auto panic = linux_panic_in(console);
+    const std::string cause = panic.value_or(death.what());
+    if (!booted_) {
+      say("the lab host's console ended with:\n" + last_lines(console, console_lines_shown));
+      throw SetupError("the lab host's kernel {} did not boot: {}", sysroot_.kernel.release, cause);
+    }
+    throw VmDied(panic ? CauseOfDeath::panic : death.cause(), "the lab host died: " + cause,
+                 death.evidence());
+  }
+
+  sysroot::Sysroot sysroot_;
+  const Boot& boot_;
+  libvirt::DomainSpec spec_;
+  std::optional<std::string> snapshot_name_;
+  std::optional<std::string> probe_name_;
+  std::unique_ptr<libvirt::Domain> domain_;
+  bool booted_ = false;  // and so has loaded KVM
+};
 
 }  // namespace
 
 int run_in_lab_host(sysroot::Sysroot sysroot, const Boot& boot) {
-  std::string command = boot.directory.string() + '\0';
-  for (const std::string& argument : boot.command) command += argument + '\0';
-  sysroot.image.add_text(command_file, command);
-  sysroot.image.add_folder(boot.directory);
-
-  libvirt::DomainSpec spec = host_domain(boot);
-  spec.vm.kernel = sysroot.kernel.image;
-  spec.vm.initrd = make_scratch_folder("image") / "initramfs";
-  sysroot.image.write(*spec.vm.initrd);
-
-  std::optional<libvirt::Domain> host;
-  try {
-    host.emplace(libvirt::Connection::embedded(), spec);
-  } catch (const VmmError& error) {
-    throw SetupError("the lab host did not start: {}", error.what());
-  }
-  fs::remove(*spec.vm.initrd);  // QEMU has opened or read it by now
-
-  bool booted = false;
-  try {
-    const int status = relay_frames(*host, boot, booted);
-    boot.on_console(host->console());
-    return status;
-  } catch (const VmDied& death) {
-    boot.on_console(host->console());
-    const auto panic = linux_panic_in(host->console());
-    const std::string cause = panic.value_or(death.what());
-    if (!booted) {
-      say("the lab host's console ended with:\n" +
-          last_lines(host->console(), console_lines_shown));
-      throw SetupError("the lab host's kernel {} did not boot: {}", sysroot.kernel.release, cause);
-    }
-    throw VmDied(panic ? CauseOfDeath::panic : death.cause(), "the lab host died: " + cause,
-                 death.evidence());
-  } catch (const SetupError&) {
-    boot.on_console(host->console());
-    throw;
-  }
+  return LabHost(std::move(sysroot), boot).run();
 }
 
 }  // namespace vpmu::lab

@@ -13,6 +13,13 @@ namespace vpmu::lab {
 // trace.
 inline constexpr std::size_t console_lines_shown = 100;
 
+// libvirt takes seconds to probe QEMU, so a lab host may be given what an earlier one found.
+enum class SharedProbe {
+  none,
+  same_kvm,     // the very same kernel and modules
+  same_series,  // such as any 6.12
+};
+
 // One boot of a lab host, to run one command.
 struct Boot {
   fs::path emulator{};
@@ -20,8 +27,11 @@ struct Boot {
   unsigned cpus = 1;
   std::vector<std::string> kernel_arguments{};
   std::optional<fs::path> disk{};  // a raw image, which the lab host sees as /dev/sda
+  bool uses_snapshot = false;      // restores one, or else leaves one for the next boot
+  SharedProbe shared_probe = SharedProbe::none;
 
   std::vector<std::string> command{};
+  bool starts_early = false;  // and waits at the gate: see frames.hpp
   fs::path directory = "/";
   Seconds timeout = 10min;  // between two pieces of the command's output
 

@@ -1,3 +1,7 @@
+#include <fstream>
+
+#include "harness/lab/boot_cache.hpp"
+#include "harness/lab/capacity.hpp"
 #include "harness/lab/emulator.hpp"
 #include "harness/lab/options.hpp"
 #include "harness/testing/support.hpp"
@@ -19,6 +23,64 @@ TEST(LabCpus, EveryRowLeadsOnlyToRowsOfItsVendor) {
     EXPECT_FALSE(overshooting.cpu.isolates_pebs);
     EXPECT_EQ(model::parse_config(to_text(overshooting)), overshooting);
   }
+}
+
+TEST(LabCapacity, IsBoundedByTheCgroup) {
+  const auto fit = [](const char* file, const char* limit) {
+    return hosts_that_fit(file_holding(limit, file).parent_path());
+  };
+  const unsigned unbounded = hosts_that_fit(make_scratch_folder("cgroup"));
+  EXPECT_EQ(fit("cpu.max", "max 100000\n"), unbounded);
+  EXPECT_EQ(fit("memory.max", "max\n"), unbounded);
+  EXPECT_EQ(fit("cpu.max", "150000 100000\n"), 1);
+  EXPECT_EQ(fit("memory.max", "1000000\n"), 1);
+}
+
+class BootCache : public testing::Test {
+ protected:
+  [[nodiscard]] fs::path file(const char* name) const { return cache_ / "lab-hosts" / name; }
+
+ private:
+  fs::path cache_ = make_scratch_folder("cache");
+  ScopedVariable variable_{"VPMUCHECK_CACHE", cache_};
+};
+
+TEST_F(BootCache, GivesBackTheTextAndTheRest) {
+  keep_in_boot_cache("one", "console", [](int fd) { return write(fd, "state", 5) == 5; });
+  const KeptFile kept = find_in_boot_cache("one").value();
+  EXPECT_EQ(kept.text, "console");
+  std::array<char, 8> rest{};
+  EXPECT_EQ(read(kept.rest.get(), rest.data(), rest.size()), 5);
+  EXPECT_STREQ(rest.data(), "state");
+  EXPECT_FALSE(find_in_boot_cache("another"));
+}
+
+TEST_F(BootCache, HoldsNothingThatIsUnfinishedOrChanged) {
+  keep_in_boot_cache("unfinished", "text", [](int) { return false; });
+  EXPECT_TRUE(fs::is_empty(file("")));
+  keep_in_boot_cache("changed", "text");
+  ASSERT_TRUE(find_in_boot_cache("changed"));
+  std::ofstream(file("changed"), std::ios::app) << "more";
+  EXPECT_FALSE(find_in_boot_cache("changed"));
+}
+
+TEST_F(BootCache, DropsWhatWasUsedLongestAgo) {
+  const auto keep_large = [&](const char* name) {
+    keep_in_boot_cache(name, "",
+                       [](int fd) { return ftruncate(fd, max_boot_cache_bytes / 2) == 0; });
+  };
+  const auto last_used = [&](const char* name, const char* day) {
+    output_of({{"touch", "-a", "-d", day, file(name)}});
+  };
+  keep_large("first");
+  keep_large("second");
+  last_used("first", "2001-01-01");
+  last_used("second", "2002-01-01");
+  ASSERT_TRUE(find_in_boot_cache("first"));
+  keep_large("third");
+  EXPECT_TRUE(find_in_boot_cache("first"));
+  EXPECT_FALSE(find_in_boot_cache("second"));
+  EXPECT_TRUE(find_in_boot_cache("third"));
 }
 
 }  // namespace

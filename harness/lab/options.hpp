@@ -16,6 +16,10 @@ struct Options {
   std::optional<std::string> cpu{};
   std::optional<std::uint64_t> noise_seed{};
   std::optional<fs::path> emulator_source{};
+  bool cold_boot = false;
+  bool kernel_is_used_once = false;  // as in a bisection
+
+  [[nodiscard]] bool uses_snapshots() const { return !cold_boot && !kernel_is_used_once; }
 };
 
 // Throws SetupError for a file that is missing or damaged. It fetches nothing.

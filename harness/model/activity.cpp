@@ -37,7 +37,7 @@ Activity Pipeline::activity_in(unsigned context, const LabPmuCpu& cpu) {
 
   std::uint64_t entries = 0;
   std::uint64_t stalls = 0;
-  if (noisy_) {
+  if (noise_seed_) {
     // Without a hypervisor on this CPU, pretend that one below it interrupts now and then.
     entries = cpu.is_hypervisor ? to.vm_entries[context] - from.vm_entries[context]
                                 : instructions(instructions_per_pretended_entry);
@@ -55,17 +55,19 @@ Activity Pipeline::activity_in(unsigned context, const LabPmuCpu& cpu) {
   return activity;
 }
 
-std::uint64_t Pipeline::skid() { return noisy_ ? random_up_to(max_skid_) : 0; }
+std::uint64_t Pipeline::skid() { return noise_seed_ ? random_up_to(max_skid_) : 0; }
 
 std::uint64_t Pipeline::peak_rate(const Selector& selector) const {
   if (!selector.event) return 0;
   if (!counts_cycles(*selector.event) && !selector.invert) return 1;
-  return cycles_per_instruction + (noisy_ ? max_stall_per_instruction : 0);
+  return cycles_per_instruction + (noise_seed_ ? max_stall_per_instruction : 0);
 }
 
 // The standard engines are not plain data, so this is one step of Knuth's MMIX generator.
+// The seed chooses the increment and is no part of the state, so one snapshot serves every seed.
 std::uint64_t Pipeline::random_up_to(std::uint64_t limit) {
-  state_.random = state_.random * 6364136223846793005U + 1442695040888963407U;
+  const std::uint64_t increment = 1442695040888963407U * (2 * noise_seed_.value_or(0) + 1);
+  state_.random = state_.random * 6364136223846793005U + increment;
   return (state_.random >> 24) % (limit + 1);
 }
 

@@ -31,7 +31,7 @@ struct Activity {
 class Pipeline {
  public:
   Pipeline(const Config& config, State& state)
-      : noisy_(config.noise_seed), max_skid_(config.cpu.max_skid), state_(state) {}
+      : noise_seed_(config.noise_seed), max_skid_(config.cpu.max_skid), state_(state) {}
 
   // From `state.settled` to now.
   Activity activity_in(unsigned context, const LabPmuCpu& cpu);
@@ -45,7 +45,7 @@ class Pipeline {
  private:
   std::uint64_t random_up_to(std::uint64_t limit);
 
-  bool noisy_;
+  std::optional<std::uint64_t> noise_seed_;
   std::uint64_t max_skid_;
   State& state_;
 };

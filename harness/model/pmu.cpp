@@ -28,7 +28,7 @@ Pmu::Pmu(const Parameters& parameters, const LabPmuCpu& cpu)
   if (state_.initialized) return;
   state_.initialized = true;
   state_.global_control = parameters.pmu.general_bits();
-  state_.random = parameters.config.noise_seed.value_or(0) + cpu.index;
+  state_.random = cpu.index;
 }
 
 std::optional<Register> Pmu::own_register(Msr msr) const {

@@ -26,6 +26,8 @@ void refuse_options_without_effect(const RunRequest& request, Target target) {
   refuse(request.lab.kernel && !is_lab(target), "--kernel");
   refuse(!request.lab.modules.empty() && !is_lab(target), "--module");
   refuse(!request.lab.append.empty() && !is_lab(target), "--append");
+  refuse(request.jobs && !is_lab(target), "--jobs");
+  refuse(request.lab.cold_boot && !is_lab(target), "--cold-boot");
   refuse(request.lab.mediated && !has_kvm, "--mediated");
   refuse(request.upstream_version && is_bare_model(target), "--upstream-version");
   refuse(request.lab.qemu && !has_kvm, "--qemu");

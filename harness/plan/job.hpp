@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/explore/rounds.hpp"
-#include "harness/model/config.hpp"
+#include "harness/lab/lab_host.hpp"
 #include "harness/plan/target.hpp"
 #include "harness/reproducer/reproducer.hpp"
 #include "harness/suite/platform.hpp"
@@ -15,6 +15,7 @@ struct TestSource {
   std::optional<std::string> reproducer{};  // its text
   std::optional<explore::Options> exploration{};
 
+  [[nodiscard]] bool is_the_suites() const { return !reproducer && !exploration; }
   [[nodiscard]] Reproducer parsed_reproducer() const;
   [[nodiscard]] std::vector<TestInfo> tests() const;
 };
@@ -30,6 +31,8 @@ struct LabHostSpec {
   std::vector<std::string> kernel_arguments{};
   std::vector<std::string> appended{};  // those of them that the user gave
   std::string console_log{};            // a file name in the output folder
+  bool uses_snapshot = false;
+  lab::SharedProbe shared_probe = lab::SharedProbe::none;
 };
 
 struct Job {

@@ -4,8 +4,10 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/host/facts.hpp"
+#include "harness/lab/capacity.hpp"
 #include "harness/plan/checks.hpp"
 #include "harness/plan/cpu_models.hpp"
+#include "harness/plan/test_times.hpp"
 #include "harness/reproducer/text.hpp"
 
 namespace vpmu {
@@ -30,7 +32,7 @@ std::vector<Target> labs_for(const RunRequest& request, const TestSource& source
 
 bool asks_for_the_lab(const lab::Options& lab) {
   return lab.kernel || !lab.modules.empty() || lab.noise_seed || lab.cpu || lab.stack ||
-         !lab.append.empty();
+         !lab.append.empty() || lab.cold_boot;
 }
 
 std::optional<std::string> why_this_machine_will_not_do(const RunRequest& request) {
@@ -80,17 +82,22 @@ Job job_template(const RunRequest& request, Target target, const TestSource& sou
   return job;
 }
 
+std::vector<std::string> ids_of(const std::vector<TestInfo>& tests) {
+  std::vector<std::string> ids;
+  std::ranges::transform(tests, std::back_inserter(ids), &TestInfo::id);
+  return ids;
+}
+
 // For the targets whose tests run in this process: a job for each guest CPU.
 std::vector<Job> plan_local_jobs(const RunRequest& request, Job job,
-                                 const std::vector<TestInfo>& tests,
-                                 const std::vector<std::string>& cpu_models) {
-  for (const TestInfo& test : tests) job.test_ids.push_back(test.id());
+                                 const std::vector<TestInfo>& tests, const Plan& plan) {
+  job.test_ids = ids_of(tests);
   if (is_bare_model(job.target)) {
     job.emulation = {lab::cpu_for_bare_model(request.lab, vendor_of(job.target)),
                      request.lab.emulator_source};
   }
   std::vector<Job> jobs;
-  for (const std::string& name : cpu_models) {
+  for (const std::string& name : plan.cpu_models) {
     // Without KVM, the emulated CPU is the nearest thing to the host's.
     const bool is_emulated_cpu = job.emulation && is_the_hosts_cpu(name);
     job.guest_cpu = is_emulated_cpu ? job.emulation->cpu.cpu.qemu_model : name;
@@ -102,6 +109,16 @@ std::vector<Job> plan_local_jobs(const RunRequest& request, Job job,
 // Area `lifecycle` is short, and shares the lab hosts of `msr`. Each other area takes long enough
 // to be worth a boot, and so a core, of its own.
 Area boot_shared_by(Area area) { return area == Area::lifecycle ? Area::msr : area; }
+
+// From its probe, libvirt takes the features of every guest CPU but the host's own. Area
+// `lifecycle` starts such guests, whatever the job's CPU is.
+lab::SharedProbe shared_probe_for(const Job& job, const lab::Options& options) {
+  if (options.cold_boot) return lab::SharedProbe::none;
+  const bool needs_cpu_features =
+      job.guest_cpu != host_passthrough ||
+      std::ranges::count(job.tests(), Area::lifecycle, &TestInfo::area) > 0;
+  return needs_cpu_features ? lab::SharedProbe::same_kvm : lab::SharedProbe::same_series;
+}
 
 void give_lab_host(Job& job, const RunRequest& request, HostSetup setup, std::size_t number) {
   const Vendor vendor = vendor_of(job.target);
@@ -117,34 +134,49 @@ void give_lab_host(Job& job, const RunRequest& request, HostSetup setup, std::si
   if (setup == HostSetup::pmu_disabled) arguments.emplace_back("kvm.enable_pmu=N");
   // With no PMU to give, KVM turns mediation off.
   job.must_be_mediated = request.lab.mediated && setup != HostSetup::pmu_disabled;
-  job.lab_host = {software, setup, arguments, request.lab.append,
-                  fmt::format("lab-console-{}.log", number)};
+  job.lab_host = {.software = software,
+                  .setup = setup,
+                  .kernel_arguments = arguments,
+                  .appended = request.lab.append,
+                  .console_log = fmt::format("lab-console-{}.log", number),
+                  .uses_snapshot = request.lab.uses_snapshots(),
+                  .shared_probe = shared_probe_for(job, request.lab)};
 }
 
-// A job for each guest CPU, kind of host and area.
+// A job for each guest CPU, kind of host and area, or several where one would keep the other cores
+// waiting. The longest start first.
 std::vector<Job> plan_lab_jobs(const RunRequest& request, Job job,
-                               const std::vector<TestInfo>& tests,
-                               const std::vector<std::string>& cpu_models) {
-  std::map<std::pair<HostSetup, Area>, std::vector<std::string>> boots;
-  for (const TestInfo& test : tests)
-    boots[{test.host, boot_shared_by(test.area)}].push_back(test.id());
+                               const std::vector<TestInfo>& tests, const Plan& plan) {
+  // A lab host spends seconds on its first guest, so a shorter job would not pay.
+  constexpr Seconds shortest_part = 30s;
+  const TestTimes times(job.target);
+  const Seconds share_of_a_core =
+      times.expected(tests) * plan.cpu_models.size() / plan.hosts_at_once;
+  const Seconds limit = job.source.is_the_suites()
+                            ? std::max(share_of_a_core, shortest_part / request.settings.repeat)
+                            : Seconds::max();
+  std::map<std::pair<HostSetup, Area>, std::vector<TestInfo>> kinds;
+  for (const TestInfo& test : tests) kinds[{test.host, boot_shared_by(test.area)}].push_back(test);
 
-  std::vector<Job> jobs;
-  std::size_t survival_jobs = 0;
-  for (const std::string& cpu_model : cpu_models) {
-    for (const auto& [kind, ids] : boots) {
+  std::multimap<Seconds, Job, std::greater<>> longest_first;
+  for (const std::string& cpu_model : plan.cpu_models) {
+    job.guest_cpu = cpu_model;
+    for (const auto& [kind, of_kind] : kinds) {
       const auto [setup, area] = kind;
-      job.host_name = name_of(area);
-      if (setup != HostSetup::standard) job.host_name += fmt::format("-{}", name_of(setup));
-      if (cpu_models.size() > 1) job.host_name += '-' + cpu_model;
-      job.guest_cpu = cpu_model;
-      job.test_ids = ids;
-      give_lab_host(job, request, setup, jobs.size() + 1);
-      // Survival takes longest, so it starts first.
-      const std::size_t place = area == Area::survival ? survival_jobs++ : jobs.size();
-      jobs.insert(jobs.begin() + static_cast<std::ptrdiff_t>(place), job);
+      std::string name = name_of(area);
+      if (setup != HostSetup::standard) name += fmt::format("-{}", name_of(setup));
+      if (plan.cpu_models.size() > 1) name += '-' + cpu_model;
+      unsigned number = 0;
+      for (const std::vector<TestInfo>& part : times.split(of_kind, limit)) {
+        job.host_name = ++number == 1 ? name : fmt::format("{}-part-{}", name, number);
+        job.test_ids = ids_of(part);
+        give_lab_host(job, request, setup, longest_first.size() + 1);
+        longest_first.emplace(times.expected(part), job);
+      }
     }
   }
+  std::vector<Job> jobs;
+  for (auto& [time, planned] : longest_first) jobs.push_back(std::move(planned));
   return jobs;
 }
 
@@ -183,11 +215,11 @@ Plan make_plan(const RunRequest& request) {
   const std::vector<TestInfo> tests = choose_tests(request, source);
   check_request(request, targets.front());
   plan.cpu_models = resolve_cpu_models(request, targets.front());
+  plan.hosts_at_once = request.jobs.value_or(lab::hosts_that_fit());
   for (const Target target : targets) {
     const auto plan_jobs = is_lab(target) ? plan_lab_jobs : plan_local_jobs;
-    std::ranges::move(
-        plan_jobs(request, job_template(request, target, source), tests, plan.cpu_models),
-        std::back_inserter(plan.jobs));
+    std::ranges::move(plan_jobs(request, job_template(request, target, source), tests, plan),
+                      std::back_inserter(plan.jobs));
   }
   require_every_module_loaded(request, plan.jobs);
   return plan;

@@ -12,6 +12,7 @@ struct Plan {
   std::vector<Job> jobs{};                // in the order in which they start
   std::vector<std::string> cpu_models{};  // the guests', as libvirt spells them
   std::string why_emulated{};             // if `auto` found that this machine will not do
+  unsigned hosts_at_once = 1;             // in the lab
 
   // One, unless `auto` means both labs.
   [[nodiscard]] std::vector<Target> targets() const;

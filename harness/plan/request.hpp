@@ -19,6 +19,7 @@ struct RunRequest {
   std::optional<std::string> guest_kernel{};
   std::optional<Version> upstream_version{};
   Settings settings{};
+  std::optional<unsigned> jobs{};
   std::vector<fs::path> known_issues{};
   bool no_default_known_issues = false;
   std::optional<fs::path> required{};

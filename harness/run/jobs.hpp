@@ -14,9 +14,10 @@ enum class HashParts { no, yes };
 void run_local_job(const Job& job, HashParts hash_parts, Listener& listener);
 
 // Boots a lab host for each job, several at once.
-void run_lab_jobs(const std::vector<Job>& jobs, Listener& listener);
+void run_lab_jobs(const Plan& plan, Listener& listener);
 
-// The verb with which vpmucheck, inside a lab host, runs a job and prints its events.
+// The other end of that, and the verb that calls it and prints its events.
+void run_job_in_lab_host(Listener& listener);
 inline constexpr const char* job_verb = "lab-job";
 
 }  // namespace vpmu

@@ -7,12 +7,14 @@
 #include <list>
 
 #include "harness/base/errors.hpp"
-#include "harness/host/facts.hpp"
 #include "harness/lab/emulator.hpp"
 #include "harness/lab/lab_host.hpp"
 #include "harness/results/json.hpp"
 #include "harness/run/jobs.hpp"
+#include "harness/run/timekeeper.hpp"
 #include "harness/run/verdict.hpp"
+#include "harness/vm/libvirt/backend.hpp"
+#include "vm-images/lab-host/frames.hpp"
 
 namespace vpmu {
 namespace {
@@ -22,7 +24,8 @@ constexpr const char* job_in_image = "/lab/job.json";
 // Passes one boot's events on, and takes finished tests out of the job.
 class Relay : public Listener {
  public:
-  Relay(Job& job, const Parts& parts, Listener& next) : job_(job), parts_(parts), next_(next) {}
+  Relay(Job& job, const Parts& parts, Listener& next, Timekeeper& timekeeper)
+      : job_(job), parts_(parts), next_(next), timekeeper_(timekeeper) {}
 
   void take_output(std::string_view bytes) {
     partial_line_ += bytes;
@@ -65,12 +68,14 @@ class Relay : public Listener {
   void test_finished(const TestResult& test) override {
     std::erase(job_.test_ids, test.id);
     next_.test_finished(test);
+    timekeeper_.test_finished(test);
   }
 
  private:
   Job& job_;
   const Parts& parts_;
   Listener& next_;
+  Timekeeper& timekeeper_;
   std::string partial_line_;
   bool has_reported_ = false;
 };
@@ -79,7 +84,10 @@ lab::Boot boot_for(const Job& job, const fs::path& emulator) {
   lab::Boot boot{.emulator = emulator,
                  .cpu = job.emulation->cpu,
                  .kernel_arguments = job.lab_host->kernel_arguments,
-                 .command = {sysroot::harness_in_image, job_verb, job_in_image}};
+                 .uses_snapshot = job.lab_host->uses_snapshot,
+                 .shared_probe = job.lab_host->shared_probe,
+                 .command = {sysroot::harness_in_image, job_verb},
+                 .starts_early = true};
   if (job.lab_host->setup == HostSetup::two_cpus) boot.cpus = 2;
   boot.timeout = (boot.timeout + job.settings.soak) * job.settings.repeat;
   if (job.source.exploration) boot.timeout += job.source.exploration->duration;
@@ -87,9 +95,10 @@ lab::Boot boot_for(const Job& job, const fs::path& emulator) {
 }
 
 // Returns when the host has run all of `job`, or has died. The tests that are left stay in `job`.
-void boot_once(Job& job, sysroot::Sysroot sysroot, const fs::path& emulator, Listener& listener) {
+void boot_once(Job& job, sysroot::Sysroot sysroot, const fs::path& emulator, Listener& listener,
+               Timekeeper& timekeeper) {
   const Parts parts = sysroot.parts;
-  Relay relay(job, parts, listener);
+  Relay relay(job, parts, listener, timekeeper);
   std::string errors;
   lab::Boot boot = boot_for(job, emulator);
   boot.on_output = [&](std::string_view bytes) { relay.take_output(bytes); };
@@ -100,7 +109,7 @@ void boot_once(Job& job, sysroot::Sysroot sysroot, const fs::path& emulator, Lis
       listener.warn("the lab host's kernel printed a warning; see " + log);
     }
   };
-  sysroot.image.add_text(job_in_image, job_for_lab_host(job));
+  sysroot.extras.add_text(job_in_image, job_for_lab_host(job));
   try {
     const int status = lab::run_in_lab_host(std::move(sysroot), boot);
     if (status == static_cast<int>(ExitStatus::cannot_start)) {
@@ -144,16 +153,18 @@ class Sysroots {
 
 }  // namespace
 
-void run_lab_jobs(const std::vector<Job>& jobs, Listener& listener) {
+void run_lab_jobs(const Plan& plan, Listener& listener) {
+  const std::vector<Job>& jobs = plan.jobs;
   const Sysroots sysroots(jobs);
   const fs::path emulator = lab::emulator(jobs.front().emulation->emulator_source);
+  Timekeeper timekeeper(plan);
 
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
     try {
       for (std::size_t index = 0; (index = next++) < jobs.size();) {
         for (Job job = jobs[index]; !job.test_ids.empty();) {
-          boot_once(job, sysroots.of(job), emulator, listener);
+          boot_once(job, sysroots.of(job), emulator, listener, timekeeper);
         }
       }
     } catch (...) {
@@ -161,12 +172,16 @@ void run_lab_jobs(const std::vector<Job>& jobs, Listener& listener) {
       throw;
     }
   };
-  // Each lab host keeps one core busy and takes about 1 GiB.
-  constexpr std::size_t max_hosts_at_once = 4;
-  std::vector<std::future<void>> workers(
-      std::min({jobs.size(), host::usable_cpus().size(), max_hosts_at_once}));
+  std::vector<std::future<void>> workers(std::min<std::size_t>(jobs.size(), plan.hosts_at_once));
   for (auto& worker : workers) worker = std::async(std::launch::async, work);
   for (auto& worker : workers) worker.get();
+  timekeeper.finish();
+}
+
+void run_job_in_lab_host(Listener& listener) {
+  libvirt::warm_up();
+  read_file(lab::gate);
+  run_local_job(read_job_in_lab_host(job_in_image), HashParts::no, listener);
 }
 
 }  // namespace vpmu

@@ -19,6 +19,9 @@ constexpr std::array firmware_files{"qboot.rom",         "bios-256k.bin",     "k
                                     "pvh.bin",           "linuxboot_dma.bin", "multiboot_dma.bin",
                                     "vgabios-stdvga.bin"};
 
+// A lab host keeps its files in memory, and may use half of that for them.
+constexpr std::uintmax_t max_bytes = 400 << 20;
+
 class SysrootBuilder {
  public:
   explicit SysrootBuilder(const HostSpec& spec)
@@ -26,10 +29,14 @@ class SysrootBuilder {
 
   Sysroot build() && {
     for (const char* folder : {"/tmp", "/root", "/run", "/var/run"}) image_.add_folder(folder);
-    const Kernel kernel = add_kernel();
     add_harness();
     add_libvirt();
     add_qemu();
+    Image initramfs = image_;
+    libraries_.put_into(initramfs);
+
+    const Kernel kernel = add_kernel();
+    add_files_beside_harness();
     if (spec_.with_perf) add_perf();
     if (spec_.with_linux_guest) add_guest_kernel();
     if (spec_.with_shell) add_busybox();
@@ -37,7 +44,11 @@ class SysrootBuilder {
     libraries_.put_into(image_);
     parts_["libraries"] = {Origin::machine,
                            fmt::format("{}", fmt::join(libraries_.local_ones(), " "))};
-    return {kernel, std::move(image_), parts_};
+    if (image_.bytes() > max_bytes) {
+      throw SetupError("the lab host's files come to {} MiB, and the limit is {}",
+                       image_.bytes() >> 20, max_bytes >> 20);
+    }
+    return {kernel, initramfs, image_.without(initramfs), parts_};
   }
 
  private:
@@ -83,13 +94,16 @@ class SysrootBuilder {
   void add_harness() {
     add_local(libexec("lab-init"), "/init");
     add_local(own_executable(), harness_in_image);
-    // Of the files beside the program, a lab host does without those that make a lab.
+    image_.add_link("/usr/bin/vpmucheck", harness_in_image);
+  }
+
+  // A lab host does without those that make a lab.
+  void add_files_beside_harness() {
     for (const auto& entry : fs::directory_iterator(libexec(""))) {
       const fs::path name = entry.path().filename();
       if (name == "lab-emulator" || name == "lab-init" || name == "pmu-model.so") continue;
       image_.add(entry, fs::path(harness_in_image).parent_path() / "libexec" / name);
     }
-    image_.add_link("/usr/bin/vpmucheck", harness_in_image);
   }
 
   void add_libvirt() {

@@ -32,8 +32,13 @@ struct HostSpec {
 
 struct Sysroot {
   Kernel kernel;
-  Image image;  // the initramfs
+  Image initramfs;  // what every job needs, and so what a snapshot holds
+  Image extras;     // the rest, with the modules, which init unpacks once the host is up
   Parts parts;
+
+  [[nodiscard]] bool has(const fs::path& place) const {
+    return initramfs.has(place) || extras.has(place);
+  }
 };
 
 // Fetches what is missing. Throws SetupError if a part is damaged or does not fit the others.

@@ -4,12 +4,10 @@
 #include <archive_entry.h>
 
 #include "harness/base/errors.hpp"
+#include "harness/base/manifest.hpp"
 
 namespace vpmu::sysroot {
 namespace {
-
-// The lab host must hold the image twice while it unpacks it.
-constexpr std::uintmax_t max_image_bytes = 400 << 20;
 
 class CpioWriter {
  public:
@@ -70,15 +68,36 @@ void Image::add_link(const fs::path& place, fs::path target) {
 }
 void Image::add_folder(const fs::path& place) { put(place, Folder{}); }
 
-void Image::write(const fs::path& file) const {
+Image Image::without(const Image& base) const {
+  Image rest;
+  for (const auto& [place, entry] : entries_) {
+    const auto same_place = base.entries_.find(place);
+    if (same_place == base.entries_.end() || same_place->second != entry) rest.put(place, entry);
+  }
+  return rest;
+}
+
+std::uintmax_t Image::bytes() const {
   std::uintmax_t bytes = 0;
   for (const auto& [place, entry] : entries_) {
     if (const auto* copy = std::get_if<Copy>(&entry)) bytes += fs::file_size(copy->source);
   }
-  if (bytes > max_image_bytes) {
-    throw SetupError("the lab host's files come to {} MiB, and the limit is {}", bytes >> 20,
-                     max_image_bytes >> 20);
+  return bytes;
+}
+
+std::string Image::stamp() const {
+  std::string stamp;
+  for (const auto& [place, entry] : entries_) {
+    stamp += fmt::format("{}{}{} ", place.string(), '\0', entry.index());
+    if (const auto* copy = std::get_if<Copy>(&entry)) stamp += stamp_of(copy->source);
+    if (const auto* link = std::get_if<Link>(&entry)) stamp += link->target;
+    if (const auto* text = std::get_if<std::string>(&entry)) stamp += sha256_of(*text);
+    stamp += '\0';
   }
+  return sha256_of(stamp);
+}
+
+void Image::write(const fs::path& file) const {
   CpioWriter cpio(file);
   for (const auto& [place, entry] : entries_) {
     if (const auto* copy = std::get_if<Copy>(&entry)) {

@@ -1,4 +1,4 @@
-// An initramfs.
+// The files of a lab host or a Linux guest, as a cpio archive.
 #pragma once
 
 #include <map>
@@ -21,16 +21,29 @@ class Image {
 
   [[nodiscard]] bool has(const fs::path& place) const { return entries_.contains(place); }
 
+  // What must be unpacked over `base` to get this image.
+  [[nodiscard]] Image without(const Image& base) const;
+
+  // Of the files that it copies.
+  [[nodiscard]] std::uintmax_t bytes() const;
+
+  // Changes whenever the content does. It reads no file.
+  [[nodiscard]] std::string stamp() const;
+
   // Uncompressed, since unpacking under emulation costs more than copying.
   void write(const fs::path& file) const;
 
  private:
-  struct Folder {};
+  struct Folder {
+    bool operator==(const Folder&) const = default;
+  };
   struct Copy {
     fs::path source;
+    bool operator==(const Copy&) const = default;
   };
   struct Link {
     fs::path target;
+    bool operator==(const Link&) const = default;
   };
   using Entry = std::variant<Folder, Copy, Link, std::string>;
 

@@ -57,6 +57,37 @@ TEST(Images, HoldFoldersFirstAndTheLaterOfTwoEntries) {
   EXPECT_LT(cpio.find(std::string("a/b\0", 4)), cpio.find("a/b/file"));
 }
 
+TEST(Images, WithoutABaseHoldWhatDiffersFromIt) {
+  Image base;
+  base.add_text("/same", "text");
+  base.add_text("/changed", "before");
+  Image whole = base;
+  whole.add_text("/changed", "after");
+  whole.add_link("/new/link", "/same");
+  const Image rest = whole.without(base);
+  EXPECT_FALSE(rest.has("/same"));
+  for (const char* place : {"/changed", "/new", "/new/link"}) EXPECT_TRUE(rest.has(place)) << place;
+}
+
+TEST(Images, GetAnotherStampWithAnyChange) {
+  const fs::path file = file_holding("before");
+  Image image;
+  image.add(file, "/file");
+  std::set stamps{image.stamp(), image.stamp()};
+  ASSERT_EQ(stamps.size(), 1);
+
+  const auto time = fs::last_write_time(file);
+  write_file(file, "after!");
+  fs::last_write_time(file, time);
+  EXPECT_TRUE(stamps.insert(image.stamp()).second);
+  for (const char* content : {"one", "two"}) {
+    image.add_text("/other", content);
+    EXPECT_TRUE(stamps.insert(image.stamp()).second);
+    image.add_link("/other", content);
+    EXPECT_TRUE(stamps.insert(image.stamp()).second);
+  }
+}
+
 TEST(Mirrors, AreTheMachinesOwnAndNoThirdPartys) {
   const std::string sources = sources_on_same_mirrors(
       "http://vendor.example/ trixie\nhttp://mirror.example/d/ trixie\n"

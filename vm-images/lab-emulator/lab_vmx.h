@@ -16,7 +16,7 @@ typedef struct LabVmxEvent {
   uint32_t instruction_length;
 } LabVmxEvent;
 
-/* Part of CPUX86State. It is not saved with the VM: a lab host is never migrated. */
+/* Part of CPUX86State. Only `on` is saved: a lab host is saved before it has any guest. */
 typedef struct LabVmx {
   bool on;
   bool in_guest;

@@ -1,4 +1,8 @@
 // What the lab host's init and the harness agree on.
+//
+// A boot has two halves. The first depends only on the kernel and the initramfs, and ends with the
+// frame `ready`; a snapshot is taken there. The second begins when the harness sends the time of
+// day, as a timespec. Init then unpacks the extras, loads KVM, and runs the command.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +14,13 @@ namespace vpmu::lab {
 inline constexpr const char* module_list = "/lab/modules";
 inline constexpr const char* command_file = "/lab/command";
 
+// A command whose file is in the initramfs starts in the first half, so that the snapshot holds
+// its start-up. It must then read this FIFO, which comes to its end when KVM is loaded.
+inline constexpr const char* gate = "/lab/gate";
+
+// Among the extras, if an earlier boot sent it.
+inline constexpr const char* probe_file = "/lab/probe";
+
 // Init sends frames on the second serial port: a header, then `size` bytes.
 enum class FrameKind : std::uint8_t {
   heartbeat = 0xa1,  // every second, so that silence means a dead host
@@ -17,6 +28,8 @@ enum class FrameKind : std::uint8_t {
   errors,
   cannot_start,  // why
   exited,        // the status, in decimal
+  ready,
+  probe,  // a piece of what libvirt found when it probed QEMU
 };
 
 struct [[gnu::packed]] FrameHeader {

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <termios.h>
@@ -9,16 +10,19 @@
 #include <array>
 #include <csignal>
 
+#include "harness/base/bytes.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/process.hpp"
+#include "vm-images/lab-host/extras.hpp"
 #include "vm-images/lab-host/frames.hpp"
+#include "vm-images/lab-host/libvirt_probe.hpp"
 
 namespace vpmu::lab {
 namespace {
 
 class Link {
  public:
-  Link() : port_(checked(open("/dev/ttyS1", O_WRONLY | O_NOCTTY | O_CLOEXEC), "ttyS1")) {
+  Link() : port_(checked(open("/dev/ttyS1", O_RDWR | O_NOCTTY | O_CLOEXEC), "ttyS1")) {
     termios mode{};
     tcgetattr(port_.get(), &mode);
     cfmakeraw(&mode);
@@ -28,8 +32,13 @@ class Link {
 
   void send(FrameKind kind, std::string_view body = "") const {
     const FrameHeader header{kind, static_cast<std::uint16_t>(body.size())};
-    write_all(port_.get(),
-              std::string(reinterpret_cast<const char*>(&header), sizeof(header)).append(body));
+    write_all(port_.get(), bytes_of(header).append(body));
+  }
+
+  [[nodiscard]] std::string receive(std::size_t size) const {
+    std::string bytes(size, '\0');
+    for (char& byte : bytes) checked(read(port_.get(), &byte, 1), "ttyS1");
+    return bytes;
   }
 
  private:
@@ -96,9 +105,7 @@ Command read_command() {
   return {{words.begin() + 1, words.end()}, words.front()};
 }
 
-int run_and_relay(const Link& link) {
-  const std::array pipes{Pipe(FrameKind::output), Pipe(FrameKind::errors)};
-  const Child child(read_command(), pipes[0].writer.get(), pipes[1].writer.get());
+int relay_until_exit(const Child& child, const std::array<Pipe, 2>& pipes, const Link& link) {
   for (Deadline next_heartbeat = Clock::now();; relay(pipes, link, 100)) {
     if (Clock::now() >= next_heartbeat) {
       link.send(FrameKind::heartbeat);
@@ -113,6 +120,50 @@ int run_and_relay(const Link& link) {
   }
 }
 
+// Returns the gate's writing end, or none if the command ended before it came there.
+UniqueFd await_at_gate(const Child& child) {
+  for (;;) {
+    UniqueFd writer(open(gate, O_WRONLY | O_NONBLOCK | O_CLOEXEC));
+    if (writer || child.process().has_ended(after(20ms))) return writer;
+  }
+}
+
+void send_probe(const Link& link, std::string_view probe) {
+  constexpr std::size_t piece = 4096;
+  for (std::size_t sent = 0; sent < probe.size(); sent += piece) {
+    link.send(FrameKind::probe, probe.substr(sent, piece));
+  }
+}
+
+int boot_and_run(const Link& link) {
+  const std::array pipes{Pipe(FrameKind::output), Pipe(FrameKind::errors)};
+  std::optional<Child> child;
+  const auto start = [&] {
+    child.emplace(read_command(), pipes[0].writer.get(), pipes[1].writer.get());
+  };
+  pin_change_times();
+  UniqueFd closed_gate;
+  if (fs::exists(command_file)) {
+    checked(mkfifo(gate, 0600), gate);
+    start();
+    closed_gate = await_at_gate(*child);
+    if (!closed_gate) return relay_until_exit(*child, pipes, link);
+  }
+  link.send(FrameKind::ready);
+
+  const auto now = first_in<timespec>(link.receive(sizeof(timespec)));
+  checked(clock_settime(CLOCK_REALTIME, &now), "clock_settime");
+  unpack_extras();
+  if (const auto probe = try_read_file(probe_file)) give_probe_to_libvirt(*probe);
+  const std::string given_probe = probe_of_libvirt();
+  for (const std::string& module : split(read_file(module_list), '\0')) load_module(module);
+  closed_gate = {};
+  if (!child) start();
+  const int status = relay_until_exit(*child, pipes, link);
+  if (const std::string probe = probe_of_libvirt(); probe != given_probe) send_probe(link, probe);
+  return status;
+}
+
 }  // namespace
 }  // namespace vpmu::lab
 
@@ -124,9 +175,7 @@ int main() {  // NOLINT(bugprone-exception-escape): the kernel's panic reports i
   setenv("HOME", "/root", 1);
   const lab::Link link;
   try {
-    for (const std::string& module : split(read_file(lab::module_list), '\0'))
-      lab::load_module(module);
-    link.send(lab::FrameKind::exited, std::to_string(lab::run_and_relay(link)));
+    link.send(lab::FrameKind::exited, std::to_string(lab::boot_and_run(link)));
   } catch (const std::exception& error) {
     link.send(lab::FrameKind::cannot_start, error.what());
   }

@@ -35,6 +35,7 @@ TEST(Plans, ADryRunRefusesWhatTheRunWould) {
                                {"--lab-cpu", "synthetic-skylake"},
                                {"--stack", "none"},
                                {"--resume"},
+                               {"--jobs", "0"},
                                {"--area", "msr", "--require", file_holding("area:perf")}}) {
     EXPECT_THAT(Finished(suites_on("lab-amd") + Words{"--dry-run"} + mistake), Exited(2));
   }
@@ -48,6 +49,18 @@ TEST(Plans, ADryRunLeavesOutWhatAResumedRunHasDone) {
                      file_holding(read_file(journal), "journal.jsonl").parent_path());
   EXPECT_THAT(run.output, HasSubstr("Tests to run: 1."));
   EXPECT_EQ(read_file(run.out / "journal.jsonl"), read_file(journal));
+}
+
+TEST(Plans, MoreJobsSplitTheWorkAndLoseNoTest) {
+  const auto plan_for = [](const char* jobs) {
+    return Finished(with_empty_cache(make_scratch_folder("cache")) + suites_on("lab-amd") +
+                    Words{"--dry-run", "--jobs", jobs})
+        .output;
+  };
+  const auto all_tests = HasSubstr(
+      fmt::format("Tests to run: {}.", split(output_of({vpmucheck({"list"})}), '\n').size()));
+  EXPECT_THAT(plan_for("1"), AllOf(all_tests, Not(HasSubstr("-part-"))));
+  EXPECT_THAT(plan_for("32"), AllOf(all_tests, HasSubstr("perf-part-2")));
 }
 
 TEST(Plans, ALabCpuChoosesItsLab) {

@@ -50,6 +50,11 @@ class Backend : public VmBackend {
 
 }  // namespace
 
+void warm_up() {
+  std::ignore = host::Qemu::inspect(std::nullopt).firmware_folders();
+  load_cpu_map();
+}
+
 std::unique_ptr<VmBackend> open_backend(const VmmOptions& options) {
   return open_backend_like({}, options);
 }

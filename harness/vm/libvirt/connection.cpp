@@ -47,7 +47,7 @@ void copy_capabilities(const fs::path& from, const fs::path& to) {
 
 void try_copy_capabilities(const fs::path& folder, bool into_cache) {
   try {
-    const fs::path kept = cache_folder() / "libvirt-capabilities";
+    const fs::path kept = cache_folder() / libvirt_probes;
     into_cache ? copy_capabilities(folder, kept) : copy_capabilities(kept, folder);
   } catch (const SetupError&) {
     return;
@@ -74,6 +74,13 @@ fs::path find_daemon() {
     if (const auto program = find_program(name)) return *program;
   }
   throw SetupError("needs libvirtd or virtqemud (Debian: libvirt-daemon)");
+}
+
+// The driver for tests is the one that can be asked without a look at KVM.
+void load_cpu_map() {
+  start_libvirt();
+  const Handle<virConnect, virConnectClose> driver(virConnectOpen("test:///default"));
+  if (driver) virConnectGetCPUModelNames(driver.get(), "x86_64", nullptr, 0);
 }
 
 Connection::Connection(const std::string& uri, fs::path capabilities_folder, fs::path log_folder,

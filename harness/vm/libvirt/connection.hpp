@@ -22,6 +22,9 @@ void set_environment(const std::optional<std::string>& uri = std::nullopt);
 // is there.
 fs::path find_daemon();
 
+// libvirt reads its map of CPU models once in a process, when it first needs it.
+void load_cpu_map();
+
 class Connection {
  public:
   // The driver inside this process: no daemon and no configuration. libvirt allows a

@@ -53,7 +53,7 @@ Domain::Domain(std::shared_ptr<Connection> connection, DomainSpec spec,
                          folder_.filename().string()),
              folder_ / "console", folder_ / "channel"},
       listener_(listen_at(place_.socket)) {
-  write_file(place_.console, "");
+  write_file(place_.console, spec_.snapshot ? spec_.snapshot->console : "");
   if (connection_->is_foreign()) {
     // A system libvirt relabels what a domain boots, and may not reach the original.
     fs::copy_file(spec_.vm.kernel, folder_ / "kernel");
@@ -62,6 +62,7 @@ Domain::Domain(std::shared_ptr<Connection> connection, DomainSpec spec,
   try {
     create();
     accept_qemu();
+    if (spec_.snapshot) load_snapshot(spec_.snapshot->fd);
   } catch (...) {
     release();
     throw;
@@ -80,7 +81,8 @@ void Domain::release() {
 }
 
 void Domain::create() {
-  const unsigned flags = connection_->is_foreign() ? VIR_DOMAIN_START_AUTODESTROY : VIR_DOMAIN_NONE;
+  unsigned flags = connection_->is_foreign() ? VIR_DOMAIN_START_AUTODESTROY : VIR_DOMAIN_NONE;
+  if (spec_.snapshot) flags |= VIR_DOMAIN_START_PAUSED;
   const auto start = [&](bool drop_slow_capability) {
     xml_ = domain_xml(spec_, place_, drop_slow_capability);
     replace_domain("start the domain", [xml = xml_, flags](virConnectPtr connection, virDomainPtr) {

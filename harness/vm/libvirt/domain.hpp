@@ -29,6 +29,10 @@ class Domain final : public Vm {
   void save_and_restore() override;
   void migrate() override;
 
+  // Writes the machine's state to a file, from which any number of domains can go on. This one goes
+  // on too. Returns whether it was all written.
+  bool write_snapshot(int fd);
+
   [[nodiscard]] const ProcessHandle& process() const override { return qemu_; }
   [[nodiscard]] pid_t vcpu_thread(unsigned vcpu) const override;
   [[nodiscard]] std::string console() const override;
@@ -44,6 +48,8 @@ class Domain final : public Vm {
   void set_affinity(unsigned vcpu, const std::vector<unsigned>& host_cpus);
   void call(const std::string& action, const std::function<int(virDomainPtr)>& function);
   void accept_qemu();
+  bool transfer_state(const char* command, int fd);
+  void load_snapshot(int fd);
   void release();
   [[nodiscard]] bool has_panicked() const;
   [[nodiscard]] VmDied explain_silence(Seconds timeout) const;

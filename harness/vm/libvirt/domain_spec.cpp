@@ -99,6 +99,10 @@ std::string domain_xml(const DomainSpec& spec, const DomainPlace& place,
   const auto extras = add(domain, "qemu:commandline");
   for (const std::string& argument : spec.qemu_arguments)
     add(extras, "qemu:arg", {{"value", argument}});
+  if (spec.snapshot) {
+    for (const char* argument : {"-incoming", "defer"})
+      add(extras, "qemu:arg", {{"value", argument}});
+  }
   for (const auto& [name, value] : spec.qemu_environment) {
     add(extras, "qemu:env", {{"name", name}, {"value", value}});
   }

@@ -15,6 +15,12 @@ enum class Accelerator { kvm, tcg };
 // How the guest talks to the harness. Its console is the first serial port either way.
 enum class Channel { virtio_console, second_serial_port };
 
+// What Domain::write_snapshot() wrote, and what the console held then.
+struct Snapshot {
+  int fd;
+  std::string console;
+};
+
 struct DomainSpec {
   VmSpec vm{};
   Accelerator accelerator = Accelerator::kvm;
@@ -26,6 +32,7 @@ struct DomainSpec {
   bool survives_reset = true;
   std::vector<std::string> qemu_arguments{};
   std::map<std::string, std::string> qemu_environment{};
+  std::optional<Snapshot> snapshot{};  // to go on from, in place of a boot
 };
 
 // The name and the files that each domain has for itself.

@@ -1,0 +1,85 @@
+// A file holds the offset of the rest, the text, and the rest.
+#include "harness/lab/boot_cache.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <map>
+
+#include "harness/base/bytes.hpp"
+#include "harness/base/cache.hpp"
+#include "harness/base/errors.hpp"
+
+namespace vpmu::lab {
+namespace {
+
+// The disk has better uses than this.
+constexpr std::uintmax_t min_free_bytes = 2ULL << 30;
+
+// A whole file has this as its time of modification, which any write would replace. Its time of
+// access says when it was last used.
+constexpr timespec seal{.tv_sec = 1'000'000'000, .tv_nsec = 0};
+
+fs::path boot_cache() { return cache_folder() / "lab-hosts"; }
+
+void seal_and_mark_as_used(const UniqueFd& file) {
+  const std::array<timespec, 2> times{{{.tv_sec = 0, .tv_nsec = UTIME_NOW}, seal}};
+  futimens(file.get(), times.data());
+}
+
+void remove_least_used() {
+  std::multimap<time_t, std::pair<fs::path, std::uintmax_t>, std::greater<>> latest_first;
+  for (const auto& entry : fs::directory_iterator(boot_cache())) {
+    struct stat info{};
+    if (stat(entry.path().c_str(), &info) != 0) continue;
+    latest_first.emplace(info.st_atime, std::pair(entry.path(), info.st_size));
+  }
+  std::uintmax_t bytes = 0;
+  for (const auto& [used, file] : latest_first) {
+    bytes += file.second;
+    if (bytes > max_boot_cache_bytes) fs::remove(file.first);
+  }
+}
+
+std::string read_up_to(const UniqueFd& file, std::size_t size) {
+  std::string bytes(size, '\0');
+  bytes.resize(static_cast<std::size_t>(std::max(read(file.get(), bytes.data(), size), 0L)));
+  return bytes;
+}
+
+}  // namespace
+
+std::optional<KeptFile> find_in_boot_cache(const std::string& name) {
+  UniqueFd file(open((boot_cache() / name).c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat info{};
+  if (fstat(file.get(), &info) != 0 || info.st_mtime != seal.tv_sec) return std::nullopt;
+  const auto size = first_in<std::uint32_t>(read_up_to(file, sizeof(std::uint32_t)));
+  if (size < sizeof(size) || size > info.st_size) return std::nullopt;
+  seal_and_mark_as_used(file);
+  std::string text = read_up_to(file, size - sizeof(size));
+  return KeptFile{std::move(text), std::move(file)};
+}
+
+void keep_in_boot_cache(const std::string& name, const std::string& text,
+                        const std::function<bool(int fd)>& write_rest) {
+  try {
+    fs::create_directories(boot_cache());
+    if (fs::space(boot_cache()).available < min_free_bytes) return;
+    // It has no name until it is whole, so a run that is killed leaves nothing.
+    const UniqueFd file(
+        checked(open(boot_cache().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600), "open"));
+    const auto size = static_cast<std::uint32_t>(sizeof(std::uint32_t) + text.size());
+    write_all(file.get(), bytes_of(size) + text);
+    if (write_rest && !write_rest(file.get())) return;
+    seal_and_mark_as_used(file);
+    fs::remove(boot_cache() / name);
+    linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", file.get()).c_str(), AT_FDCWD,
+           (boot_cache() / name).c_str(), AT_SYMLINK_FOLLOW);
+    remove_least_used();
+  } catch (const std::system_error&) {
+    return;
+  }
+}
+
+}  // namespace vpmu::lab

@@ -1,0 +1,63 @@
+#include "vm-images/lab-host/extras.hpp"
+
+#include <archive.h>
+
+#include <array>
+
+#include "harness/base/errors.hpp"
+#include "harness/base/handles.hpp"
+#include "vm-images/lab-emulator/lab_file.h"
+
+namespace vpmu::lab {
+namespace {
+
+struct EmulatorFile {
+  std::uint64_t offset = 0;
+  std::array<char, 1 << 16> block{};
+
+  // Returns how much of `block` it has filled, or -1.
+  la_ssize_t read_block() {
+    std::size_t filled = 0;
+    for (la_ssize_t size = 1; size > 0 && filled < block.size();) {
+      asm volatile("cpuid"
+                   : "=a"(size)
+                   : "a"(LAB_FILE_LEAF), "D"(&block[filled]), "S"(block.size() - filled),
+                     "d"(offset + filled)
+                   : "memory");
+      if (size < 0) return -1;
+      filled += static_cast<std::size_t>(size);
+    }
+    offset += filled;
+    return static_cast<la_ssize_t>(filled);
+  }
+};
+
+}  // namespace
+
+void unpack_extras() {
+  EmulatorFile file;
+  const Handle<archive, archive_read_free> reader(archive_read_new());
+  const auto check = [&](int result) {
+    if (result >= ARCHIVE_WARN) return result;
+    const char* cause = archive_error_string(reader.get());
+    throw SetupError("the lab host cannot unpack its files: {}", cause != nullptr ? cause : "");
+  };
+  archive_read_support_format_cpio(reader.get());
+  check(archive_read_open(
+      reader.get(), &file, nullptr,
+      [](archive*, void* source, const void** data) {
+        auto& from = *static_cast<EmulatorFile*>(source);
+        *data = from.block.data();
+        return from.read_block();
+      },
+      nullptr));
+  archive_entry* entry = nullptr;
+  while (check(archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF) {
+    // A library may be replaced while the command has it mapped.
+    if (archive_read_extract(reader.get(), entry, ARCHIVE_EXTRACT_UNLINK) != ARCHIVE_OK) {
+      check(ARCHIVE_FATAL);
+    }
+  }
+}
+
+}  // namespace vpmu::lab

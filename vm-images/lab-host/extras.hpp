@@ -1,0 +1,8 @@
+// The files that are not in the initramfs. The emulator hands them over, as a cpio archive.
+#pragma once
+
+namespace vpmu::lab {
+
+void unpack_extras();
+
+}  // namespace vpmu::lab
