@@ -120,7 +120,8 @@ void ExitTracer::take(const tep_event& event, tep_record& record) {
   if (record.missed_events != 0) tally_.forget_open_exits();
   const auto thread = static_cast<pid_t>(number_in(thread_, record));
   const Nanoseconds time(record.ts);
-  if (&event != &exit_) return tally_.entered(thread, time);
+  if (&event == &entry_) return tally_.entered(thread, time);
+  if (&event != &exit_) return;
   tally_.exited(thread, static_cast<unsigned>(number_in(vcpu_, record)), reason_of(record), time);
 }
 

@@ -39,6 +39,7 @@ class ExitTracer {
 
   Tracepoints tracepoints_;
   tep_event& exit_ = tracepoints_.event("kvm_exit");
+  tep_event& entry_ = tracepoints_.event("kvm_entry");
   tep_format_field& thread_ = tracepoints_.field("kvm_exit", "common_pid");
   tep_format_field& vcpu_ = tracepoints_.field("kvm_exit", "vcpu_id");
   tep_format_field& reason_ = tracepoints_.field("kvm_exit", "exit_reason");

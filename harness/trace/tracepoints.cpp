@@ -1,7 +1,6 @@
 #include "harness/trace/tracepoints.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "harness/base/errors.hpp"
 #include "harness/trace/libtracefs.hpp"
@@ -19,9 +18,17 @@ Tracepoints::Tracepoints() {
   }
   if (!fs::exists(folder_ / "events/kvm")) throw SetupError("needs KVM: modprobe kvm");
   tracefs_set_loglevel(TEP_LOG_NONE);
-  const std::array<const char*, 2> systems{"kvm", nullptr};
-  parser_.reset(tracefs_local_events_system(folder_.c_str(), systems.data()));
-  if (!parser_) throw SetupError("cannot read the tracepoints in {}", folder_.string());
+  // tracefs_local_events() would also read all of /proc/kallsyms, which takes a lab host seconds.
+  std::string header = read_file(folder_ / "events/header_page");
+  tep_parse_header_page(parser(), header.data(), header.size(), sizeof(long));
+  tep_set_long_size(parser(), tep_get_header_page_size(parser()));
+}
+
+tep_event* Tracepoints::find(const std::string& name) const {
+  if (tep_event* known = tep_find_event_by_name(parser(), "kvm", name.c_str())) return known;
+  const auto format = try_read_file(folder_ / "events/kvm" / name / "format");
+  if (format) tep_parse_event(parser(), format->data(), format->size(), "kvm");
+  return tep_find_event_by_name(parser(), "kvm", name.c_str());
 }
 
 std::vector<std::string> Tracepoints::names() const {
@@ -34,12 +41,12 @@ std::vector<std::string> Tracepoints::names() const {
 }
 
 bool Tracepoints::parses(const std::string& name) const {
-  const tep_event* found = tep_find_event_by_name(parser(), "kvm", name.c_str());
+  const tep_event* found = find(name);
   return found != nullptr && (static_cast<unsigned>(found->flags) & TEP_EVENT_FL_FAILED) == 0;
 }
 
 tep_event& Tracepoints::event(const char* name) const {
-  tep_event* found = tep_find_event_by_name(parser(), "kvm", name);
+  tep_event* found = find(name);
   if (found == nullptr) throw SetupError("this kernel has no tracepoint {}", name);
   return *found;
 }

@@ -27,8 +27,11 @@ class Tracepoints {
   [[nodiscard]] tep_format_field& field(const char* event_name, const char* name) const;
 
  private:
+  // The parser learns each format when it is first asked for.
+  [[nodiscard]] tep_event* find(const std::string& name) const;
+
   fs::path folder_;
-  Handle<tep_handle, tep_free> parser_;
+  Handle<tep_handle, tep_free> parser_{tep_alloc()};
 };
 
 }  // namespace vpmu::trace

@@ -18,8 +18,7 @@ struct Exits : PmuSuite {
   }
 
   // The exits that these accesses cause when they are done `times` times. The agent's own exits are
-  // the same in any program, so they cancel out against an empty one. A trace takes seconds to set
-  // up, so a test has one for all of its registers.
+  // the same in any program, so they cancel out against an empty one.
   std::uint64_t exits_of(const Program& accesses) {
     Program all = program();
     for (std::uint64_t turn = 0; turn < times; ++turn) all.then(accesses);
