@@ -64,12 +64,14 @@ std::optional<std::string> snapshot_name(const sysroot::Sysroot& sysroot, Boot b
 // libvirt still probes again if KVM offers another CPUID than it did.
 std::optional<std::string> probe_name(const sysroot::Sysroot& sysroot, const Boot& boot) {
   if (boot.shared_probe == SharedProbe::none) return std::nullopt;
+  // What goes into a snapshot must suit every job.
+  const bool goes_into_snapshot = boot.uses_snapshot && sysroot.initramfs.has(module_list);
   const Version linux_version = parse_version(sysroot.kernel.release).value_or(Version{});
   std::string recipe =
       fmt::format("{} {} {} {}.{} {}", sysroot.parts.at("qemu").hash,
                   sysroot.parts.at("libvirt").hash, boot.cpu.cpu.name, linux_version.parts[0],
                   linux_version.parts[1], fmt::join(boot.kernel_arguments, " "));
-  if (boot.shared_probe == SharedProbe::same_kvm) {
+  if (boot.shared_probe == SharedProbe::same_kvm || goes_into_snapshot) {
     recipe += sysroot.parts.at("kernel").hash;
     for (const sysroot::Module& module : sysroot.kernel.modules) recipe += module.content;
   }
@@ -84,7 +86,9 @@ class LabHost {
     snapshot_name_ = snapshot_name(sysroot_, boot);
     probe_name_ = probe_name(sysroot_, boot);
     if (const auto probe = probe_name_ ? find_in_boot_cache(*probe_name_) : std::nullopt) {
-      sysroot_.extras.add_text(probe_file, probe->text);
+      sysroot::Image& with_modules =
+          sysroot_.initramfs.has(module_list) ? sysroot_.initramfs : sysroot_.extras;
+      with_modules.add_text(probe_file, probe->text);
     }
     spec_.vm.kernel = sysroot_.kernel.image;
   }
@@ -208,7 +212,7 @@ class LabHost {
   std::optional<std::string> snapshot_name_;
   std::optional<std::string> probe_name_;
   std::unique_ptr<libvirt::Domain> domain_;
-  bool booted_ = false;  // and so has loaded KVM
+  bool booted_ = false;  // far enough to load KVM
 };
 
 }  // namespace

@@ -32,10 +32,14 @@ class SysrootBuilder {
     add_harness();
     add_libvirt();
     add_qemu();
-    Image initramfs = image_;
+    const Image without_modules = image_;
+    const Kernel kernel = add_kernel();
+    // Modules that are being worked on stay out of the snapshot, so that an edit costs no boot.
+    const bool modules_may_change =
+        !spec_.modules.empty() || (spec_.kernel && fs::is_directory(*spec_.kernel));
+    Image initramfs = modules_may_change ? without_modules : image_;
     libraries_.put_into(initramfs);
 
-    const Kernel kernel = add_kernel();
     add_files_beside_harness();
     if (spec_.with_perf) add_perf();
     if (spec_.with_linux_guest) add_guest_kernel();

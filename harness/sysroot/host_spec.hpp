@@ -33,7 +33,7 @@ struct HostSpec {
 struct Sysroot {
   Kernel kernel;
   Image initramfs;  // what every job needs, and so what a snapshot holds
-  Image extras;     // the rest, with the modules, which init unpacks once the host is up
+  Image extras;     // the rest, which init unpacks once the host is up
   Parts parts;
 
   [[nodiscard]] bool has(const fs::path& place) const {

@@ -2,7 +2,8 @@
 //
 // A boot has two halves. The first depends only on the kernel and the initramfs, and ends with the
 // frame `ready`; a snapshot is taken there. The second begins when the harness sends the time of
-// day, as a timespec. Init then unpacks the extras, loads KVM, and runs the command.
+// day, as a timespec. Init then unpacks the extras, and runs the command. It loads KVM in the half
+// whose files hold the list of modules.
 #pragma once
 
 #include <cstdint>
@@ -15,15 +16,15 @@ inline constexpr const char* module_list = "/lab/modules";
 inline constexpr const char* command_file = "/lab/command";
 
 // A command whose file is in the initramfs starts in the first half, so that the snapshot holds
-// its start-up. It must then read this FIFO, which comes to its end when KVM is loaded.
+// its start-up. It must then read this FIFO, which comes to its end in the second half.
 inline constexpr const char* gate = "/lab/gate";
 
-// Among the extras, if an earlier boot sent it.
+// Beside the modules, if an earlier boot sent it.
 inline constexpr const char* probe_file = "/lab/probe";
 
 // Init sends frames on the second serial port: a header, then `size` bytes.
 enum class FrameKind : std::uint8_t {
-  heartbeat = 0xa1,  // every second, so that silence means a dead host
+  heartbeat = 0xa1,  // every second once KVM is loaded, so that silence means a dead host
   output,
   errors,
   cannot_start,  // why

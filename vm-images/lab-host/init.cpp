@@ -71,6 +71,28 @@ void load_module(const fs::path& file) {
           "the lab host's kernel refused the module " + file.stem().string());
 }
 
+// Returns what libvirt was given.
+std::string load_kvm() {
+  if (const auto probe = try_read_file(probe_file)) give_probe_to_libvirt(*probe);
+  for (const std::string& module : split(read_file(module_list), '\0')) load_module(module);
+  return probe_of_libvirt();
+}
+
+class Heartbeat {
+ public:
+  explicit Heartbeat(const Link& link) : link_(link) {}
+
+  void send_if_due() {
+    if (Clock::now() < due_) return;
+    link_.send(FrameKind::heartbeat);
+    due_ = after(1s);
+  }
+
+ private:
+  const Link& link_;
+  Deadline due_ = Clock::now();
+};
+
 struct Pipe {
   explicit Pipe(FrameKind frame_kind) : kind(frame_kind) {
     std::array<int, 2> ends{};
@@ -106,11 +128,8 @@ Command read_command() {
 }
 
 int relay_until_exit(const Child& child, const std::array<Pipe, 2>& pipes, const Link& link) {
-  for (Deadline next_heartbeat = Clock::now();; relay(pipes, link, 100)) {
-    if (Clock::now() >= next_heartbeat) {
-      link.send(FrameKind::heartbeat);
-      next_heartbeat = after(1s);
-    }
+  for (Heartbeat heartbeat(link);; relay(pipes, link, 100)) {
+    heartbeat.send_if_due();
     int status = 0;
     if (waitpid(-1, &status, WNOHANG) != child.process().pid()) continue;  // orphans come here too
     kill(-1, SIGKILL);
@@ -121,8 +140,9 @@ int relay_until_exit(const Child& child, const std::array<Pipe, 2>& pipes, const
 }
 
 // Returns the gate's writing end, or none if the command ended before it came there.
-UniqueFd await_at_gate(const Child& child) {
-  for (;;) {
+UniqueFd await_at_gate(const Child& child, const Link& link, bool has_kvm) {
+  for (Heartbeat heartbeat(link);;) {
+    if (has_kvm) heartbeat.send_if_due();
     UniqueFd writer(open(gate, O_WRONLY | O_NONBLOCK | O_CLOEXEC));
     if (writer || child.process().has_ended(after(20ms))) return writer;
   }
@@ -142,11 +162,13 @@ int boot_and_run(const Link& link) {
     child.emplace(read_command(), pipes[0].writer.get(), pipes[1].writer.get());
   };
   pin_change_times();
+  std::optional<std::string> given_probe;
+  if (fs::exists(module_list)) given_probe = load_kvm();
   UniqueFd closed_gate;
   if (fs::exists(command_file)) {
     checked(mkfifo(gate, 0600), gate);
     start();
-    closed_gate = await_at_gate(*child);
+    closed_gate = await_at_gate(*child, link, given_probe.has_value());
     if (!closed_gate) return relay_until_exit(*child, pipes, link);
   }
   link.send(FrameKind::ready);
@@ -154,9 +176,7 @@ int boot_and_run(const Link& link) {
   const auto now = first_in<timespec>(link.receive(sizeof(timespec)));
   checked(clock_settime(CLOCK_REALTIME, &now), "clock_settime");
   unpack_extras();
-  if (const auto probe = try_read_file(probe_file)) give_probe_to_libvirt(*probe);
-  const std::string given_probe = probe_of_libvirt();
-  for (const std::string& module : split(read_file(module_list), '\0')) load_module(module);
+  if (!given_probe) given_probe = load_kvm();
   closed_gate = {};
   if (!child) start();
   const int status = relay_until_exit(*child, pipes, link);

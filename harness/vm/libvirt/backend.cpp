@@ -51,8 +51,10 @@ class Backend : public VmBackend {
 }  // namespace
 
 void warm_up() {
-  std::ignore = host::Qemu::inspect(std::nullopt).firmware_folders();
+  const host::Qemu qemu = host::Qemu::inspect(std::nullopt);
+  std::ignore = qemu.firmware_folders();
   load_cpu_map();
+  if (fs::exists("/dev/kvm")) Connection::embedded()->probe(qemu.binary);
 }
 
 std::unique_ptr<VmBackend> open_backend(const VmmOptions& options) {

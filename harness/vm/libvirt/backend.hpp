@@ -13,7 +13,7 @@ std::unique_ptr<VmBackend> open_backend(const VmmOptions& options);
 // The same, with the accelerator and QEMU's extra arguments taken from `base`.
 std::unique_ptr<VmBackend> open_backend_like(DomainSpec base, const VmmOptions& options);
 
-// Does now what open_backend() and the first guest would do, as far as that needs no KVM.
+// Does now what open_backend() and the first guest would do, as far as it can be done yet.
 void warm_up();
 
 }  // namespace vpmu::libvirt

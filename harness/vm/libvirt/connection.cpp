@@ -180,6 +180,13 @@ std::vector<std::string> Connection::cpu_models() const {
   return models;
 }
 
+void Connection::probe(const fs::path& qemu) const {
+  call_within(120s, "probing QEMU", [connection = get(), qemu] {
+    const Handle<char, std::free> unused(
+        virConnectGetDomainCapabilities(connection, qemu.c_str(), "x86_64", nullptr, "kvm", 0));
+  });
+}
+
 void Connection::remember_capabilities() {
   const std::scoped_lock lock(mutex_);
   if (!is_foreign() && !std::exchange(capabilities_remembered_, true)) {

@@ -36,7 +36,9 @@ bool Domain::transfer_state(const char* command, int fd) {
     execute(domain, "migrate-set-parameters", {{"max-bandwidth", no_limit}});
     execute(domain, "getfd", {{"fdname", "snapshot"}}, {fd});
     execute(domain, command, {{"uri", "fd:snapshot"}});
-    while (*status != "completed" && *status != "failed") {
+    // For a moment after the end, QEMU would still refuse to go on.
+    while ((*status != "completed" && *status != "failed") ||
+           execute(domain, "query-status").at("status") == "finish-migrate") {
       std::this_thread::sleep_for(5ms);
       *status = execute(domain, "query-migrate").value("status", "");
     }
