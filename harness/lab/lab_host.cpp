@@ -152,8 +152,14 @@ class LabHost {
                        [this](int fd) { return domain_->write_snapshot(fd); });
   }
 
+  void take_piece_of_probe(const std::string& piece) {
+    probe_ += piece;
+    if (!piece.empty()) return;
+    if (probe_name_) keep_in_boot_cache(*probe_name_, probe_);
+    probe_.clear();
+  }
+
   int relay_frames() {
-    std::string probe;
     for (Deadline deadline = after(boot_.timeout); Clock::now() < deadline;) {
       const auto header =
           first_in<FrameHeader>(domain_->receive(sizeof(FrameHeader), heartbeat_timeout));
@@ -167,11 +173,9 @@ class LabHost {
           break;
         case FrameKind::output: boot_.on_output(body); break;
         case FrameKind::errors: boot_.on_errors(body); break;
-        case FrameKind::probe: probe += body; break;
+        case FrameKind::probe: take_piece_of_probe(body); break;
         case FrameKind::cannot_start: throw SetupError("{}", body);
-        case FrameKind::exited:
-          if (probe_name_ && !probe.empty()) keep_in_boot_cache(*probe_name_, probe);
-          return std::stoi(body);
+        case FrameKind::exited: return std::stoi(body);
         default:
           throw domain_->died(CauseOfDeath::garbled_reply, "garbled reply: not a frame of init's");
       }
@@ -211,6 +215,7 @@ class LabHost {
   libvirt::DomainSpec spec_;
   std::optional<std::string> snapshot_name_;
   std::optional<std::string> probe_name_;
+  std::string probe_;  // as far as it has come
   std::unique_ptr<libvirt::Domain> domain_;
   bool booted_ = false;  // far enough to load KVM
 };

@@ -30,7 +30,7 @@ enum class FrameKind : std::uint8_t {
   cannot_start,  // why
   exited,        // the status, in decimal
   ready,
-  probe,  // a piece of what libvirt found when it probed QEMU
+  probe,  // a piece of what libvirt found when it probed QEMU; the last is empty
 };
 
 struct [[gnu::packed]] FrameHeader {

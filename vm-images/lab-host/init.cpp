@@ -9,6 +9,7 @@
 
 #include <array>
 #include <csignal>
+#include <utility>
 
 #include "harness/base/bytes.hpp"
 #include "harness/base/errors.hpp"
@@ -148,11 +149,15 @@ UniqueFd await_at_gate(const Child& child, const Link& link, bool has_kvm) {
   }
 }
 
-void send_probe(const Link& link, std::string_view probe) {
+// `known` is what the harness has already.
+void send_probe_if_new(const Link& link, std::string& known) {
+  const std::string probe = probe_of_libvirt();
+  if (probe == std::exchange(known, probe)) return;
   constexpr std::size_t piece = 4096;
   for (std::size_t sent = 0; sent < probe.size(); sent += piece) {
     link.send(FrameKind::probe, probe.substr(sent, piece));
   }
+  link.send(FrameKind::probe);
 }
 
 int boot_and_run(const Link& link) {
@@ -162,25 +167,26 @@ int boot_and_run(const Link& link) {
     child.emplace(read_command(), pipes[0].writer.get(), pipes[1].writer.get());
   };
   pin_change_times();
-  std::optional<std::string> given_probe;
-  if (fs::exists(module_list)) given_probe = load_kvm();
+  std::optional<std::string> known_probe;
+  if (fs::exists(module_list)) known_probe = load_kvm();
   UniqueFd closed_gate;
   if (fs::exists(command_file)) {
     checked(mkfifo(gate, 0600), gate);
     start();
-    closed_gate = await_at_gate(*child, link, given_probe.has_value());
+    closed_gate = await_at_gate(*child, link, known_probe.has_value());
     if (!closed_gate) return relay_until_exit(*child, pipes, link);
   }
+  if (known_probe) send_probe_if_new(link, *known_probe);
   link.send(FrameKind::ready);
 
   const auto now = first_in<timespec>(link.receive(sizeof(timespec)));
   checked(clock_settime(CLOCK_REALTIME, &now), "clock_settime");
   unpack_extras();
-  if (!given_probe) given_probe = load_kvm();
+  if (!known_probe) known_probe = load_kvm();
   closed_gate = {};
   if (!child) start();
   const int status = relay_until_exit(*child, pipes, link);
-  if (const std::string probe = probe_of_libvirt(); probe != given_probe) send_probe(link, probe);
+  send_probe_if_new(link, *known_probe);
   return status;
 }
 

@@ -180,11 +180,12 @@ std::vector<std::string> Connection::cpu_models() const {
   return models;
 }
 
-void Connection::probe(const fs::path& qemu) const {
+void Connection::probe(const fs::path& qemu) {
   call_within(120s, "probing QEMU", [connection = get(), qemu] {
     const Handle<char, std::free> unused(
         virConnectGetDomainCapabilities(connection, qemu.c_str(), "x86_64", nullptr, "kvm", 0));
   });
+  remember_capabilities();
 }
 
 void Connection::remember_capabilities() {

@@ -54,7 +54,7 @@ class Connection {
   [[nodiscard]] std::vector<std::string> cpu_models() const;
 
   // Has libvirt learn now what it must know of a QEMU. A failure shows when a domain starts.
-  void probe(const fs::path& qemu) const;
+  void probe(const fs::path& qemu);
 
   // Keeps what libvirt found out about QEMU for the next run, which then starts seconds sooner.
   void remember_capabilities();
