@@ -60,6 +60,14 @@ void mount_file_systems() {
   }
 }
 
+// KVM would wait for the rate before it enters a guest, so every test would fail as a hang.
+void require_tsc_rate() {
+  for (const std::string& line : split(read_file("/proc/cpuinfo"), '\n')) {
+    if (line.starts_with("cpu MHz") && !line.ends_with(" 0.000")) return;
+  }
+  throw SetupError("the lab host's kernel could not measure its TSC; it needs CONFIG_X86_PM_TIMER");
+}
+
 // Parameters come from the kernel's command line, where a built-in KVM finds them too.
 void load_module(const fs::path& file) {
   const std::string prefix = file.stem().string() + '.';
@@ -166,6 +174,7 @@ int boot_and_run(const Link& link) {
   const auto start = [&] {
     child.emplace(read_command(), pipes[0].writer.get(), pipes[1].writer.get());
   };
+  require_tsc_rate();
   pin_change_times();
   std::optional<std::string> known_probe;
   if (fs::exists(module_list)) known_probe = load_kvm();

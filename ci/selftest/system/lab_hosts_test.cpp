@@ -36,6 +36,12 @@ TEST(LabHosts, WithoutAGuestPmuTheKvmTargetSaysWhyAndDoesNotSucceed) {
   EXPECT_THAT(run.output, HasSubstr("nothing was tested, because KVM runs with enable_pmu=N"));
 }
 
+TEST(LabHosts, AKernelThatLacksItsTscRateIsRefused) {
+  const Outcome run = invoke(lab_exec({"--cold-boot", "--append", "clearcpuid=tsc", "true"}));
+  EXPECT_THAT(run, Exited(2));
+  EXPECT_THAT(run.output, HasSubstr("could not measure its TSC"));
+}
+
 TEST(LabHosts, ContentionAndADeadHostAreToldFromAWrongCount) {
   const Finished run(misbehaving_on("lab-amd", "HarmsItsHost"));
   EXPECT_THAT(run, Exited(1));
