@@ -25,6 +25,13 @@ TEST(LabCpus, EveryRowLeadsOnlyToRowsOfItsVendor) {
   }
 }
 
+TEST(LabCpus, NoiseKeepsTheCpuThatWasNamed) {
+  EXPECT_EQ(cpu_for({.noise_seed = 1}, Vendor::intel, false).cpu.name, "synthetic-snow-ridge");
+  const Options named{.cpu = "synthetic-skylake", .noise_seed = 1};
+  EXPECT_EQ(cpu_for(named, Vendor::intel, false).cpu.name, "synthetic-skylake");
+  EXPECT_EQ(cpu_for(named, Vendor::intel, true).cpu.name, "synthetic-skylake-stepping-3");
+}
+
 TEST(LabCapacity, IsBoundedByTheCgroup) {
   const auto fit = [](const char* file, const char* limit) {
     return hosts_that_fit(file_holding(limit, file).parent_path());

@@ -93,7 +93,7 @@ model::Config cpu_for(const Options& options, Vendor vendor, bool pebs_overshoot
     if (!name.empty()) cpu = model::cpu_profile(name);
   };
   if (pebs_overshoots) switch_to(cpu.without_pebs_isolation);
-  if (options.noise_seed) switch_to(cpu.with_noise);
+  if (options.noise_seed && !options.cpu) switch_to(cpu.with_noise);
   return {cpu, options.noise_seed};
 }
 

@@ -36,13 +36,13 @@ Activity Pipeline::activity_in(unsigned context, const LabPmuCpu& cpu) {
   };
 
   std::uint64_t entries = 0;
-  std::uint64_t stalls = 0;
-  if (noise_seed_) {
+  if (noise_seed_ && counts_vm_entries_) {
     // Without a hypervisor on this CPU, pretend that one below it interrupts now and then.
     entries = cpu.is_hypervisor ? to.vm_entries[context] - from.vm_entries[context]
                                 : instructions(instructions_per_pretended_entry);
-    stalls = random_up_to(instructions(1) * max_stall_per_instruction);
   }
+  const std::uint64_t stalls =
+      noise_seed_ ? random_up_to(instructions(1) * max_stall_per_instruction) : 0;
 
   Activity activity;
   activity[Event::instructions] = instructions(1) + entries;

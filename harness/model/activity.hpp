@@ -4,8 +4,8 @@
 // one of them. Cache and prediction events are fixed fractions, there only so that
 // drivers find them alive.
 //
-// Noise adds what is documented of real CPUs: cycles vary, the PMI skids, and a VM entry
-// counts as a guest instruction and branch (VMRUN on AMD; an erratum of some Atoms).
+// Noise adds what is documented of real CPUs: cycles vary, the PMI skids, and on some a VM
+// entry counts as a guest instruction and branch (VMRUN on AMD; an erratum of some Atoms).
 #pragma once
 
 #include <array>
@@ -31,7 +31,10 @@ struct Activity {
 class Pipeline {
  public:
   Pipeline(const Config& config, State& state)
-      : noise_seed_(config.noise_seed), max_skid_(config.cpu.max_skid), state_(state) {}
+      : noise_seed_(config.noise_seed),
+        max_skid_(config.cpu.max_skid),
+        counts_vm_entries_(config.cpu.counts_vm_entries),
+        state_(state) {}
 
   // From `state.settled` to now.
   Activity activity_in(unsigned context, const LabPmuCpu& cpu);
@@ -47,6 +50,7 @@ class Pipeline {
 
   std::optional<std::uint64_t> noise_seed_;
   std::uint64_t max_skid_;
+  bool counts_vm_entries_;
   State& state_;
 };
 

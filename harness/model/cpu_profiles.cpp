@@ -41,6 +41,7 @@ constexpr std::array profiles{
                .model = 0x01,
                .stepping = 1,
                .pmu = perfmon_v2,
+               .counts_vm_entries = true,
                .rdpmc_indexes = 16},
     // Linux trusts a Skylake server to isolate PEBS from stepping 4 on.
     CpuProfile{.name = "synthetic-skylake",
@@ -59,14 +60,15 @@ constexpr std::array profiles{
                .stepping = 3,
                .pmu = intel_version_2(4),
                .with_noise = "synthetic-snow-ridge"},
-    // This Atom has the erratum that the noise imitates: it counts VM entries. Linux assumes that
-    // its PEBS records can cross one.
+    // This Atom has the erratum that the noise imitates: it counts VM entries. Linux gives its
+    // events PEBS only in the adaptive form, which the model lacks.
     CpuProfile{.name = "synthetic-snow-ridge",
                .qemu_model = "Skylake-Server-noTSX-IBRS",
                .family = 6,
                .model = 0x86,
                .stepping = 3,
-               .pmu = intel_version_2(4)},
+               .pmu = intel_version_2(4),
+               .counts_vm_entries = true},
 };
 
 }  // namespace

@@ -19,6 +19,9 @@ struct CpuProfile {
   // Under `--noise`, a PMI comes up to this many instructions late. Tests allow no more.
   std::uint64_t max_skid = 300;
 
+  // Under `--noise`, a VM entry counts as an instruction and a branch of the guest's.
+  bool counts_vm_entries = false;
+
   // RDPMC takes this many indexes. On AMD, those past the core's counters are the data fabric's
   // and the L3 cache's, which never count here.
   unsigned rdpmc_indexes = 0;
@@ -28,7 +31,7 @@ struct CpuProfile {
   bool isolates_pebs = false;
 
   // The row that replaces this one where PEBS records must be able to cross a VM entry, and the
-  // one that replaces it under `--noise`. If empty, this row serves for that too.
+  // one that `--noise` takes if no CPU is named. If empty, this row serves for that too.
   std::string_view without_pebs_isolation{};
   std::string_view with_noise{};
 

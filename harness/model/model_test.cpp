@@ -244,6 +244,20 @@ TEST(NoisyModel, CountsEntriesAndRepeatsItselfForOneSeed) {
   EXPECT_NE(count(1, 0x430076), count(2, 0x430076));
 }
 
+TEST(NoisyModel, CountsEntriesOnlyOnACpuThatDoes) {
+  const auto branches_on = [](std::string_view name) {
+    Cpu cpu({cpu_profile(name), 1});
+    cpu.view.is_hypervisor = true;
+    cpu.write(0x38f, 1);
+    cpu.write(0x186, 0x4300c4);
+    cpu.retire(1000, 100, Cpu::guest);
+    cpu.tallies.vm_entries[Cpu::guest] = 3;
+    return cpu.read(0xc1);
+  };
+  EXPECT_EQ(branches_on("synthetic-snow-ridge"), 103);
+  EXPECT_EQ(branches_on("synthetic-skylake"), 100);
+}
+
 TEST(ModelConfig, RoundTripsAndRefusesJunk) {
   EXPECT_EQ(parse_config("synthetic-skylake:7"), (Config{cpu_profile("synthetic-skylake"), 7}));
   EXPECT_EQ(parse_config("synthetic-milan"), Config{cpu_profile("synthetic-milan")});
