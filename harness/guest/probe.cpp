@@ -6,6 +6,7 @@ namespace vpmu {
 namespace {
 
 constexpr std::uint64_t probed_exits = 32;
+constexpr unsigned tries = 8;
 
 std::uint64_t branches_in(Guest& guest, const Program& work) {
   Program program = guest.program().clear_pmu().enable(general(0), Event::branches).then(work);
@@ -18,7 +19,10 @@ std::uint64_t excess_at_exits(Guest& guest) {
   const auto branches_in_faults = [&](Fault kind) {
     Program work;
     for (std::uint64_t count = 0; count < probed_exits; ++count) work.fault(kind);
-    return std::min({branches_in(guest, work), branches_in(guest, work), branches_in(guest, work)});
+    std::uint64_t least = branches_in(guest, work);
+    for (unsigned tried = 1; tried < tries; ++tried)
+      least = std::min(least, branches_in(guest, work));
+    return least;
   };
   return branches_in_faults(Fault::invalid_opcode) - branches_in_faults(Fault::divide_error);
 }

@@ -1,5 +1,7 @@
 // Instructions that KVM carries out for the guest never retire on the CPU, so KVM must count
 // them itself. It has since 9cd803d496e7 and, for branches, 018d70ffcfec (Linux 5.17).
+#include <algorithm>
+
 #include "suites/common.hpp"
 
 namespace vpmu {
@@ -12,11 +14,41 @@ struct Emulation : PmuSuite {
     }
   }
 
-  // Runs `check` with the overflow on each instruction of a turn in turn.
+  // The host's interrupts only add, so the least of a few tries has met the fewest.
+  std::uint64_t least_instructions(Rings counted, Ring ring, const Program& work) {
+    const Program in_ring =
+        ring == Ring::user ? program().enter_user().then(work).leave_user() : work;
+    const auto once = [&] {
+      return count(first, {.event = Event::instructions, .rings = counted}, in_ring).value();
+    };
+    return std::min({once(), once(), once()});
+  }
+
+  // `subject` is `control` with an exit in each of `exiting_turns`, for which KVM must count
+  // nothing. The usual slack for VM entries could hide it if KVM did, so here their cost is
+  // measured.
+  void expect_only_entries_more(Rings counted, Ring ring, const Program& control,
+                                const Program& subject) {
+    const auto in_faults = [&](Fault kind) {
+      Program faults = program();
+      for (std::uint64_t turn = 0; turn < exiting_turns; ++turn) faults.fault(kind);
+      return least_instructions(counted, ring, faults);
+    };
+    const std::uint64_t without_exits = in_faults(Fault::divide_error);
+    const std::uint64_t entries =
+        std::clamp(in_faults(Fault::invalid_opcode), without_exits, without_exits + exiting_turns) -
+        without_exits;
+    const std::uint64_t most =
+        least_instructions(counted, ring, control) + entries + exiting_turns / 2;
+    EXPECT_THAT(least_instructions(counted, ring, subject), IsBetween(0, most))
+        << "instructions, where " << exiting_turns << " VM entries add " << entries;
+  }
+
+  // Runs `check` with the overflow on each event of two turns, as an interrupt may shift one.
   void sweep_overflow(const Selector& selector, Body body,
                       const std::function<void(const Observations&)>& check) {
-    constexpr std::uint64_t longest_turn = 4;
-    for (std::uint64_t events = 50; events < 50 + longest_turn; ++events) {
+    constexpr std::uint64_t longest_turn = 5;  // with a VM entry that counts
+    for (std::uint64_t events = 50; events < 50 + 2 * longest_turn; ++events) {
       SCOPED_TRACE(std::to_string(events) + " events before the overflow");
       Program sweep = taking_pmis()
                           .set_before_overflow(first, events)
@@ -114,6 +146,7 @@ PMU_TEST(Emulation, FaultDoesNotCount, authority::transparency,
   EXPECT_THAT(control, CountedAtLeastThat());
   EXPECT_THAT(subject.value(), IsBetween(control.value() - control.expected->events.above,
                                          control.value() + subject.expected->events.above));
+  expect_only_entries_more(Rings::both, Ring::kernel, native, forced);
 }
 
 PMU_TEST(Emulation, ObeysTheRingFilter, authority::transparency,
@@ -123,6 +156,9 @@ PMU_TEST(Emulation, ObeysTheRingFilter, authority::transparency,
     EXPECT_THAT(count(first, {.event = Event::instructions, .rings = rings}, work),
                 CountedExactly());
   }
+  const Program with_cpuid = loop(exiting_turns, Body::cpuid);
+  expect_only_entries_more(Rings::user, Ring::kernel, loop(exiting_turns), with_cpuid);
+  expect_only_entries_more(Rings::kernel, Ring::user, loop(exiting_turns), with_cpuid);
 }
 
 PMU_TEST(Emulation, ObeysGlobalControl, authority::transparency,
