@@ -33,8 +33,10 @@ libvirt::DomainSpec host_domain(const Boot& boot) {
   } else {
     spec.cpu_features.insert({"vmx", true});
   }
+  // Linux may refine its TSC rate by 1% after KVM has taken it. The emulator cannot scale the TSC,
+  // so KVM must tolerate that, or a Linux guest's clock goes wrong and it hangs.
   spec.vm.kernel_arguments = fmt::format(
-      "{} loglevel=5 hostname=lab kvm.force_emulation_prefix=1 "
+      "{} loglevel=5 hostname=lab kvm.force_emulation_prefix=1 kvm.tsc_tolerance_ppm=11000 "
       "kvm_intel.nested=0 {}",
       sysroot::common_kernel_arguments, fmt::join(boot.kernel_arguments, " "));
   return spec;
