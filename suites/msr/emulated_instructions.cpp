@@ -235,6 +235,14 @@ PMU_TEST(Emulation, OverflowWithoutInterrupt, authority::global,
     EXPECT_THAT(seen[0], SawPmis(0));
     EXPECT_THAT(seen[1], HasBitsSet(first.global_bit()));
   });
+  // No interrupt can shift this overflow away from the WRMSR, which KVM counts by hand.
+  const auto seen = run(program()
+                            .set_before_overflow(first, 1)
+                            .enable(first, without_int)
+                            .loop(turns)
+                            .disable(first)
+                            .read_status());
+  EXPECT_THAT(seen[0], HasBitsSet(first.global_bit()));
 }
 
 }  // namespace

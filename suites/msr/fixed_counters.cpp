@@ -42,6 +42,15 @@ PMU_TEST(FixedCounters, StopWhenDisabled, authority::intel,
     const Reading stopped = count(counter, event_for(counter), loop());
     EXPECT_THAT(stopped, CountedExactly());
     EXPECT_THAT(run(loop().read(counter))[0], Reads(stopped.value()));
+    // Between two programs the vCPU may be descheduled, and KVM then stops what it overlooked.
+    const auto seen = run(program()
+                              .enable(counter, event_for(counter))
+                              .loop(turns)
+                              .disable(counter)
+                              .read(counter)
+                              .loop(turns)
+                              .read(counter));
+    EXPECT_THAT(seen[1], Reads(seen[0].value()));
   }
 }
 
