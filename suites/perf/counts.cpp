@@ -86,8 +86,9 @@ PERF_TEST(Perf, OversizedGroupIsRefused, authority::perf,
   const perf::Outcome outcome = subject().probe(request);
   measure("largest_group", outcome.opened);
   EXPECT_THAT(outcome.error, Is(EINVAL));
-  const auto [free, all] = general_counters();
-  EXPECT_THAT(outcome.opened, IsBetween(free, all));
+  // perf checks a group against an empty PMU. So this alone tells a counter that the driver has
+  // lost from one that a pinned event holds.
+  EXPECT_THAT(outcome.opened, Is(general_counters().second));
 }
 
 // Scaling by time is only an estimate, but events take turns in the kernel, so the sum is exact.
