@@ -34,6 +34,12 @@ constexpr Capabilities intel_version_2(std::uint64_t pebs_format) {
           .transactions = true};
 }
 
+// No Atom has TSX, so Linux's driver for them drops a selector's TSX bits.
+constexpr Capabilities without_transactions(Capabilities pmu) {
+  pmu.transactions = false;
+  return pmu;
+}
+
 constexpr std::array profiles{
     CpuProfile{.name = "synthetic-milan",
                .qemu_model = "EPYC-Milan",
@@ -67,7 +73,7 @@ constexpr std::array profiles{
                .family = 6,
                .model = 0x86,
                .stepping = 3,
-               .pmu = intel_version_2(4),
+               .pmu = without_transactions(intel_version_2(4)),
                .counts_vm_entries = true},
 };
 
