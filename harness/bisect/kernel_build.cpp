@@ -44,7 +44,7 @@ Trial build_and_try(const BisectRequest& bisection, const Checkout& checkout,
                     const std::string& configuration, const fs::path& logs, unsigned runs) {
   const std::string name = checkout.commit.substr(0, short_hash);
   Progress progress("building " + name);
-  write_file(checkout.build / "wanted.config", configuration);
+  write_file(checkout.build / "wanted.config", read_file(libexec("added.config")) + configuration);
   for (const char* goal : {"allnoconfig", "bzImage"}) {
     const Outcome outcome = make(checkout, goal, progress);
     if (outcome.status == 0) continue;
