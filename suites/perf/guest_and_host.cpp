@@ -13,6 +13,10 @@ namespace {
 struct GuestFromHost : PerfSuite {
   static constexpr std::uint64_t kernel_turns = 20'000'000;
   static constexpr std::uint64_t user_turns = 30'000'000;
+  // Skid and counted VM entries lengthen a loop, which must not make room for another sample.
+  static constexpr std::uint64_t sample_period = 1'017'007;
+  static_assert(std::max(kernel_turns % sample_period, user_turns % sample_period) + 10 * max_skid <
+                sample_period);
   static constexpr perf::Attr guest_branches{.event = Event::branches, .exclude_host = true};
 
   Program workload() { return loop(kernel_turns).user_loop(user_turns); }
@@ -39,7 +43,7 @@ struct GuestFromHost : PerfSuite {
   void expect_samples(perf::Mode mode, std::size_t nth_loop, std::uint64_t loop_turns) {
     perf::Attr attr = guest_branches;
     attr.sampling = perf::Sampling::period;
-    attr.rate = 1'000'003;
+    attr.rate = sample_period;
     perf::PerfEvent event = on_vcpu(attr);
     const CompiledStep code = run_under(event, workload()).loop_code(nth_loop);
     perf::Samples samples;
