@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <future>
 #include <set>
 #include <sstream>
 
@@ -17,6 +18,7 @@ namespace vpmu::lab {
 namespace {
 
 constexpr const char* binary_name = "qemu-system-x86_64";
+constexpr const char* hooks_folder = "target/i386";
 // The hooks are a patch to QEMU 7.2, whatever stack runs on the emulator.
 constexpr const char* release_with_the_source = "bookworm";
 
@@ -36,6 +38,7 @@ const std::vector<std::string> configure_line{"../configure",
                                               "--disable-werror",
                                               "--disable-debug-info",
                                               "--disable-qom-cast-debug",
+                                              "--disable-stack-protector",
                                               "--disable-install-blobs",
                                               "--firmwarepath=/usr/share/qemu:/usr/share/seabios"};
 
@@ -52,13 +55,15 @@ void add_hooks(const fs::path& tree) {
     } else if (file.filename() == "devices.mak") {
       fs::copy_file(file, tree / "configs/devices/x86_64-softmmu/lab.mak");
     } else {
-      fs::copy_file(file, tree / "target/i386" / file.filename());
+      fs::copy_file(file, tree / hooks_folder / file.filename());
     }
   }
 }
 
-void build_step(Command command, Progress& progress) {
+void build_step(Command command, Progress& progress, std::future<void>& other_work) {
   command.on_output = [&](std::string_view text) {
+    if (other_work.valid() && other_work.wait_for(0s) == std::future_status::ready)
+      other_work.get();
     std::istringstream line(last_lines(text, 1));  // such as "[12/1241] Compiling ..."
     unsigned done = 0;
     unsigned all = 0;
@@ -72,7 +77,8 @@ void build_step(Command command, Progress& progress) {
   throw SetupError("the lab emulator did not build; see {}", log.string());
 }
 
-void build(const std::optional<fs::path>& source_tree, const fs::path& into) {
+void build(const std::optional<fs::path>& source_tree, const fs::path& into,
+           const std::function<void()>& meanwhile) {
   for (const char* tool : {"cc", "make", "meson", "ninja", "patch", "pkg-config"}) {
     if (!find_program(tool))
       throw SetupError("building the lab emulator needs {}; install it", tool);
@@ -89,8 +95,11 @@ void build(const std::optional<fs::path>& source_tree, const fs::path& into) {
   add_hooks(tree);
   const fs::path objects = tree / "lab-build";
   fs::create_directory(objects);
-  build_step({configure_line, objects, 20min}, progress);
-  build_step({{"ninja", binary_name}, objects, 2h}, progress);
+  std::future<void> other_work = std::async(std::launch::async, meanwhile);
+  Command configure{configure_line, objects, 20min};
+  configure.arguments.push_back("--cc=sh " + (tree / hooks_folder / "lab-cc").string());
+  build_step(configure, progress, other_work);
+  build_step({{"ninja", binary_name}, objects, 2h}, progress, other_work);
   fs::copy_file(objects / binary_name, into / binary_name);
   fs::remove_all(work);
 }
@@ -110,8 +119,9 @@ std::string cache_entry_of_emulator(const std::optional<fs::path>& source_tree) 
 
 }  // namespace
 
-fs::path emulator(const std::optional<fs::path>& source_tree) {
-  const auto fill = [&](const fs::path& into) { build(source_tree, into); };
+fs::path emulator(const std::optional<fs::path>& source_tree,
+                  const std::function<void()>& meanwhile) {
+  const auto fill = [&](const fs::path& into) { build(source_tree, into, meanwhile); };
   return cached(cache_entry_of_emulator(source_tree), fill) / binary_name;
 }
 

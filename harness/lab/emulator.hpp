@@ -1,13 +1,17 @@
 // The lab emulator: QEMU 7.2 with hooks that call the PMU model.
 #pragma once
 
+#include <functional>
+
 #include "harness/model/config.hpp"
 #include "harness/vm/libvirt/domain_spec.hpp"
 
 namespace vpmu::lab {
 
-// Builds it on first use, from Debian's source package or a copy of `source_tree`.
-fs::path emulator(const std::optional<fs::path>& source_tree);
+// Builds it on first use, from Debian's source package or a copy of `source_tree`. Only then is
+// `meanwhile` called, in another thread. If it throws, the build may be given up.
+fs::path emulator(
+    const std::optional<fs::path>& source_tree, const std::function<void()>& meanwhile = [] {});
 
 // What emulator() would have to fetch and build, in words. This fetches nothing.
 std::optional<std::string> emulator_to_build(const std::optional<fs::path>& source_tree);

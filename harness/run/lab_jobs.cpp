@@ -1,5 +1,6 @@
 // Each job runs in a lab host of its own. vpmucheck runs again in there, and its events come back.
 #include <fmt/format.h>
+#include <sys/mount.h>
 
 #include <algorithm>
 #include <atomic>
@@ -151,12 +152,23 @@ class Sysroots {
   std::list<Made> made_;
 };
 
+// Each `perf record` reads this file twice, and an emulated kernel takes a second to print it. The
+// copy stays true, because a job loads no module. Without it, perf is only slower.
+void serve_kallsyms_from_a_copy() {
+  constexpr const char* original = "/proc/kallsyms";
+  constexpr const char* copy = "/run/kallsyms";
+  write_file(copy, try_read_file(original).value_or(""));
+  mount(copy, original, nullptr, MS_BIND, nullptr);
+}
+
 }  // namespace
 
 void run_lab_jobs(const Plan& plan, Listener& listener) {
   const std::vector<Job>& jobs = plan.jobs;
-  const Sysroots sysroots(jobs);
-  const fs::path emulator = lab::emulator(jobs.front().emulation->emulator_source);
+  std::optional<Sysroots> sysroots;
+  const auto make_sysroots = [&] { sysroots.emplace(jobs); };
+  const fs::path emulator = lab::emulator(jobs.front().emulation->emulator_source, make_sysroots);
+  if (!sysroots) make_sysroots();
   Timekeeper timekeeper(plan);
 
   std::atomic<std::size_t> next = 0;
@@ -164,7 +176,7 @@ void run_lab_jobs(const Plan& plan, Listener& listener) {
     try {
       for (std::size_t index = 0; (index = next++) < jobs.size();) {
         for (Job job = jobs[index]; !job.test_ids.empty();) {
-          boot_once(job, sysroots.of(job), emulator, listener, timekeeper);
+          boot_once(job, sysroots->of(job), emulator, listener, timekeeper);
         }
       }
     } catch (...) {
@@ -181,7 +193,9 @@ void run_lab_jobs(const Plan& plan, Listener& listener) {
 void run_job_in_lab_host(Listener& listener) {
   libvirt::warm_up();
   read_file(lab::gate);
-  run_local_job(read_job_in_lab_host(job_in_image), HashParts::no, listener);
+  const Job job = read_job_in_lab_host(job_in_image);
+  if (job.needs_perf_tool()) serve_kallsyms_from_a_copy();
+  run_local_job(job, HashParts::no, listener);
 }
 
 }  // namespace vpmu

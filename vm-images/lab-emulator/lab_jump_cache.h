@@ -10,22 +10,43 @@
 
 #include "exec/cpu_ldst.h"
 #include "exec/exec-all.h"
+#include "qemu/madvise.h"
+#include "qemu/memalign.h"
 
 enum { TB_JMP_CACHE_BITS = 15, TB_JMP_CACHE_SIZE = 1 << TB_JMP_CACHE_BITS };
 
+/* Half a cache line, because waiting for it is most of a look-up's time. */
 typedef struct LabJump {
   uint64_t pc;
-  uint64_t checked_at; /* the cache's count of flushes */
+  uint32_t checked_at; /* the cache's count of flushes */
   uint32_t flags;
-  const void* code;    /* as in the block, whose own cache line is seldom at hand */
+  const void* code;    /* NULL in an empty slot */
   const void* host_pc; /* NULL for a block that spans two pages, which is never checked again */
-  TranslationBlock* block;
 } LabJump;
 
 struct CPUJumpCache {
-  uint64_t flushes;
   LabJump jumps[TB_JMP_CACHE_SIZE];
+  TranslationBlock* blocks[TB_JMP_CACHE_SIZE];
+  uint32_t flushes;
 };
+
+/* In one huge page. */
+static inline CPUJumpCache* lab_jump_cache_new(void) {
+  const size_t size = QEMU_ALIGN_UP(sizeof(CPUJumpCache), QEMU_VMALLOC_ALIGN);
+  void* cache = qemu_memalign(QEMU_VMALLOC_ALIGN, size);
+  qemu_madvise(cache, size, QEMU_MADV_HUGEPAGE);
+  return memset(cache, 0, size);
+}
+
+static inline void lab_jump_note_flush(CPUJumpCache* cache) {
+  if (++cache->flushes == 0) {
+    memset(cache, 0, sizeof(*cache));
+  }
+}
+
+static inline TranslationBlock** lab_jump_block(CPUState* cpu, const LabJump* jump) {
+  return &cpu->tb_jmp_cache->blocks[jump - cpu->tb_jmp_cache->jumps];
+}
 
 /* Host and guest may run the same kernel at the same address, so the flags are hashed too. */
 static inline LabJump* lab_jump_slot(CPUState* cpu, uint64_t pc, uint32_t flags) {
@@ -51,17 +72,18 @@ static inline bool lab_jump_is_plain(CPUState* cpu, uint64_t cs_base, uint32_t c
   return cs_base == 0 && cflags == cpu->tcg_cflags;
 }
 
-static inline const LabJump* lab_jump_find(CPUState* cpu, uint64_t pc, uint64_t cs_base,
-                                           uint32_t flags, uint32_t cflags) {
+static inline QEMU_ALWAYS_INLINE const LabJump* lab_jump_find(CPUState* cpu, uint64_t pc,
+                                                              uint64_t cs_base, uint32_t flags,
+                                                              uint32_t cflags) {
   LabJump* jump = lab_jump_slot(cpu, pc, flags);
-  if (unlikely(jump->pc != pc || jump->flags != flags || !jump->block ||
+  if (unlikely(jump->pc != pc || jump->flags != flags || !jump->code ||
                !lab_jump_is_plain(cpu, cs_base, cflags))) {
     return NULL;
   }
   if (jump->checked_at != cpu->tb_jmp_cache->flushes) {
     /* The walk of the page tables writes to them, which can invalidate the block. */
     if (!jump->host_pc || jump->host_pc != lab_host_address_of_code(cpu->env_ptr, pc) ||
-        !jump->block) {
+        !jump->code) {
       return NULL;
     }
     jump->checked_at = cpu->tb_jmp_cache->flushes;
@@ -74,19 +96,20 @@ static inline void lab_jump_keep(CPUState* cpu, TranslationBlock* block) {
     return;
   }
   const bool spans_pages = tb_page_addr1(block) != -1;
-  *lab_jump_slot(cpu, block->pc, block->flags) =
+  LabJump* jump = lab_jump_slot(cpu, block->pc, block->flags);
+  *jump =
       (LabJump){.pc = block->pc,
                 .checked_at = cpu->tb_jmp_cache->flushes,
                 .flags = block->flags,
                 .code = block->tc.ptr,
-                .host_pc = spans_pages ? NULL : lab_host_address_of_code(cpu->env_ptr, block->pc),
-                .block = block};
+                .host_pc = spans_pages ? NULL : lab_host_address_of_code(cpu->env_ptr, block->pc)};
+  *lab_jump_block(cpu, jump) = block;
 }
 
 static inline void lab_jump_forget(CPUState* cpu, const TranslationBlock* block) {
   LabJump* jump = lab_jump_slot(cpu, block->pc, block->flags);
-  if (jump->block == block) {
-    qatomic_set(&jump->block, NULL);
+  if (*lab_jump_block(cpu, jump) == block) {
+    qatomic_set(&jump->code, NULL);
   }
 }
 
