@@ -14,8 +14,8 @@ add_dependencies(system-tests vpmucheck misbehaving-tests setenv-guard)
 target_compile_options(misbehaving-tests PRIVATE -O0)
 target_compile_options(system-tests PRIVATE -O0)
 # The longest first.
-foreach(topic Survival Release Tools LabHosts Snapshots Nightly Models Debugging Robustness Fleet Install Browser Usage
-              Plans Gate Mediated Kernels Verdicts Cleanup CleanupInTheLab Libvirt)
+foreach(topic Snapshots Survival Nightly LabHosts Release Models Tools Mediated Robustness Plans Debugging
+              CleanupInTheLab Gate Kernels Fleet Verdicts Libvirt Browser Cleanup Usage Install)
   add_test(NAME system.${topic} COMMAND system-tests --gtest_filter=${topic}.*)
   set_tests_properties(system.${topic} PROPERTIES LABELS system TIMEOUT 1800)
 endforeach()
