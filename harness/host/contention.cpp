@@ -1,11 +1,10 @@
 #include "harness/host/contention.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <future>
 
 #include "harness/base/errors.hpp"
+#include "harness/perf/affinity.hpp"
 #include "harness/perf/event.hpp"
 
 namespace vpmu::host {
@@ -44,12 +43,7 @@ std::optional<std::uint64_t> count_own_branches(Vendor vendor) {
                                                                : std::nullopt;
 }
 
-void move_to_cpu(unsigned cpu) {
-  cpu_set_t only;
-  CPU_ZERO(&only);
-  CPU_SET(cpu, &only);
-  checked(sched_setaffinity(0, sizeof(only), &only), "sched_setaffinity");
-}
+void move_to_cpu(unsigned cpu) { checked(perf::allow_cpus({cpu}), "sched_setaffinity"); }
 
 unsigned counters_left_by_host(const Facts& facts) {
   if (facts.is_mediated()) return facts.pmu.general_counters;

@@ -1,7 +1,6 @@
 #include "harness/host/facts.hpp"
 
 #include <cpuid.h>
-#include <sched.h>
 #include <sys/utsname.h>
 
 #include <cstring>
@@ -9,6 +8,7 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/base/files.hpp"
+#include "harness/perf/affinity.hpp"
 
 namespace vpmu::host {
 namespace {
@@ -116,14 +116,6 @@ std::optional<std::string> why_pmu_is_not_mediated(const Facts& facts) {
       name_of(facts.cpu.vendor));
 }
 
-std::vector<unsigned> usable_cpus() {
-  cpu_set_t allowed;
-  checked(sched_getaffinity(0, sizeof(allowed), &allowed), "sched_getaffinity");
-  std::vector<unsigned> cpus;
-  for (unsigned cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (CPU_ISSET(cpu, &allowed)) cpus.push_back(cpu);
-  }
-  return cpus;
-}
+std::vector<unsigned> usable_cpus() { return perf::allowed_cpus(); }
 
 }  // namespace vpmu::host

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "harness/base/errors.hpp"
+#include "harness/perf/affinity.hpp"
 
 namespace vpmu::perf {
 namespace {
@@ -19,21 +20,16 @@ using namespace std::chrono_literals;
 // Keeps this thread on its CPU, so that an event for that CPU sees the workload.
 class StayOnCpu {
  public:
-  StayOnCpu() {
-    cpu_set_t only{};
-    CPU_SET(static_cast<unsigned>(cpu_), &only);
-    checked(sched_getaffinity(0, sizeof(before_), &before_), "sched_getaffinity");
-    checked(sched_setaffinity(0, sizeof(only), &only), "sched_setaffinity");
-  }
+  StayOnCpu() { checked(allow_cpus({static_cast<unsigned>(cpu_)}), "sched_setaffinity"); }
   StayOnCpu(const StayOnCpu&) = delete;
   StayOnCpu& operator=(const StayOnCpu&) = delete;
-  ~StayOnCpu() { sched_setaffinity(0, sizeof(before_), &before_); }
+  ~StayOnCpu() { allow_cpus(before_); }
 
   [[nodiscard]] int cpu() const { return cpu_; }
 
  private:
   int cpu_ = checked(sched_getcpu(), "sched_getcpu");
-  cpu_set_t before_{};
+  std::vector<unsigned> before_ = allowed_cpus();
 };
 
 // Not inlined, so that the loop has one address.
