@@ -1,5 +1,6 @@
 // The verbs under `lab`.
 #include "harness/base/tables.hpp"
+#include "harness/base/text.hpp"
 #include "harness/cli/verbs.hpp"
 #include "harness/lab/commands.hpp"
 #include "harness/results/json.hpp"
@@ -98,6 +99,23 @@ Action define_lab_kernels(CLI::App& /*verb*/) {
     for (const sysroot::DebianKernel& kernel : sysroot::debian_kernels()) {
       print(fmt::format("{:<10}{}\n", to_text(kernel.version), kernel.package));
     }
+    return EXIT_SUCCESS;
+  };
+}
+
+Action define_lab_cpus(CLI::App& /*verb*/) {
+  return [] {
+    TextColumn names{"--lab-cpu"};
+    TextColumn numbers{"Family/model/stepping"};
+    TextColumn pmus{"Emulated PMU"};
+    for (const model::CpuProfile& cpu : model::cpu_profiles()) {
+      names.emplace_back(cpu.name);
+      numbers.push_back(fmt::format("{:#x}/{:#x}/{}", cpu.family, cpu.model, cpu.stepping));
+      pmus.push_back(describe(cpu.pmu) + (cpu.has_ibs ? ", IBS" : ""));
+      if (cpu.pmu.debug_store)
+        pmus.back() += fmt::format(", PEBS format {}", cpu.pmu.pebs_format());
+    }
+    print(side_by_side({names, numbers, pmus}));
     return EXIT_SUCCESS;
   };
 }

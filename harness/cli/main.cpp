@@ -58,6 +58,7 @@ int dispatch(int argc, char** argv) {
   add_verb(lab, "fetch", "Fetch Debian packages into the cache, and print where they are",
            define_lab_fetch);
   add_verb(lab, "kernels", "List the kernel versions that Debian offers", define_lab_kernels);
+  add_verb(lab, "cpus", "List the CPUs that the lab can emulate", define_lab_cpus);
   add_verb(app, job_verb, "Run a job inside a lab host", define_lab_job);
   try {
     app.parse(argc, argv);

@@ -26,6 +26,7 @@ Action define_lab_exec(CLI::App& verb);
 Action define_lab_qemu(CLI::App& verb);
 Action define_lab_fetch(CLI::App& verb);
 Action define_lab_kernels(CLI::App& verb);
+Action define_lab_cpus(CLI::App& verb);
 Action define_lab_job(CLI::App& verb);
 
 // If the command line is that of a `run` with --out, leaves reports there that give the cause.

@@ -149,6 +149,7 @@ libvirt::DomainSpec emulated_machine(const model::Config& config, std::string_vi
     set("family", cpu.family);
     set("model", cpu.model);
     set("stepping", cpu.stepping);
+    if (!cpu.brand.empty()) set("model-id", cpu.brand);
   }
   if (is_amd && cpu.pmu.has_global_control()) set("xlevel", leaf::amd_pmu);
   return spec;

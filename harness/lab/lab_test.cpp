@@ -20,7 +20,9 @@ TEST(LabCpus, EveryRowLeadsOnlyToRowsOfItsVendor) {
     EXPECT_EQ(required_vendor(noisy), row.pmu.vendor);
     const model::Config overshooting = cpu_for(noisy, row.pmu.vendor, true);
     EXPECT_EQ(overshooting.cpu.pmu.vendor, row.pmu.vendor);
-    EXPECT_FALSE(overshooting.cpu.isolates_pebs);
+    // A real CPU is never replaced by another.
+    EXPECT_TRUE(row.name.starts_with("synthetic") ? !overshooting.cpu.isolates_pebs
+                                                  : overshooting.cpu == row);
     EXPECT_EQ(model::parse_config(to_text(overshooting)), overshooting);
   }
 }

@@ -4,11 +4,13 @@ namespace vpmu::model {
 namespace {
 
 constexpr std::uint64_t cycles_per_instruction = 2;
+constexpr std::uint64_t slots_per_cycle = 5;
 constexpr std::uint64_t max_stall_per_instruction = 1;
 constexpr std::uint64_t instructions_per_pretended_entry = 1 << 20;
 
 bool counts_cycles(Event event) {
-  return event == Event::cycles || event == Event::reference_cycles;
+  return event == Event::cycles || event == Event::reference_cycles ||
+         event == Event::topdown_slots;
 }
 
 }  // namespace
@@ -49,6 +51,7 @@ Activity Pipeline::activity_in(unsigned context, const LabPmuCpu& cpu) {
   activity[Event::branches] = branches(1) + entries;
   activity[Event::cycles] = activity[Event::instructions] * cycles_per_instruction + stalls;
   activity[Event::reference_cycles] = activity[Event::cycles];
+  activity[Event::topdown_slots] = activity[Event::cycles] * slots_per_cycle;
   activity[Event::cache_references] = instructions(16);
   activity[Event::cache_misses] = instructions(64);
   activity[Event::branch_misses] = branches(64);
@@ -60,7 +63,9 @@ std::uint64_t Pipeline::skid() { return noise_seed_ ? random_up_to(max_skid_) : 
 std::uint64_t Pipeline::peak_rate(const Selector& selector) const {
   if (!selector.event) return 0;
   if (!counts_cycles(*selector.event) && !selector.invert) return 1;
-  return cycles_per_instruction + (noise_seed_ ? max_stall_per_instruction : 0);
+  const std::uint64_t cycles =
+      cycles_per_instruction + (noise_seed_ ? max_stall_per_instruction : 0);
+  return selector.event == Event::topdown_slots ? cycles * slots_per_cycle : cycles;
 }
 
 // The standard engines are not plain data, so this is one step of Knuth's MMIX generator.

@@ -1,7 +1,10 @@
 #include "harness/model/config.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
+
+#include "harness/model/ibs.hpp"
 
 namespace vpmu::model {
 
@@ -23,13 +26,17 @@ std::optional<Config> parse_config(std::string_view text) {
   return to_text(config) == text ? std::optional(config) : std::nullopt;
 }
 
-CpuidResult amend_cpuid(const Capabilities& pmu, std::uint32_t number, CpuidResult result) {
+CpuidResult amend_cpuid(const CpuProfile& cpu, std::uint32_t number, CpuidResult result) {
+  const Capabilities& pmu = cpu.pmu;
   const auto offer = [](bool present, std::uint32_t& word, std::uint32_t flags) {
     if (present) word |= flags;
   };
   if (pmu.vendor == Vendor::amd) {
     if (number == leaf::extended_features) {
       offer(pmu.core_counters, result.ecx, feature::extended_ecx_core_counters);
+      offer(cpu.has_ibs, result.ecx, feature::extended_ecx_ibs);
+    } else if (number == leaf::ibs) {
+      offer(cpu.has_ibs, result.eax, ibs_features);
     } else if (number == leaf::amd_pmu && pmu.has_global_control()) {
       result = {.eax = 1, .ebx = pmu.general_counters};
     }
@@ -40,10 +47,14 @@ CpuidResult amend_cpuid(const Capabilities& pmu, std::uint32_t number, CpuidResu
   } else if (number == leaf::more_features) {
     offer(pmu.transactions, result.ebx, feature::ebx_lock_elision);
   } else if (number == leaf::intel_pmu) {
-    result = {.eax = pmu.version | pmu.general_counters << 8 | pmu.general_width << 16 |
-                     known_events << 24,
-              .ebx = ~pmu.architectural_events & ((1U << known_events) - 1),
-              .edx = pmu.fixed_counters | pmu.fixed_width << 5};
+    constexpr std::uint32_t any_thread_is_deprecated = 1U << 15;
+    const auto events = static_cast<unsigned>(std::bit_width(pmu.architectural_events));
+    result = {
+        .eax = pmu.version | pmu.general_counters << 8 | pmu.general_width << 16 | events << 24,
+        .ebx = ~pmu.architectural_events & ((1U << events) - 1),
+        .edx = pmu.fixed_counters | pmu.fixed_width << 5};
+    offer(pmu.version >= 5, result.ecx, (1U << pmu.fixed_counters) - 1);
+    offer(pmu.version >= 5, result.edx, any_thread_is_deprecated);
   }
   return result;
 }

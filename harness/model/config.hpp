@@ -23,6 +23,6 @@ std::string to_text(const Config& config);
 std::optional<Config> parse_config(std::string_view text);
 
 // Adds the PMU to what the emulator's own CPUID says.
-CpuidResult amend_cpuid(const Capabilities& pmu, std::uint32_t number, CpuidResult result);
+CpuidResult amend_cpuid(const CpuProfile& cpu, std::uint32_t number, CpuidResult result);
 
 }  // namespace vpmu::model

@@ -10,11 +10,13 @@ namespace vpmu::model {
 
 struct CpuProfile {
   std::string_view name{};        // as `--lab-cpu` takes it
-  std::string_view qemu_model{};  // supplies all of the CPU but its PMU and the next three
+  std::string_view qemu_model{};  // supplies all of the CPU but its PMU and the next four
+  std::string_view brand{};       // if empty, QEMU's
   unsigned family = 0;
   unsigned model = 0;
   unsigned stepping = 0;
   Capabilities pmu{};
+  bool has_ibs = false;  // which KVM never gives a guest
 
   // Under `--noise`, a PMI comes up to this many instructions late. Tests allow no more.
   std::uint64_t max_skid = 300;

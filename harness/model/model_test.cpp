@@ -1,7 +1,7 @@
 #include <cstring>
 
 #include "harness/model/pmu.hpp"
-#include "harness/testing/support.hpp"
+#include "harness/testing/real_cpus.hpp"
 
 namespace vpmu::model {
 namespace {
@@ -172,7 +172,10 @@ TEST(IntelModel, FixedCountersNeedTheirGlobalBit) {
 class AfterPebsOverflow {
  public:
   explicit AfterPebsOverflow(bool isolated)
-      : cpu({cpu_profile(isolated ? "synthetic-skylake" : "synthetic-skylake-stepping-3")}) {
+      : AfterPebsOverflow(
+            cpu_profile(isolated ? "synthetic-skylake" : "synthetic-skylake-stepping-3")) {}
+
+  explicit AfterPebsOverflow(const CpuProfile& profile) : cpu({profile}) {
     word(intel::ds::pebs_index) = buffer;
     word(intel::ds::pebs_maximum) = word(intel::ds::pebs_threshold) = sizeof(memory_);
     cpu.view.emulator = this;
@@ -195,14 +198,14 @@ class AfterPebsOverflow {
     return (word(intel::ds::pebs_index) - buffer) / intel::ds::record_size;
   }
 
+  static constexpr std::uint64_t buffer = 0x100;
+  std::uint64_t& word(std::uint64_t address) { return memory_.at(address / 8); }
+
   Cpu cpu;
   bool mapped = true;
 
  private:
-  static constexpr std::uint64_t buffer = 0x100;
-  std::uint64_t& word(std::uint64_t address) { return memory_.at(address / 8); }
-
-  std::array<std::uint64_t, 64> memory_{};
+  std::array<std::uint64_t, 128> memory_{};
 };
 
 TEST(Pebs, ARecordOnItsWayOutlivesGlobalControl) {
@@ -228,6 +231,102 @@ TEST(Pebs, AnIsolatedRecordWaitsForGlobalControlAndForItsPage) {
   pool.mapped = true;
   EXPECT_EQ(pool.records_after(1), 1);
   EXPECT_EQ(pool.cpu.read(0x38e), 0);
+}
+
+TEST(Pebs, Format3HasTheRegistersAndTheCounter) {
+  AfterPebsOverflow pool(cpu_profile("skylake-sp"));
+  pool.cpu.view.registers[3] = 0xb;  // RBX
+  pool.cpu.view.tsc = 77;
+  pool.records_after(0);
+  EXPECT_EQ(pool.word(intel::ds::pebs_index), 0x100 + 200);
+  EXPECT_EQ(pool.word(0x100 + 0x18), 0xb);
+  EXPECT_EQ(pool.word(0x100 + 0x90), 1);
+  EXPECT_EQ(pool.word(0x100 + 0xc0), 77);
+  EXPECT_FALSE(pool.cpu.write(0x3f2, 0));
+}
+
+TEST(Pebs, AFixedCounterWritesAnAdaptiveRecord) {
+  AfterPebsOverflow pool(cpu_profile("ice-lake-sp"));
+  Cpu& cpu = pool.cpu;
+  cpu.write(0x3f2, 2);  // the general registers, which the first counter has not asked for
+  EXPECT_EQ(pool.records_after(0), 1);
+
+  pool.word(0x80) = low_bits(48) - 99;  // the ninth reload value
+  cpu.write(0x309, low_bits(48));
+  cpu.write(0x38d, 0x1'0000'0003);
+  cpu.write(0x3f1, bit(32));
+  cpu.write(0x38f, bit(32));
+  cpu.view.pc = 0x1234;
+  pool.records_after(1);
+  EXPECT_EQ(pool.word(0x120), 176ULL << 48 | 2);
+  EXPECT_EQ(pool.word(0x120 + 0x10), bit(32));
+  EXPECT_EQ(pool.word(0x120 + 0x28), 0x1234);
+  EXPECT_EQ(pool.word(intel::ds::pebs_index), 0x120 + 176);
+  EXPECT_EQ(cpu.read(0x309), low_bits(48) - 99);
+}
+
+TEST(IntelModel, Version4SetsFlagsAndSaysWhatIsInUse) {
+  Cpu cpu({cpu_profile("skylake-sp")});
+  EXPECT_TRUE(cpu.write(0x391, bit(33) | 2));
+  EXPECT_EQ(cpu.read(0x38e), bit(33) | 2);
+  EXPECT_FALSE(cpu.write(0x391, bit(63)));
+  EXPECT_TRUE(cpu.write(0x187, bit(21) | 0xc0));
+  EXPECT_EQ(cpu.read(0x392), 2);
+  EXPECT_TRUE(cpu.write(0x38d, 0xd00));
+  EXPECT_EQ(cpu.read(0x392), bit(63) | bit(34) | 2);
+  EXPECT_FALSE(cpu.write(0x392, 0));
+
+  Cpu older({cpu_profile("synthetic-skylake")});
+  EXPECT_FALSE(older.write(0x391, 0) || older.read(0x392) || older.write(0x186, bit(21)));
+}
+
+TEST(IntelModel, Version4FreezesByItsStatusAndLeavesTheControlsAlone) {
+  Cpu cpu({cpu_profile("skylake-sp")});
+  cpu.write(0x1d9, 0x1801);
+  cpu.write(0xc1, low_bits(32));
+  cpu.write(0x186, 0x5300c0);
+  cpu.retire(1);
+  EXPECT_TRUE(cpu.pmu().poll().raise_pmi);
+  cpu.retire(10);
+  EXPECT_EQ(cpu.read(0x38e), bit(59) | bit(58) | 1);
+  EXPECT_EQ(cpu.read(0x1d9), 0x1801);
+  EXPECT_EQ(cpu.read(0x38f), 0xf);
+  cpu.write(0x390, bit(59));
+  cpu.retire(7);
+  EXPECT_EQ(cpu.read(0xc1), 7);
+}
+
+TEST(Zen2Model, CountsWithoutGlobalRegisters) {
+  Cpu cpu({cpu_profile("rome")});
+  for (std::uint32_t msr = 0xc0000300; msr <= 0xc0000303; ++msr) {
+    EXPECT_FALSE(cpu.read(msr) || cpu.write(msr, 0)) << msr;
+  }
+  cpu.write(0xc001020a, 0x4300c0);
+  cpu.retire(9);
+  EXPECT_EQ(cpu.read(0xc001020b), 9);
+}
+
+TEST(IbsModel, SamplesOnceAfterItsPeriodInHostAndGuest) {
+  constexpr std::uint32_t control = 0xc0011033;
+  constexpr std::uint64_t ops_with_period_160 = bit(19) | bit(17) | 10;
+  Cpu cpu({cpu_profile("genoa")});
+  cpu.write(control, ops_with_period_160);
+  cpu.retire(100);
+  cpu.retire(59, 0, Cpu::guest | Cpu::user);
+  cpu.view.pc = 0x1234;
+  const LabPmuPollResult before = cpu.pmu().poll();
+  EXPECT_FALSE(before.raise_ibs);
+  EXPECT_EQ(before.headroom[Cpu::host], 0);
+  EXPECT_EQ(cpu.read(control), 159ULL << 32 | ops_with_period_160);
+
+  cpu.retire(1);
+  cpu.view.pc = 0x5678;
+  const LabPmuPollResult after = cpu.pmu().poll();
+  EXPECT_TRUE(after.raise_ibs && !after.raise_pmi);
+  cpu.retire(1000);
+  EXPECT_FALSE(cpu.pmu().poll().raise_ibs);
+  EXPECT_EQ(cpu.read(control), bit(18) | ops_with_period_160);
+  EXPECT_EQ(cpu.read(0xc0011034), 0x1234);
 }
 
 TEST(NoisyModel, CountsEntriesAndRepeatsItselfForOneSeed) {
@@ -265,13 +364,38 @@ TEST(ModelConfig, RoundTripsAndRefusesJunk) {
     EXPECT_FALSE(parse_config(junk)) << junk;
 }
 
+TEST(CpuProfiles, OfRealCpusPromiseNothingThatThoseLack) {
+  const auto dumps = real_cpus();
+  for (const CpuProfile& cpu : cpu_profiles()) {
+    if (cpu.name.starts_with("synthetic")) continue;
+    SCOPED_TRACE(cpu.name);
+    const Cpuid& real = dumps.at(std::string(cpu.name));
+    const CpuIdentity identity = identify_cpu(real);
+    EXPECT_THAT((std::array{cpu.family, cpu.model, cpu.stepping}),
+                ElementsAre(identity.family, identity.model, identity.stepping));
+    Capabilities pmu = enumerate_pmu(real);
+    pmu.perf_capabilities = cpu.pmu.perf_capabilities;
+    EXPECT_EQ(cpu.pmu, pmu);
+    EXPECT_EQ(amend_cpuid(cpu, leaf::intel_pmu, {}), real(leaf::intel_pmu));
+    for (const std::uint32_t number :
+         {leaf::features, leaf::more_features, leaf::extended_features, leaf::ibs, leaf::amd_pmu}) {
+      const CpuidResult ours = amend_cpuid(cpu, number, {});
+      const CpuidResult its = real(number);
+      EXPECT_EQ((ours.eax & ~its.eax) | (ours.ebx & ~its.ebx) | (ours.ecx & ~its.ecx) |
+                    (ours.edx & ~its.edx),
+                0)
+          << number;
+    }
+  }
+}
+
 TEST(CpuProfiles, ShowTheirPmuInCpuidAndNameRowsThatExist) {
   for (const CpuProfile& cpu : cpu_profiles()) {
     SCOPED_TRACE(cpu.name);
     Capabilities enumerated = enumerate_pmu([&](std::uint32_t number) {
       const bool amd = cpu.pmu.vendor == Vendor::amd;
       if (number == leaf::extended_limit) return CpuidResult{.eax = leaf::amd_pmu};
-      if (number != leaf::vendor) return amend_cpuid(cpu.pmu, number, {});
+      if (number != leaf::vendor) return amend_cpuid(cpu, number, {});
       return amd ? CpuidResult{0xd, 0x68747541, 0x444d4163, 0x69746e65}
                  : CpuidResult{0xd, 0x756e6547, 0x6c65746e, 0x49656e69};
     });

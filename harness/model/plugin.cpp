@@ -14,7 +14,7 @@ constexpr LabPmuModel entry_points{
     .amend_cpuid =
         [](std::uint32_t number, std::uint32_t* words) {
           const CpuidResult result =
-              amend_cpuid(parameters->pmu, number, {words[0], words[1], words[2], words[3]});
+              amend_cpuid(parameters->config.cpu, number, {words[0], words[1], words[2], words[3]});
           words[0] = result.eax;
           words[1] = result.ebx;
           words[2] = result.ecx;

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "harness/model/records.hpp"
+#include "harness/model/lbr.hpp"
+#include "harness/model/pebs.hpp"
 #include "harness/model/register_file.hpp"
 
 namespace vpmu::model {
@@ -18,13 +19,23 @@ bool passes_host_guest_filter(std::uint64_t selector, unsigned context, bool is_
   return guest_only == ((context & LAB_PMU_CONTEXT_GUEST) != 0);
 }
 
+// The emulator reads any MSR that nobody claims as 0, but a counter past the last must fault.
+LabPmuAccess access_to_unknown(Vendor vendor, Msr msr) {
+  constexpr std::array past_the_last{
+      intel::counter(max_general_counters), intel::full_width_counter(max_general_counters),
+      intel::selector(max_general_counters), intel::fixed_counter(max_fixed_counters)};
+  const bool faults = vendor == Vendor::intel && std::ranges::count(past_the_last, msr) > 0;
+  return faults ? LAB_PMU_FAULT : LAB_PMU_NOT_MINE;
+}
+
 }  // namespace
 
 Pmu::Pmu(const Parameters& parameters, const LabPmuCpu& cpu)
     : parameters_(parameters),
       cpu_(cpu),
       state_(*reinterpret_cast<State*>(cpu.state)),
-      pipeline_(parameters.config, state_) {
+      pipeline_(parameters.config, state_),
+      ibs_(state_.ibs) {
   if (state_.initialized) return;
   state_.initialized = true;
   state_.global_control = parameters.pmu.general_bits();
@@ -33,22 +44,25 @@ Pmu::Pmu(const Parameters& parameters, const LabPmuCpu& cpu)
 
 std::optional<Register> Pmu::own_register(Msr msr) const {
   const auto reg = identify(msr);
-  return reg && reg->vendor == parameters_.pmu.vendor ? reg : std::nullopt;
+  if (!reg || reg->vendor != parameters_.pmu.vendor) return std::nullopt;
+  return Ibs::owns(*reg) && !parameters_.config.cpu.has_ibs ? std::nullopt : reg;
 }
 
 LabPmuAccess Pmu::read_msr(Msr msr, std::uint64_t& value) {
   const auto reg = own_register(msr);
-  if (!reg) return LAB_PMU_NOT_MINE;
+  if (!reg) return access_to_unknown(parameters_.pmu.vendor, msr);
   settle();
-  const auto result = RegisterFile(parameters_.pmu, state_).read(*reg);
+  const auto result =
+      Ibs::owns(*reg) ? ibs_.read(*reg) : RegisterFile(parameters_.pmu, state_).read(*reg);
   value = result.value_or(0);
   return result ? LAB_PMU_DONE : LAB_PMU_FAULT;
 }
 
 LabPmuAccess Pmu::write_msr(Msr msr, std::uint64_t value) {
   const auto reg = own_register(msr);
-  if (!reg) return LAB_PMU_NOT_MINE;
+  if (!reg) return access_to_unknown(parameters_.pmu.vendor, msr);
   settle();
+  if (Ibs::owns(*reg)) return ibs_.write(*reg, value) ? LAB_PMU_DONE : LAB_PMU_FAULT;
   const bool switches_pebs = reg->role == Role::pebs_enable;
   if (switches_pebs && !parameters_.config.cpu.isolates_pebs) write_record(state_.pebs.counters);
   const std::uint64_t pebs_was_off = ~state_.pebs_enable;
@@ -77,7 +91,9 @@ LabPmuPollResult Pmu::poll() {
   state_.block_pc = cpu_.pc;
 
   LabPmuPollResult result{};
-  result.raise_pmi = take_due_pmi();
+  result.raise_pmi = take_if_due(state_.pmi);
+  if (result.raise_pmi) freeze_on_pmi();
+  result.raise_ibs = take_if_due(state_.ibs.interrupt);
   result.mask_lvt = parameters_.pmu.vendor == Vendor::intel;
   plan_next_poll(result);
   return result;
@@ -87,7 +103,7 @@ std::optional<Pmu::Running> Pmu::running(Counter counter) const {
   const std::uint64_t bits = counter.is_fixed() ? 0 : state_.selectors.at(counter.index);
   const bool locally_off = !counter.is_fixed() && (bits & selector_bit::enable) == 0;
   if (locally_off || (state_.global_control & counter.global_bit()) == 0) return std::nullopt;
-  if ((state_.global_status & amd::status_counters_frozen) != 0) return std::nullopt;
+  if ((state_.global_status & intel::status_counters_frozen) != 0) return std::nullopt;
   // The emulator's lock elision never starts a transaction.
   if (parameters_.pmu.transactions && (bits & selector_bit::intel_in_transaction) != 0)
     return std::nullopt;
@@ -109,7 +125,8 @@ void Pmu::settle() {
   std::array<Activity, LAB_PMU_CONTEXTS> activity;
   for (unsigned context = 0; context < LAB_PMU_CONTEXTS; ++context) {
     activity.at(context) = pipeline_.activity_in(context, cpu_);
-    for (std::uint64_t* countdown : {&state_.skid_left, &state_.pebs.delay})
+    for (std::uint64_t* countdown : {&state_.pmi.instructions_left,
+                                     &state_.ibs.interrupt.instructions_left, &state_.pebs.delay})
       *countdown -= std::min(*countdown, activity.at(context)[Event::instructions]);
   }
   state_.settled = *cpu_.tallies;
@@ -124,6 +141,11 @@ void Pmu::settle() {
     }
     advance(counter, run->selector, increment);
   }
+  if (const auto event = ibs_.counted_event()) {
+    std::uint64_t increment = 0;
+    for (const Activity& of_context : activity) increment += of_context[*event];
+    if (ibs_.advance(increment, state_.block_pc)) request(state_.ibs.interrupt);
+  }
 }
 
 void Pmu::advance(Counter counter, const Selector& selector, std::uint64_t increment) {
@@ -134,7 +156,7 @@ void Pmu::advance(Counter counter, const Selector& selector, std::uint64_t incre
   if (!overflows) return;
   state_.global_status |= counter.global_bit();
   arm_pebs_record(parameters_.config, state_, counter.global_bit());
-  if (selector.interrupt) request_pmi();
+  if (selector.interrupt) request(state_.pmi);
 }
 
 std::uint64_t Pmu::records_on_their_way() const {
@@ -145,24 +167,33 @@ std::uint64_t Pmu::records_on_their_way() const {
 void Pmu::write_record(std::uint64_t counters) {
   if (counters == 0) return;
   const RecordOutcome outcome = write_pebs_record(parameters_.pmu, state_, cpu_, counters);
-  if (outcome == RecordOutcome::reached_threshold) request_pmi();
+  if (outcome == RecordOutcome::reached_threshold) request(state_.pmi);
   // With isolation it is tried again after the fault, so that a hypervisor can map the page.
   if (outcome != RecordOutcome::unmapped || !parameters_.config.cpu.isolates_pebs)
     state_.pebs.counters &= ~counters;
 }
 
-void Pmu::request_pmi() {
-  if (!state_.pmi_pending) state_.skid_left = pipeline_.skid();
-  state_.pmi_pending = true;
+void Pmu::request(Skidding& interrupt) {
+  if (!interrupt.pending) interrupt = {true, pipeline_.skid()};
 }
 
-bool Pmu::take_due_pmi() {
-  if (!state_.pmi_pending || (state_.skid_left > 0 && !cpu_.halting)) return false;
-  state_.pmi_pending = false;
-  if ((state_.debug_control & intel::debug_freeze_lbr_on_pmi) != 0) {
-    state_.debug_control &= ~intel::debug_lbr;
-  }
+bool Pmu::take_if_due(Skidding& interrupt) const {
+  if (!interrupt.pending || (interrupt.instructions_left > 0 && !cpu_.halting)) return false;
+  interrupt.pending = false;
   return true;
+}
+
+// SDM 3B, "Freezing LBR and Performance Counters on PMI". From version 4, DEBUGCTL stays as it is.
+void Pmu::freeze_on_pmi() {
+  const auto asks = [this](std::uint64_t flag) { return (state_.debug_control & flag) != 0; };
+  if (parameters_.pmu.version < 4) {
+    if (asks(intel::debug_freeze_lbr_on_pmi)) state_.debug_control &= ~intel::debug_lbr;
+    return;
+  }
+  if (asks(intel::debug_freeze_lbr_on_pmi))
+    state_.global_status |= intel::status_branch_records_frozen;
+  if (asks(intel::debug_freeze_counters_on_pmi))
+    state_.global_status |= intel::status_counters_frozen;
 }
 
 // A poll is slow, and the emulator's timers follow real time. If polls crowded before an overflow,
@@ -186,7 +217,12 @@ void Pmu::plan_next_poll(LabPmuPollResult& result) const {
 
   std::ranges::fill(result.headroom, low_bits(64));
   if ((state_.debug_control & intel::debug_lbr) != 0) poll_within(0, all_contexts);
-  if (state_.pmi_pending) poll_when_over(state_.skid_left);
+  for (const Skidding& interrupt : {state_.pmi, state_.ibs.interrupt}) {
+    if (interrupt.pending) poll_when_over(interrupt.instructions_left);
+  }
+  if (const auto event = ibs_.counted_event()) {
+    poll_within(ibs_.events_before_sample() / pipeline_.peak_rate({.event = event}), all_contexts);
+  }
   if (records_on_their_way() != 0) poll_when_over(state_.pebs.delay);
   for (const Counter counter : parameters_.counters) {
     const auto run = running(counter);

@@ -10,6 +10,7 @@
 
 #include "harness/model/activity.hpp"
 #include "harness/model/config.hpp"
+#include "harness/model/ibs.hpp"
 #include "harness/model/state.hpp"
 
 namespace vpmu::model {
@@ -50,14 +51,16 @@ class Pmu {
   void advance(Counter counter, const Selector& selector, std::uint64_t increment);
   void write_record(std::uint64_t counters);
   [[nodiscard]] std::uint64_t records_on_their_way() const;
-  void request_pmi();
-  bool take_due_pmi();
+  void request(Skidding& interrupt);
+  bool take_if_due(Skidding& interrupt) const;
+  void freeze_on_pmi();
   void plan_next_poll(LabPmuPollResult& result) const;
 
   const Parameters& parameters_;
   const LabPmuCpu& cpu_;
   State& state_;
   Pipeline pipeline_;
+  Ibs ibs_;
 };
 
 }  // namespace vpmu::model

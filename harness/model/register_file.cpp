@@ -1,15 +1,22 @@
 #include "harness/model/register_file.hpp"
 
+#include "harness/model/pebs.hpp"
+
 namespace vpmu::model {
 namespace {
 
 constexpr std::uint64_t any_bits = low_bits(64);
 
-std::uint64_t selector_bits(Vendor vendor, unsigned index) {
+constexpr std::uint64_t bits_if(bool condition, std::uint64_t bits) { return condition ? bits : 0; }
+
+// AnyThread changes no count, as a core has one thread here.
+std::uint64_t selector_bits(const Capabilities& pmu, unsigned index) {
   const std::uint64_t common = low_bits(32) & ~selector_bit::any_thread;
-  if (vendor == Vendor::intel) {
+  if (pmu.vendor == Vendor::intel) {
     return common | selector_bit::intel_in_transaction |
-           (index == 2 ? selector_bit::intel_checkpointed : 0);
+           bits_if(index == 2, selector_bit::intel_checkpointed) |
+           bits_if(pmu.version >= 3, selector_bit::any_thread) |
+           bits_if(pmu.has_adaptive_pebs(), selector_bit::intel_adaptive_record);
   }
   return (common & ~selector_bit::pin_control) | selector_bit::amd_high_event |
          selector_bit::amd_guest_only | selector_bit::amd_host_only;
@@ -18,14 +25,29 @@ std::uint64_t selector_bits(Vendor vendor, unsigned index) {
 std::uint64_t fixed_control_bits(const Capabilities& pmu) {
   std::uint64_t bits = 0;
   for (const Counter counter : pmu.fixed_list()) {
-    bits |= encode_fixed(counter.index, {.interrupt = true});
+    bits |= encode_fixed(counter.index, {.interrupt = true}) |
+            bits_if(pmu.version >= 3, fixed_any_thread(counter.index)) |
+            bits_if(pmu.has_adaptive_pebs(), fixed_adaptive_record(counter.index));
   }
   return bits;
 }
 
 std::uint64_t status_bits(const Capabilities& pmu) {
   if (pmu.vendor == Vendor::amd) return pmu.counter_bits() | amd::status_freeze_bits;
-  return pmu.counter_bits() | intel::status_buffer_overflow | intel::status_condition_changed;
+  return pmu.counter_bits() | intel::status_buffer_overflow | intel::status_condition_changed |
+         bits_if(pmu.version >= 3, intel::status_uncore_overflow) |
+         bits_if(pmu.version >= 4,
+                 intel::status_branch_records_frozen | intel::status_counters_frozen);
+}
+
+std::uint64_t debug_control_bits(const Capabilities& pmu) {
+  return intel::debug_lbr | intel::debug_freeze_lbr_on_pmi |
+         bits_if(pmu.version >= 4, intel::debug_freeze_counters_on_pmi);
+}
+
+// In format 3, the upper half asks for the latency of loads, and not for fixed counters.
+std::uint64_t pebs_enable_bits(const Capabilities& pmu) {
+  return counters_with_pebs(pmu) | bits_if(pmu.pebs_format() == 3, pmu.general_bits() << 32);
 }
 
 bool is_canonical(std::uint64_t address) {
@@ -35,6 +57,40 @@ bool is_canonical(std::uint64_t address) {
 
 }  // namespace
 
+bool RegisterFile::exists(const Register& reg) const {
+  switch (reg.role) {
+    case Role::global_control:
+    case Role::global_status:
+    case Role::global_status_clear: return pmu_.has_global_control();
+    case Role::global_status_set: return pmu_.version >= (pmu_.vendor == Vendor::amd ? 2 : 4);
+    case Role::global_in_use: return pmu_.version >= 4;
+    case Role::pebs_data_config: return pmu_.has_adaptive_pebs();
+    case Role::lbr_select:
+    case Role::lbr_top:
+    case Role::lbr_from:
+    case Role::lbr_to:
+    case Role::lbr_info: return pmu_.lbr_format() != 0;
+    default: return true;
+  }
+}
+
+// SDM 3B, "IA32_PERF_GLOBAL_INUSE MSR". The top bit says that the PMI is in use.
+std::uint64_t RegisterFile::counters_in_use() const {
+  std::uint64_t bits = 0;
+  bool interrupts = state_.pebs_enable != 0;
+  for (const Counter counter : pmu_.general_list()) {
+    const std::uint64_t selector = state_.selectors.at(counter.index);
+    bits |= bits_if((selector & low_bits(8)) != 0, counter.global_bit());
+    interrupts |= (selector & selector_bit::interrupt) != 0;
+  }
+  for (const Counter counter : pmu_.fixed_list()) {
+    const Selector selector = decode_fixed(counter.index, state_.fixed_control);
+    bits |= bits_if(selector.enabled, counter.global_bit());
+    interrupts |= selector.interrupt;
+  }
+  return bits | bits_if(interrupts, bit(63));
+}
+
 std::optional<RegisterFile::Cell> RegisterFile::cell_of(const Register& reg) const {
   if (const auto counter = reg.counter()) {
     if (!pmu_.has(*counter)) return std::nullopt;
@@ -43,17 +99,17 @@ std::optional<RegisterFile::Cell> RegisterFile::cell_of(const Register& reg) con
   switch (reg.role) {
     case Role::selector:
       if (!pmu_.has(general(reg.index))) return std::nullopt;
-      return Cell{&state_.selectors.at(reg.index), selector_bits(pmu_.vendor, reg.index)};
+      return Cell{&state_.selectors.at(reg.index), selector_bits(pmu_, reg.index)};
     case Role::fixed_control: return Cell{&state_.fixed_control, fixed_control_bits(pmu_)};
     case Role::global_control: return Cell{&state_.global_control, pmu_.counter_bits()};
-    case Role::debug_control:
-      return Cell{&state_.debug_control, intel::debug_lbr | intel::debug_freeze_lbr_on_pmi};
+    case Role::debug_control: return Cell{&state_.debug_control, debug_control_bits(pmu_)};
     case Role::lbr_select: return Cell{&state_.lbr.select, low_bits(10)};
     case Role::lbr_top: return Cell{&state_.lbr.top, lbr_depth - 1};
     case Role::lbr_from: return Cell{&state_.lbr.from.at(reg.index), any_bits};
     case Role::lbr_to: return Cell{&state_.lbr.to.at(reg.index), any_bits};
     case Role::lbr_info: return Cell{&state_.lbr.info.at(reg.index), any_bits};
-    case Role::pebs_enable: return Cell{&state_.pebs_enable, pmu_.general_bits()};
+    case Role::pebs_enable: return Cell{&state_.pebs_enable, pebs_enable_bits(pmu_)};
+    case Role::pebs_data_config: return Cell{&state_.pebs_data_config, pebs_data_config_bits};
     case Role::ds_area: return Cell{&state_.ds_area, any_bits};
     default: return std::nullopt;
   }
@@ -70,10 +126,11 @@ std::optional<std::uint64_t> RegisterFile::read(const Register& reg) const {
   constexpr std::uint64_t fast_strings = bit(0);
   constexpr std::uint64_t pmu_available = bit(7);
   constexpr std::uint64_t branch_trace_unavailable = bit(11);
+  if (!exists(reg)) return std::nullopt;
   switch (reg.role) {
     case Role::global_status: return state_.global_status;
+    case Role::global_in_use: return counters_in_use();
     case Role::global_status_set:
-      return pmu_.vendor == Vendor::amd ? std::optional(0) : std::nullopt;  // Intel: version 4
     case Role::global_status_clear: return 0;
     case Role::perf_capabilities: return pmu_.perf_capabilities;
     case Role::misc_enable: return fast_strings | pmu_available | branch_trace_unavailable;
@@ -84,12 +141,14 @@ std::optional<std::uint64_t> RegisterFile::read(const Register& reg) const {
 }
 
 bool RegisterFile::write(const Register& reg, std::uint64_t value) {
-  const bool is_amd = pmu_.vendor == Vendor::amd;
+  if (!exists(reg)) return false;
   switch (reg.role) {
-    case Role::global_status: return is_amd;  // read-only, but AMD does not fault
-    case Role::global_status_set:
-      if (is_amd) state_.global_status |= value & status_bits(pmu_);
-      return is_amd;
+    case Role::global_status: return pmu_.vendor == Vendor::amd;  // read-only; AMD does not fault
+    case Role::global_status_set: {
+      const auto bits = accepted(value, status_bits(pmu_) & ~intel::status_condition_changed);
+      state_.global_status |= bits.value_or(0);
+      return bits.has_value();
+    }
     case Role::global_status_clear: {
       const auto bits = accepted(value, status_bits(pmu_));
       state_.global_status &= ~bits.value_or(0);

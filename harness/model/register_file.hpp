@@ -23,6 +23,8 @@ class RegisterFile {
     std::uint64_t* storage;
     std::uint64_t valid_bits;
   };
+  [[nodiscard]] bool exists(const Register& reg) const;
+  [[nodiscard]] std::uint64_t counters_in_use() const;
   [[nodiscard]] std::optional<Cell> cell_of(const Register& reg) const;
   [[nodiscard]] std::optional<std::uint64_t> accepted(std::uint64_t value,
                                                       std::uint64_t valid_bits) const;

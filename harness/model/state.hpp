@@ -25,20 +25,31 @@ struct PendingRecord {
   std::uint64_t delay;  // instructions until it is written
 };
 
+// An interrupt on its way.
+struct Skidding {
+  bool pending;
+  std::uint64_t instructions_left;
+};
+
+struct IbsState {
+  std::uint64_t control, address;
+  Skidding interrupt;
+};
+
 struct State {
   bool initialized;
 
   std::array<std::uint64_t, counter_slots> counters;
   std::array<std::uint64_t, max_general_counters> selectors;
   std::uint64_t fixed_control, global_control, global_status;
-  std::uint64_t debug_control, pebs_enable, ds_area;
+  std::uint64_t debug_control, pebs_enable, pebs_data_config, ds_area;
   BranchRecords lbr;
+  IbsState ibs;
 
   LabPmuTallies settled;   // the counters include everything up to here
   std::uint64_t block_pc;  // where the latest poll was
   PendingRecord pebs;
-  bool pmi_pending;
-  std::uint64_t skid_left;  // instructions until the pending PMI is raised
+  Skidding pmi;
   std::uint64_t random;
 };
 

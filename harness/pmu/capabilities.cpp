@@ -65,9 +65,7 @@ std::vector<Counter> Capabilities::general_list() const {
 }
 
 std::vector<Counter> Capabilities::fixed_list() const {
-  auto counters = list_counters(Counter::Kind::fixed, fixed_counters);
-  std::erase_if(counters, [](Counter counter) { return !event_of_fixed_counter(counter.index); });
-  return counters;
+  return list_counters(Counter::Kind::fixed, std::min(fixed_counters, max_fixed_counters));
 }
 
 std::vector<Counter> Capabilities::counters() const {
@@ -136,7 +134,8 @@ std::vector<std::string> features_beyond_the_suites(const Capabilities& pmu) {
   for (std::size_t index = pmu.fixed_list().size(); index < pmu.fixed_counters; ++index) {
     features.push_back(fmt::format("fixed counter {}", index));
   }
-  for (unsigned index = known_events; index < 32; ++index) {
+  // No test counts top-down slots on a general counter.
+  for (auto index = static_cast<unsigned>(Event::topdown_slots); index < 32; ++index) {
     if ((pmu.architectural_events & bit(index)) != 0) {
       features.push_back(fmt::format("architectural event {}", index));
     }

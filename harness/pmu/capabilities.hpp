@@ -28,6 +28,9 @@ struct Capabilities {
   [[nodiscard]] bool has_full_width_aliases() const {
     return (perf_capabilities & intel::capability_full_width) != 0;
   }
+  [[nodiscard]] bool has_adaptive_pebs() const {
+    return (perf_capabilities & intel::capability_adaptive_pebs) != 0;
+  }
   // What KVM needs of the host's PMU, in order to give it to guests directly.
   [[nodiscard]] bool can_be_mediated() const { return version >= (vendor == Vendor::amd ? 2 : 4); }
   [[nodiscard]] unsigned lbr_format() const { return perf_capabilities & 0x3f; }

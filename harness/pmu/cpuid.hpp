@@ -26,6 +26,7 @@ inline constexpr std::uint32_t hypervisor = 0x4000'0000;
 inline constexpr std::uint32_t extended_limit = 0x8000'0000;
 inline constexpr std::uint32_t extended_features = 0x8000'0001;
 inline constexpr std::uint32_t brand = 0x8000'0002;  // and the next two
+inline constexpr std::uint32_t ibs = 0x8000'001b;
 inline constexpr std::uint32_t amd_pmu = 0x8000'0022;
 }  // namespace leaf
 
@@ -37,7 +38,9 @@ inline constexpr std::uint32_t ecx_perf_capabilities = 1U << 15;
 inline constexpr std::uint32_t ecx_hypervisor = 1U << 31;
 inline constexpr std::uint32_t edx_debug_store = 1U << 21;
 inline constexpr std::uint32_t extended_ecx_svm = 1U << 2;
+inline constexpr std::uint32_t extended_ecx_ibs = 1U << 10;
 inline constexpr std::uint32_t extended_ecx_core_counters = 1U << 23;
+inline constexpr std::uint32_t ibs_eax_ring_filters = 1U << 15;
 }  // namespace feature
 
 // All zero for a leaf past the limit, where a CPU may answer with another leaf's data.

@@ -2,7 +2,7 @@
 #include <map>
 
 #include "harness/pmu/capabilities.hpp"
-#include "harness/testing/support.hpp"
+#include "harness/testing/real_cpus.hpp"
 
 namespace vpmu {
 namespace {
@@ -66,11 +66,44 @@ TEST(Cpuid, IntelEventsCanBeHidden) {
   EXPECT_THAT(features_beyond_the_suites(pmu), IsEmpty());
 }
 
+TEST(Cpuid, OfRealCpusGivesTheirPmus) {
+  const std::string zen = "AMD PMU, 6 core counters";
+  const auto intel = [](unsigned version, unsigned general, unsigned fixed) {
+    return fmt::format("Intel PMU version {}, {} general and {} fixed counters", version, general,
+                       fixed);
+  };
+  const std::map<std::string, std::string> expected{{"haswell-ep", intel(3, 4, 3)},
+                                                    {"skylake-sp", intel(4, 4, 3)},
+                                                    {"cascade-lake-sp", intel(4, 4, 3)},
+                                                    {"denverton", intel(4, 4, 3)},
+                                                    {"ice-lake-sp", intel(5, 8, 4)},
+                                                    {"sapphire-rapids", intel(5, 8, 4)},
+                                                    {"emerald-rapids", intel(5, 8, 4)},
+                                                    {"granite-rapids", intel(5, 8, 4)},
+                                                    {"alder-lake-n", intel(5, 6, 3)},
+                                                    {"alder-lake", intel(5, 6, 3)},
+                                                    {"arrow-lake", intel(6, 8, 3)},
+                                                    {"centaur-cns", intel(2, 8, 3)},
+                                                    {"rome", zen},
+                                                    {"milan", zen},
+                                                    {"hygon", zen},
+                                                    {"genoa", zen + ", PerfMonV2"},
+                                                    {"turin", zen + ", PerfMonV2"}};
+  std::map<std::string, std::string> found;
+  for (const auto& [name, cpuid] : real_cpus()) {
+    const Capabilities pmu = enumerate_pmu(cpuid);
+    found[name] = describe(pmu);
+    EXPECT_EQ(identify_cpu(cpuid).hybrid, name == "alder-lake" || name == "arrow-lake") << name;
+    EXPECT_EQ(pmu.counters().size(), pmu.general_counters + pmu.fixed_counters) << name;
+  }
+  EXPECT_THAT(found, testing::ContainerEq(expected));
+}
+
 TEST(Cpuid, NewerHardwareIsNamed) {
   const Capabilities pmu =
-      enumerate_pmu(cpu_with({{0, genuine_intel}, {0xa, {.eax = 0x08300905, .edx = 0x604}}}));
+      enumerate_pmu(cpu_with({{0, genuine_intel}, {0xa, {.eax = 0x08300905, .edx = 0x605}}}));
   EXPECT_THAT(features_beyond_the_suites(pmu),
-              ElementsAre("PMU version 5", "general counter 8", "fixed counter 3",
+              ElementsAre("PMU version 5", "general counter 8", "fixed counter 4",
                           "architectural event 7"));
 }
 

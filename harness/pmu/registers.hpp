@@ -26,6 +26,9 @@ inline constexpr Msr global_status{0xc000'0300};
 inline constexpr Msr global_control{0xc000'0301};
 inline constexpr Msr global_status_clear{0xc000'0302};
 inline constexpr Msr global_status_set{0xc000'0303};
+inline constexpr Msr ibs_op_control{0xc001'1033};
+inline constexpr Msr ibs_op_address{0xc001'1034};
+inline constexpr Msr ibs_control{0xc001'103a};
 // Bits of global status. While one is set, the branch records or all counters stand still.
 inline constexpr std::uint64_t status_branch_records_frozen = bit(58);
 inline constexpr std::uint64_t status_counters_frozen = bit(59);
@@ -55,14 +58,20 @@ inline constexpr Msr global_status{0x38e};
 inline constexpr Msr global_control{0x38f};
 inline constexpr Msr global_status_clear{0x390};
 inline constexpr Msr global_status_set{0x391};
+inline constexpr Msr global_in_use{0x392};
 inline constexpr Msr pebs_enable{0x3f1};
 inline constexpr Msr pebs_data_config{0x3f2};
 inline constexpr Msr ds_area{0x600};
 
+// From version 4, with the places and meanings that they have on AMD.
+inline constexpr std::uint64_t status_branch_records_frozen = amd::status_branch_records_frozen;
+inline constexpr std::uint64_t status_counters_frozen = amd::status_counters_frozen;
+inline constexpr std::uint64_t status_uncore_overflow = bit(61);
 inline constexpr std::uint64_t status_buffer_overflow = bit(62);
 inline constexpr std::uint64_t status_condition_changed = bit(63);
 inline constexpr std::uint64_t debug_lbr = bit(0);
 inline constexpr std::uint64_t debug_freeze_lbr_on_pmi = bit(11);
+inline constexpr std::uint64_t debug_freeze_counters_on_pmi = bit(12);
 inline constexpr std::uint64_t capability_full_width = bit(13);
 inline constexpr std::uint64_t capability_adaptive_pebs = bit(14);
 
@@ -116,6 +125,7 @@ enum class Role {
   global_status,
   global_status_clear,
   global_status_set,
+  global_in_use,
   perf_capabilities,
   misc_enable,
   debug_control,
@@ -127,6 +137,9 @@ enum class Role {
   pebs_enable,
   pebs_data_config,
   ds_area,
+  ibs_control,
+  ibs_op_control,
+  ibs_op_address,
 };
 
 struct Register {

@@ -19,6 +19,7 @@ constexpr std::array<EventRow, known_events> event_rows{{
     {"cache misses", 0x412e, std::nullopt},
     {"branches", 0x00c4, 0xc2},
     {"branch misses", 0x00c5, 0xc3},
+    {"top-down slots", 0x01a4, std::nullopt},
 }};
 
 const EventRow& row_of(Event event) { return event_rows.at(static_cast<std::size_t>(event)); }
@@ -35,6 +36,8 @@ std::optional<Event> event_in(Vendor vendor, std::uint64_t bits) {
   constexpr std::uint64_t precisely_distributed_instructions = 0x01c0;  // perf's, for level 3
   if (vendor == Vendor::intel && code == precisely_distributed_instructions)
     return Event::instructions;
+  constexpr std::uint64_t zen_4_reference_cycles = 0x1'0000'0120;
+  if (vendor == Vendor::amd && code == zen_4_reference_cycles) return Event::reference_cycles;
   for (unsigned index = 0; index < known_events; ++index) {
     if (event_code(vendor, static_cast<Event>(index)) == code) return static_cast<Event>(index);
   }
@@ -50,7 +53,8 @@ std::optional<std::uint64_t> event_code(Vendor vendor, Event event) {
 }
 
 std::optional<Event> event_of_fixed_counter(unsigned index) {
-  constexpr std::array events{Event::instructions, Event::cycles, Event::reference_cycles};
+  constexpr std::array events{Event::instructions, Event::cycles, Event::reference_cycles,
+                              Event::topdown_slots};
   return index < events.size() ? std::optional(events.at(index)) : std::nullopt;
 }
 

@@ -18,14 +18,15 @@ enum class Event {
   cache_misses,
   branches,
   branch_misses,
+  topdown_slots,
 };
-inline constexpr unsigned known_events = 7;
+inline constexpr unsigned known_events = 8;
 std::string_view name_of(Event event);
 
 // The selector's event and unit mask bits, if every CPU of the vendor has the event.
 std::optional<std::uint64_t> event_code(Vendor vendor, Event event);
 
-// Nothing for fixed counter 3, which counts top-down slots.
+// Nothing past fixed counter 3.
 std::optional<Event> event_of_fixed_counter(unsigned index);
 
 enum class Ring { kernel, user };
@@ -46,6 +47,7 @@ inline constexpr std::uint64_t enable = bit(22);
 inline constexpr std::uint64_t invert = bit(23);
 inline constexpr std::uint64_t intel_in_transaction = bit(32);
 inline constexpr std::uint64_t intel_checkpointed = bit(33);
+inline constexpr std::uint64_t intel_adaptive_record = bit(34);
 inline constexpr std::uint64_t amd_high_event = 0xfULL << 32;
 inline constexpr std::uint64_t amd_guest_only = bit(40);
 inline constexpr std::uint64_t amd_host_only = bit(41);
@@ -68,6 +70,8 @@ Selector decode(Vendor vendor, std::uint64_t bits);
 
 // The same for one counter's four bits of Intel's fixed counter control register.
 constexpr std::uint64_t fixed_control_field(unsigned index) { return 0xfULL << (4 * index); }
+constexpr std::uint64_t fixed_any_thread(unsigned index) { return bit(4 * index + 2); }
+constexpr std::uint64_t fixed_adaptive_record(unsigned index) { return bit(32 + 4 * index); }
 std::uint64_t encode_fixed(unsigned index, const Selector& selector);
 Selector decode_fixed(unsigned index, std::uint64_t fixed_control);
 

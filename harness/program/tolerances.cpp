@@ -41,7 +41,10 @@ constexpr double max_cycles_per_second = 10e9;
 // On a general counter, reference cycles may tick at a 19.2 MHz crystal's rate.
 constexpr std::uint64_t max_cycles_per_reference_cycle = 512;
 
-bool is_time(Event event) { return event == Event::cycles || event == Event::reference_cycles; }
+bool is_time(Event event) {
+  return event == Event::cycles || event == Event::reference_cycles ||
+         event == Event::topdown_slots;
+}
 
 }  // namespace
 
@@ -80,7 +83,7 @@ bool Tolerances::is_derivable(Event event) {
 Estimate Tolerances::retired(Event event, const Work& work) {
   if (!is_time(event)) return {event == Event::branches ? work.branches : work.instructions};
   const std::uint64_t cycles = work.instructions / max_instructions_per_cycle;
-  return {event == Event::cycles ? cycles : cycles / max_cycles_per_reference_cycle};
+  return {event == Event::reference_cycles ? cycles / max_cycles_per_reference_cycle : cycles};
 }
 
 Estimate Tolerances::exits(Event event, std::uint64_t count) const {
@@ -96,8 +99,10 @@ Estimate Tolerances::forced_exits(Event event, std::uint64_t count) const {
 }
 
 Estimate Tolerances::time_passing(Event event, std::chrono::duration<double> time) const {
-  if (is_time(event))
-    return {.above = static_cast<std::uint64_t>(time.count() * max_cycles_per_second)};
+  if (is_time(event)) {
+    const auto cycles = static_cast<std::uint64_t>(time.count() * max_cycles_per_second);
+    return {.above = event == Event::topdown_slots ? cycles * max_instructions_per_cycle : cycles};
+  }
   return exits(event, unforeseen_exits +
                           static_cast<std::uint64_t>(time.count() * unforeseen_exits_per_second));
 }

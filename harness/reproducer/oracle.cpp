@@ -84,6 +84,8 @@ class Simulation {
   LabPmuCpu cpu_{.state = reinterpret_cast<std::uint64_t*>(&state_),
                  .tallies = &tallies_,
                  .pc = 0,
+                 .registers = {},
+                 .tsc = 0,
                  .context = 0,
                  .index = 0,
                  .is_hypervisor = false,

@@ -32,7 +32,9 @@ PMU_TEST(Enumeration, OffersTheHostsCounters, authority::kvm,
       of_host.vendor == Vendor::amd ? amd::core_counters : max_general_counters;
   EXPECT_THAT(pmu().general_counters,
               IsBetween(std::min(of_host.general_counters, kvm_limit), of_host.general_counters));
-  EXPECT_THAT(pmu().fixed_counters, IsBetween(of_host.fixed_list().size(), of_host.fixed_counters));
+  constexpr unsigned kvm_limit_of_fixed = 3;
+  EXPECT_THAT(pmu().fixed_counters, IsBetween(std::min(of_host.fixed_counters, kvm_limit_of_fixed),
+                                              of_host.fixed_counters));
   EXPECT_THAT(pmu().general_width, Is(of_host.general_width));
   EXPECT_EQ(pmu().core_counters, of_host.core_counters);
 }

@@ -19,6 +19,13 @@ struct GlobalStatus : PmuSuite {
     for (const Counter counter : pmu().counters()) all.then(overflow_of(counter));
     return all;
   }
+
+  // Of the counters that overflow_all() knows how to overflow. A newer PMU may have more.
+  std::uint64_t all_flags() {
+    std::uint64_t bits = 0;
+    for (const Counter counter : pmu().counters()) bits |= counter.global_bit();
+    return bits;
+  }
 };
 
 PMU_TEST(GlobalStatus, OverflowSetsItsOwnBit, authority::global,
@@ -65,18 +72,18 @@ PMU_TEST(GlobalStatus, FlagsAnOverflowOnTheOnlyEvent, authority::global,
 
 PMU_TEST(GlobalStatus, BitsStayUntilCleared, authority::global,
          "reads, other overflows and writes to other registers clear no bit") {
-  EXPECT_THAT(status_after(overflow_all()), flags_only(pmu().counter_bits()));
+  EXPECT_THAT(status_after(overflow_all()), flags_only(all_flags()));
   Program meddling =
       program().set_global_control(0).set_global_control(pmu().counter_bits()).clear_status(0);
   for (const Counter counter : pmu().counters()) {
     meddling.set(counter, 0).enable(counter, event_for(counter)).disable(counter);
   }
-  EXPECT_THAT(status_after(meddling), flags_only(pmu().counter_bits()));
+  EXPECT_THAT(status_after(meddling), flags_only(all_flags()));
 }
 
 PMU_TEST(GlobalStatus, ClearTakesOneBitAtATime, authority::global,
          "clearing a bit, even twice, leaves the others and global control as they are") {
-  std::uint64_t left = pmu().counter_bits();
+  std::uint64_t left = all_flags();
   run(overflow_all());
   for (const Counter counter : pmu().counters()) {
     left &= ~counter.global_bit();

@@ -31,6 +31,7 @@ struct Pebs : PmuSuite {
         .store(ds::pebs_threshold, ds_address + record(threshold))
         .store(ds::pebs_reload(0), -period & pmu().max_value(first))
         .write(intel::ds_area, ds_address)
+        .clear_status(first.global_bit())  // or an earlier overflow might give a record
         .write(intel::pebs_enable, enabled ? first.global_bit() : 0)
         .set_before_overflow(first, period)
         .enable(first, {.event = Event::branches, .rings = Rings::user})
@@ -88,6 +89,7 @@ PMU_TEST(Pebs, RefusesBadSettings, manual,
 PMU_TEST(Pebs, AdaptiveRecordsAreNotOffered, authority::kvm,
          "the capability is clear and its register absent") {
   require_msr_faults();
+  if (pmu().has_adaptive_pebs()) require_kvm();  // a CPU itself may offer them
   EXPECT_THAT(try_read(intel::perf_capabilities), HasBitsClear(intel::capability_adaptive_pebs));
   expect_absent(intel::pebs_data_config);
 }

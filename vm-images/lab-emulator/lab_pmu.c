@@ -70,23 +70,26 @@ static bool access_memory(void* env, uint64_t address, void* data, uint64_t size
 }
 
 static struct LabPmuCpu view_of(CPUX86State* env) {
-  return (struct LabPmuCpu){
+  struct LabPmuCpu cpu = {
       .state = env->lab_pmu.model_state,
       .tallies = &env->lab_pmu.tallies,
       .pc = env->segs[R_CS].base + env->eip,
+      .tsc = cpu_get_tsc(env) + env->tsc_offset,
       .context = lab_pmu_context(env->hflags),
       .index = env_cpu(env)->cpu_index,
       .is_hypervisor = env->efer & MSR_EFER_SVME || env->lab_vmx.on,
       .access = access_memory,
       .emulator = env,
   };
+  memcpy(cpu.registers, env->regs, sizeof(cpu.registers));
+  return cpu;
 }
 
 static void poll_at_next_block(CPUX86State* env) {
   memset(env->lab_pmu.poll_at, 0, sizeof(env->lab_pmu.poll_at));
 }
 
-/* Returns whether a PMI was raised. */
+/* Returns whether an interrupt was raised. */
 static bool poll_model(CPUX86State* env, bool halting) {
   LabPmu* pmu = &env->lab_pmu;
   if (!has_pmu(env)) {
@@ -105,17 +108,23 @@ static bool poll_model(CPUX86State* env, bool halting) {
         pmu->tallies.instructions[context] + MIN(result.headroom[context], UINT32_MAX);
   }
 
-  if (result.raise_pmi) {
+  const bool interrupts = result.raise_pmi || result.raise_ibs;
+  if (interrupts) {
     bool was_locked = qemu_mutex_iothread_locked(); /* it is in an exit for an interrupt */
     if (!was_locked) {
       qemu_mutex_lock_iothread();
     }
-    apic_deliver_pmi(env_archcpu(env)->apic_state, result.mask_lvt);
+    if (result.raise_pmi) {
+      apic_deliver_pmi(env_archcpu(env)->apic_state, result.mask_lvt);
+    }
+    if (result.raise_ibs) {
+      apic_deliver_ibs(env_archcpu(env)->apic_state);
+    }
     if (!was_locked) {
       qemu_mutex_unlock_iothread();
     }
   }
-  return result.raise_pmi;
+  return interrupts;
 }
 
 void lab_pmu_poll(CPUX86State* env) { poll_model(env, false); }

@@ -38,6 +38,8 @@ struct LabPmuCpu {
   uint64_t* state;
   const struct LabPmuTallies* tallies;
   uint64_t pc;
+  uint64_t registers[16]; /* in the order of their encodings: RAX, RCX, RDX, RBX, RSP and so on */
+  uint64_t tsc;
   uint32_t context;
   uint32_t index;
   bool is_hypervisor; /* SVM or VMX is on */
@@ -53,6 +55,7 @@ struct LabPmuPollResult {
   uint64_t headroom[LAB_PMU_CONTEXTS];
   bool raise_pmi;
   bool mask_lvt;
+  bool raise_ibs; /* through the first of AMD's extended LVT entries */
 };
 
 enum LabPmuAccess { LAB_PMU_NOT_MINE, LAB_PMU_DONE, LAB_PMU_FAULT };

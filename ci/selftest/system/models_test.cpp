@@ -16,6 +16,15 @@ void expect_to_pass(const std::string& target, const Words& options) {
 TEST(Models, Amd) { expect_to_pass("model-amd", {}); }
 TEST(Models, Intel) { expect_to_pass("model-intel", {}); }
 
+// KVM hides the fourth fixed counter, so only here does a guest have one.
+TEST(Models, WithFourFixedCounters) {
+  expect_to_pass("model-intel", {"--lab-cpu", "ice-lake-sp", "--area", "msr"});
+}
+
+TEST(Models, WithoutGlobalRegisters) {
+  expect_to_pass("model-amd", {"--lab-cpu", "rome", "--area", "msr"});
+}
+
 TEST(Models, WithNoise) {
   for (const char* target : {"model-amd", "model-intel"}) {
     expect_to_pass(target, {"--noise", "1", "--area", "msr", "--area", "lifecycle"});

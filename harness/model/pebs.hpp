@@ -1,4 +1,4 @@
-// Intel's two kinds of record: last branch (SDM 3B, 18.4.8) and PEBS (SDM 3B, 20.9).
+// Intel's processor event-based sampling (SDM 3B, 20.9).
 #pragma once
 
 #include "harness/model/config.hpp"
@@ -6,16 +6,19 @@
 
 namespace vpmu::model {
 
-// Call at the start of every block: records the branch, if any, that led here.
-// Of the filters, only those by ring work, as the emulator does not tell kinds of branch apart.
-void record_taken_branch(State& state, const LabPmuCpu& cpu);
+// The four groups of an adaptive record, and how many branch records it holds.
+inline constexpr std::uint64_t pebs_data_config_bits = 0xff00'000f;
+
+// Their global bits. Fixed counters have PEBS only where it is adaptive.
+std::uint64_t counters_with_pebs(const Capabilities& pmu);
 
 // Those of `overflowed` that have PEBS on now owe a record, with the running block's address.
 void arm_pebs_record(const Config& config, State& state, std::uint64_t overflowed);
 
 enum class RecordOutcome { written, reached_threshold, buffer_full, unmapped };
 
-// Writes one basic record for `counters`, through the current address space, and reloads them.
+// Writes one record for `counters`, through the current address space, and reloads them. In it,
+// RFLAGS, the XMM registers and all that concerns memory accesses are 0.
 RecordOutcome write_pebs_record(const Capabilities& pmu, State& state, const LabPmuCpu& cpu,
                                 std::uint64_t counters);
 

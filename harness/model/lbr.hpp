@@ -1,0 +1,12 @@
+// Intel's last branch records (SDM 3B, 18.4.8).
+#pragma once
+
+#include "harness/model/state.hpp"
+
+namespace vpmu::model {
+
+// Call at the start of every block: records the branch, if any, that led here.
+// Of the filters, only those by ring work, as the emulator does not tell kinds of branch apart.
+void record_taken_branch(State& state, const LabPmuCpu& cpu);
+
+}  // namespace vpmu::model
