@@ -40,6 +40,16 @@ TEST(Errnos, IbsTakesTwoLevelsAndNoFilter) {
   EXPECT_EQ(expected_errno(attr, pebs), 0);
 }
 
+TEST(Errnos, NewerIbsFiltersRingsButNotGuests) {
+  constexpr Support new_ibs{.has_pmu = true, .ibs = true, .ibs_filters_rings = true};
+  Attr attr = sampling_at(1);
+  attr.exclude_kernel = true;
+  EXPECT_EQ(expected_errno(attr, ibs), EINVAL);
+  EXPECT_EQ(expected_errno(attr, new_ibs), 0);
+  attr.exclude_guest = true;
+  EXPECT_EQ(expected_errno(attr, new_ibs), EINVAL);
+}
+
 TEST(Errnos, OldIbsSamplesOnlyWholeCpus) {
   constexpr Support old_ibs{.has_pmu = true, .ibs = true, .ibs_only_per_cpu = true};
   EXPECT_EQ(expected_errno(sampling_at(1), old_ibs, Scope::task), EINVAL);

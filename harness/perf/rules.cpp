@@ -29,6 +29,11 @@ std::optional<std::string> fault_in_samples(const Samples& samples, const Attr& 
   return std::nullopt;
 }
 
+bool ibs_can_filter(const Attr& attr, const Support& support) {
+  if (support.ibs_filters_rings) return !attr.exclude_guest && !attr.exclude_host;
+  return !attr.excludes_anything();
+}
+
 }  // namespace
 
 // The level is checked before the period, so without PEBS a missing period gives no EINVAL.
@@ -36,7 +41,7 @@ int expected_errno(const Attr& attr, const Support& support, Scope scope) {
   if (attr.precise_ip > 0) {
     if (attr.precise_ip > support.max_precise()) return EOPNOTSUPP;
     if (!attr.samples() || support.lacks_cycles_at(attr.precise_ip, scope)) return EINVAL;
-    if (support.ibs) return attr.excludes_anything() ? EINVAL : 0;
+    if (support.ibs) return ibs_can_filter(attr, support) ? 0 : EINVAL;
   }
   return support.beside_mediated_vm && !attr.exclude_guest ? EOPNOTSUPP : 0;
 }

@@ -53,6 +53,16 @@ bool refuses_ibs_for_a_task() {
   return PerfEvent({.sampling = Sampling::period, .rate = 1'000'000, .precise_ip = 1}).error() != 0;
 }
 
+// A kernel that is older than the CPU's filter refuses it, so where the CPU has one this tries.
+bool ibs_takes_a_ring_filter() {
+  CpuidResult cpu;
+  __get_cpuid(leaf::ibs, &cpu.eax, &cpu.ebx, &cpu.ecx, &cpu.edx);
+  if ((cpu.eax & feature::ibs_eax_ring_filters) == 0) return false;
+  const Attr user_only{
+      .sampling = Sampling::period, .rate = 1'000'000, .precise_ip = 1, .exclude_kernel = true};
+  return PerfEvent(user_only).error() == 0;
+}
+
 bool kernel_is_before(const char* version) {
   utsname names{};
   uname(&names);
@@ -76,6 +86,7 @@ Support Support::gather() {
           .levels_without_cycles = find_levels_without_cycles(),
           .ibs = ibs,
           .ibs_only_per_cpu = ibs && kernel_is_before("6.2") && refuses_ibs_for_a_task(),
+          .ibs_filters_rings = ibs && ibs_takes_a_ring_filter(),
           .max_sample_rate = number_in("/proc/sys/kernel/perf_event_max_sample_rate"),
           .may_watch_user = may_watch({}, false),
           .may_watch_kernel = may_watch({}, true),

@@ -16,6 +16,7 @@ struct Support {
   unsigned levels_without_cycles = 0;
   bool ibs = false;
   bool ibs_only_per_cpu = false;  // before Linux 6.2 (30093056f7b2)
+  bool ibs_filters_rings = false;
   std::uint64_t max_sample_rate = 0;
   bool may_watch_user = false;
   bool may_watch_kernel = false;

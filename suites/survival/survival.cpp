@@ -38,11 +38,14 @@ bool SurvivalFixture::run_under_sampling(const perf::Attr& attr, perf::Scope sco
     const int error = events.emplace_back(attr, place).error();
     require_setup(error != EACCES, "needs the right to watch QEMU: run as root or as its user");
     if (error != 0 && error == perf::expected_errno(attr, support(), scope)) {
-      refusals_.push_back(fmt::format("{} ({})", name, perf::errno_name(error)));
+      const char* lack = support().ibs ? "PEBS, as IBS never takes" : "PEBS or IBS that takes";
+      refusals_.push_back(fmt::format("needs {} {} ({})", lack, name, perf::errno_name(error)));
+      measure("refused_attrs", static_cast<double>(refusals_.size()));
       return false;
     }
     require_opened(error, attr, scope);
   }
+  has_sampled_ = true;
   plant_canary();
   // Discards the guest's NMIs from before this event was enabled.
   EXPECT_THAT(pool().linux_guest().check_health().warnings, IsNoComplaint())
@@ -62,10 +65,9 @@ bool SurvivalFixture::run_under_sampling(const perf::Attr& attr, perf::Scope sco
 }
 
 void SurvivalFixture::skip_if_refused() const {
-  if (refusals_.empty()) return;
-  throw Skipped{
-      fmt::format("needs PEBS or IBS that takes {}{}", refusals_.front(),
-                  refusals_.size() > 1 ? fmt::format(" and {} more", refusals_.size() - 1) : "")};
+  if (refusals_.empty() || has_sampled_) return;
+  throw Skipped{refusals_.front() +
+                (refusals_.size() > 1 ? fmt::format(" and {} more", refusals_.size() - 1) : "")};
 }
 
 std::vector<perf::Place> SurvivalFixture::places_for(const perf::Attr& attr, perf::Scope scope) {

@@ -21,7 +21,7 @@ class SurvivalFixture : public PerfSuite {
   bool run_under_sampling(const perf::Attr& attr, perf::Scope scope,
                           Guests guests = Guests::idle_pmus);
 
-  // Skips the test if the PMU refused anything, whatever else the guests came through.
+  // Skips the test if the PMU refused every attr. What it refuses, no user can run either.
   void skip_if_refused() const;
 
   // Runs once the host is sampling. The project's own tests harm a guest here, to see it noticed.
@@ -42,6 +42,7 @@ class SurvivalFixture : public PerfSuite {
   void check_guests(Guests guests);
 
   std::vector<std::string> refusals_;
+  bool has_sampled_ = false;
   std::uint64_t host_samples_ = 0;
   Seconds longest_round_{};
 };
