@@ -33,7 +33,7 @@ foreach(name domain_start many_exits merge_results)
 endforeach()
 
 add_test(NAME system.Suites COMMAND vpmucheck run --target lab-amd --out ${PROJECT_BINARY_DIR}/results/lab
-  --require ${CMAKE_CURRENT_SOURCE_DIR}/required/any-host.txt)
+  --require ${CMAKE_CURRENT_SOURCE_DIR}/required/any-host.txt --must-pass ${CMAKE_CURRENT_SOURCE_DIR}/selftest/system/ibs-required.txt)
 add_test(NAME system.MediatedSuites COMMAND vpmucheck run --target lab-amd --mediated
   --out ${PROJECT_BINARY_DIR}/results/mediated --area msr --area lifecycle --area perf --area exits
   --filter Mediated* --filter Exits --filter NewVcpu --filter AmdRegisters --filter GlobalStatus --filter Overflow
@@ -41,17 +41,13 @@ add_test(NAME system.MediatedSuites COMMAND vpmucheck run --target lab-amd --med
   --require ${CMAKE_CURRENT_SOURCE_DIR}/selftest/system/mediated-required.txt)
 add_test(NAME system.IntelSuites COMMAND vpmucheck run --target lab-intel --out ${PROJECT_BINARY_DIR}/results/intel
   --filter NewVcpu --filter *Registers --filter FixedCounters --filter Rdpmc --filter Overflow --filter Pebs
-  --filter Exits --filter BranchRecords --filter *Precision --filter Survival.RecordCyclesPrecisely)
-add_test(NAME system.Ibs COMMAND vpmucheck run --lab-cpu rome --out ${PROJECT_BINARY_DIR}/results/ibs
-  --filter HostPrecision --filter HostAttrs.Level2PeriodPerTask --filter Survival.RecordCyclesPrecisely
-  --require ${CMAKE_CURRENT_SOURCE_DIR}/selftest/system/precise-required.txt)
-add_test(NAME system.AdaptivePebs COMMAND vpmucheck run --lab-cpu ice-lake-sp --out ${PROJECT_BINARY_DIR}/results/pebs
-  --filter HostPrecision --filter HostAttrs.Level2PeriodPerTask --filter Survival.RecordCyclesPrecisely --filter Pebs
-  --require ${CMAKE_CURRENT_SOURCE_DIR}/selftest/system/precise-required.txt)
+  --filter Exits --filter BranchRecords --filter *Precision --filter HostAttrs.Level2PeriodPerTask
+  --filter Survival.RecordCyclesPrecisely
+  --require ${CMAKE_CURRENT_SOURCE_DIR}/selftest/system/pebs-required.txt)
 add_test(NAME system.FaultyKvm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/faulty-kvm
   global-control-resets-to-0 write-keeps-old-count pmi-masks-entry-on-amd)
-set_tests_properties(system.Suites system.MediatedSuites system.IntelSuites system.Ibs system.AdaptivePebs
-  system.FaultyKvm PROPERTIES LABELS system TIMEOUT 1800 PROCESSORS 2)
+set_tests_properties(system.Suites system.MediatedSuites system.IntelSuites system.FaultyKvm
+  PROPERTIES LABELS system TIMEOUT 1800 PROCESSORS 2)
 
 # ci/fuzz-parser links it with libFuzzer. Here it is only compiled and linted.
 add_library(fuzz-parser OBJECT EXCLUDE_FROM_ALL selftest/fuzz/fuzz_parser.cpp)

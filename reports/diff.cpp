@@ -100,7 +100,7 @@ bool Difference::regressed() const {
 
 Difference compare_files(const fs::path& older, const fs::path& newer, double drift_percent,
                          const Triage& triage) {
-  // Beside a folder, a results.json stands for its own folder, with the second lab's half.
+  // Beside a folder, a results.json stands for its own folder, with the run's other parts.
   const auto widened = [](const fs::path& path, const fs::path& other) {
     const bool widens = fs::is_directory(other) && path.filename() == results_file_name &&
                         fs::is_regular_file(path);
@@ -111,18 +111,16 @@ Difference compare_files(const fs::path& older, const fs::path& newer, double dr
                  fs::is_directory(newer) ? Coverage::all_hosts : Coverage::some_hosts);
 }
 
-Difference compare_with_baseline(StoredRuns baseline, const std::vector<Results>& runs) {
-  StoredRuns now;
+Difference compare_with_baseline(StoredRuns baseline, const ResultsByFolder& runs) {
   std::set<TestKey> selected;
-  for (const Results& run : runs) {
-    now.by_folder[run.part_of_parent.value_or(false) ? second_lab_folder : "."] = run;
+  for (const auto& [folder, run] : runs) {
     for (const TestResult& test : run.tests) selected.insert(test.key());
   }
   for (auto& [folder, run] : baseline.by_folder) {
     std::erase_if(run.tests,
                   [&](const TestResult& test) { return !selected.contains(test.key()); });
   }
-  return compare(std::move(baseline), now, default_drift_percent, Coverage::some_hosts);
+  return compare(std::move(baseline), {runs}, default_drift_percent, Coverage::some_hosts);
 }
 
 }  // namespace vpmu

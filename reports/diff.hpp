@@ -9,7 +9,7 @@ namespace vpmu {
 inline constexpr double default_drift_percent = 25;
 
 struct StoredRuns {
-  std::map<std::string, Results> by_folder{};  // below the source, which itself is "."
+  ResultsByFolder by_folder{};  // below the source
   std::vector<std::string> left_out{};
 };
 
@@ -34,9 +34,9 @@ struct Difference {
 Difference compare_files(const fs::path& older, const fs::path& newer, double drift_percent,
                          const Triage& triage = {});
 
-// `runs` are a complete run's, one for each lab. The baseline's other hosts, and the tests that
+// `runs` are a complete run's. The baseline's other hosts, and the tests that
 // this run did not select, take no part.
-Difference compare_with_baseline(StoredRuns baseline, const std::vector<Results>& runs);
+Difference compare_with_baseline(StoredRuns baseline, const ResultsByFolder& runs);
 
 // With `only_regressions`, for the end of a run, it leaves all other changes out.
 std::string to_text(const Difference& difference, bool only_regressions = false);

@@ -14,8 +14,7 @@ class Search {
   void add_source(const fs::path& source) {
     if (!fs::is_directory(source)) {
       add_file(source);
-      if (source.filename() == results_file_name)
-        second_halves_.push_back(source.parent_path() / second_lab_folder);
+      if (source.filename() == results_file_name) leave_out_other_parts(source);
       return;
     }
     visited_.clear();
@@ -23,10 +22,6 @@ class Search {
   }
 
   ResultFiles finish() && {
-    for (const fs::path& half : second_halves_) {
-      if (fs::exists(half / results_file_name))
-        leave_out(half / results_file_name, "give the folder to read both labs' results");
-    }
     for (const auto& [file, why] : passed_over_) {
       if (seen_.contains(fs::weakly_canonical(file))) continue;
       found_.left_out.push_back(fmt::format("{}: {}", file.string(), why));
@@ -40,6 +35,15 @@ class Search {
   }
 
   void leave_out(const fs::path& file, const char* why) { passed_over_.emplace_back(file, why); }
+
+  void leave_out_other_parts(const fs::path& file) {
+    if (!fs::exists(file)) return;
+    for (const fs::path& below : folders_with_results_in(("." / file).parent_path())) {
+      if (!part_of_parent_in(below).value_or(below.filename() == second_lab_folder)) continue;
+      leave_out(file.parent_path() / below.filename() / results_file_name,
+                "give the folder to read all of the run's results");
+    }
+  }
 
   // Follows links. Returns whether the folder holds results.
   bool add_folder(const fs::path& folder) {
@@ -66,7 +70,6 @@ class Search {
   ResultFiles found_;
   std::set<fs::path> seen_;
   std::set<fs::path> visited_;
-  std::vector<fs::path> second_halves_;
   std::vector<std::pair<fs::path, const char*>> passed_over_;
 };
 
@@ -82,8 +85,8 @@ ResultFiles find_runs(const fs::path& source) {
   ResultFiles found = find_result_files({source});
   const fs::path own = source / results_file_name;
   if (!fs::exists(own)) return found;
-  std::vector files{own};
-  if (const auto half = second_half_in(source, load_results(own))) files.push_back(*half);
+  std::vector<fs::path> files = other_parts_in(source, load_results(own));
+  files.insert(files.begin(), own);
   for (const fs::path& file : found.files) {
     if (std::ranges::count(files, file) == 0)
       found.left_out.push_back(file.string() + ": it is another run's");

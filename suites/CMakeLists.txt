@@ -18,6 +18,8 @@ target_compile_options(vpmu_suites PRIVATE -O0)
 set_target_properties(vpmu_suites PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
 add_executable(vpmucheck $<TARGET_OBJECTS:vpmu_suites>)
 target_link_libraries(vpmucheck PRIVATE vpmu_cli)
+target_sources(unit-tests PRIVATE real_cpus_test.cpp)
+target_link_libraries(unit-tests PRIVATE vpmu_suites)
 configure_file(known-issues.toml ${VPMU_LIBEXEC}/known-issues.toml COPYONLY)
 
 # The exit status alone decides. gtest_discover_tests would call a failure skipped if its

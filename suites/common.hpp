@@ -38,7 +38,7 @@ inline constexpr std::uint64_t exiting_turns = 100;
 
 // Events until an overflow.
 inline constexpr std::uint64_t period = 100'000;
-// More events than any CPU adds to a count or to the wait for a PMI. skid() is this CPU's bound.
+// More events than any CPU adds to a count. For the wait for a PMI, use skid().
 inline constexpr std::uint64_t margin = max_skid;
 
 inline Selector sampling(Event event, Rings rings = Rings::both) {
@@ -128,6 +128,19 @@ class PmuSuite : public PmuTest {
   // For a counter that was armed, and has not counted long since.
   bool has_wrapped(Counter counter, const Reading& reading) {
     return reading.value() < pmu().max_value(counter) / 2;
+  }
+
+  // For a counter that was armed for about `turns` events: whether its overflow must be known by
+  // now. Nothing if the CPU is free to wait for another event.
+  std::optional<bool> has_overflowed(const Reading& reading) {
+    if (reading.value() < overflow_lag()) return std::nullopt;
+    return reading.value() < turns;
+  }
+
+  // A period at which a handler that rearms the counter gets just `samples` PMIs in that many
+  // periods and a half. Each period is longer by its skid.
+  std::uint64_t period_for(std::uint64_t samples) {
+    return std::max(period, 2 * samples * skid() + margin);
   }
 
   // `steps` leave `counter` counting branches, `distance` of them before its overflow. Its PMI must

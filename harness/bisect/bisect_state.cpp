@@ -12,8 +12,19 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Verdict, {{Verdict::skip, "skip"},
                                        {Verdict::fail, "fail"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, verdict, runs, failures, detail, died)
 
+bool has_cpus_of_release_0_1(const fs::path& file) {
+  try {
+    const Json stored = parse_json(read_file(file));
+    return !stored.at("finished") && !stored.value("real_cpus", false);
+  } catch (const std::exception&) {
+    return false;  // BisectState says what is wrong with one that exists
+  }
+}
+
 BisectState::BisectState(fs::path file, std::string question)
-    : file_(std::move(file)), question_(std::move(question)) {
+    : file_(std::move(file)),
+      question_(std::move(question)),
+      has_real_cpus_(!has_cpus_of_release_0_1(file_)) {
   if (!fs::exists(file_)) return;
   try {
     const Json stored = parse_json(read_file(file_));
@@ -51,6 +62,7 @@ void BisectState::save(bool finished) const {
   const Json stored{{"format", bisect_state_format},
                     {"question", question_},
                     {"finished", finished},
+                    {"real_cpus", has_real_cpus_},
                     {"trials", trials_}};
   write_file(file_, stored.dump(1, ' ', false, Json::error_handler_t::replace) + '\n');
 }

@@ -8,6 +8,9 @@ namespace vpmu::bisect {
 inline constexpr int bisect_state_format = 1;
 inline constexpr const char* bisect_state_file_name = "bisect.json";
 
+// Whether `file` holds an unfinished search that began on the lab CPUs of release 0.1.
+bool has_cpus_of_release_0_1(const fs::path& file);
+
 class BisectState {
  public:
   // `question` identifies the test and its settings. Throws SetupError if the file is damaged, or
@@ -26,6 +29,7 @@ class BisectState {
 
   fs::path file_;
   std::string question_;
+  bool has_real_cpus_;
   std::vector<std::pair<std::string, Trial>> trials_;
 };
 

@@ -165,5 +165,14 @@ TEST_F(Histories, WrongEndsAreRefused) {
   EXPECT_THAT(refusal_of([&] { search(); }), HasSubstr("has no commit '--all'"));
 }
 
+TEST(BisectStates, KeepTheLabCpusThatTheyBeganWith) {
+  const fs::path old = file_holding(read_file(source_file("harness/bisect/samples/bisect-1.json")));
+  const fs::path fresh = old.parent_path() / "fresh";
+  for (const fs::path& file : {old, fresh}) {
+    BisectState(file, "a..b Some.Test 0123456789abcdef").add("c", {});
+    EXPECT_EQ(has_cpus_of_release_0_1(file), file == old);
+  }
+}
+
 }  // namespace
 }  // namespace vpmu::bisect

@@ -50,6 +50,7 @@ std::string to_text(const BisectRequest& bisection) {
   for (const auto& choice : {request.lab.stack, request.lab.cpu, request.vmm}) {
     if (choice) text += *choice + '\n';
   }
+  if (request.tolerances) text += read_file(*request.tolerances);
   for (const std::string& word : request.lab.append) text += word + '\n';
   return request.lab.mediated ? text + "mediated\n" : text;
 }

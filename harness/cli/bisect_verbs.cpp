@@ -1,6 +1,7 @@
 // The verbs under `bisect`.
 #include "harness/base/cache.hpp"
 #include "harness/bisect/bare_metal.hpp"
+#include "harness/bisect/bisect_state.hpp"
 #include "harness/bisect/kernel_build.hpp"
 #include "harness/bisect/kernels.hpp"
 #include "harness/cli/verbs.hpp"
@@ -89,6 +90,8 @@ Action define_bisect_git(CLI::App& verb) {
   add_repeatable(verb, "--config", *fragments, "FILE", "More lines for the kernel's configuration");
   return [options, history, fragments] {
     bisect::BisectRequest& bisection = options->bisection;
+    bisection.request.lab.cpus_of_release_0_1 =
+        bisect::has_cpus_of_release_0_1(history->out / bisect::bisect_state_file_name);
     check_for_the_lab(bisection);
     if (!is_plain_path(fs::weakly_canonical(fs::absolute(history->out)))) {
       throw SetupError("Linux cannot be built in {}; give an --out without spaces or the like",

@@ -12,7 +12,7 @@ namespace vpmu::cli {
 namespace {
 
 void add_emulator_options(CLI::App& verb, lab::Options& lab) {
-  verb.add_option("--lab-cpu", lab.cpu, "The CPU to emulate (default: the vendor's first)")
+  verb.add_option("--lab-cpu", lab.cpu, lab_cpu_help())
       ->type_name("NAME")
       ->transform(one_of(names_in(model::cpu_profiles())));
   verb.add_option("--noise", lab.noise_seed, "Let counts and PMIs vary as they do on real CPUs")
@@ -39,6 +39,12 @@ std::shared_ptr<lab::ExecRequest> add_exec_options(CLI::App& verb,
 }
 
 }  // namespace
+
+std::string lab_cpu_help() {
+  return fmt::format("The CPU to emulate (default: {} and {})",
+                     model::default_cpu_profile(Vendor::amd).name,
+                     model::default_cpu_profile(Vendor::intel).name);
+}
 
 void add_lab_options(CLI::App& verb, lab::Options& lab) {
   verb.add_option("--stack", lab.stack,

@@ -1,4 +1,5 @@
 // The verbs that run programs in guests, and `list`.
+#include "harness/base/tables.hpp"
 #include "harness/cli/verbs.hpp"
 #include "harness/results/json.hpp"
 #include "harness/run/exploration.hpp"
@@ -18,7 +19,9 @@ void add_selection(CLI::App& verb, RunRequest& request) {
                  "Only tests whose id or topic matches, or after a !, does not");
 }
 
-void write_reports(const fs::path& folder, const std::vector<Results>& runs) {
+void write_reports(const fs::path& folder, const ResultsByFolder& parts) {
+  std::vector<Results> runs;
+  for (const auto& [below, part] : parts) runs.push_back(part);
   write_file(folder / "report.html", report_of(runs, "html"));
   write_file(folder / "junit.xml", report_of(runs, "junit"));
 }
@@ -89,6 +92,8 @@ void add_guest_options(CLI::App& verb, RunRequest& request) {
           },
           "The upstream Linux whose KVM a vendor's kernel has")
       ->type_name("VERSION");
+  verb.add_option("--tolerances", request.tolerances, "Other bounds, for the CPUs that this names")
+      ->type_name("FILE");
   add_lab_options(verb, request.lab);
 }
 
@@ -112,6 +117,9 @@ Action define_run(CLI::App& verb) {
   verb.remove_option(verb.get_option("--cpu-model"));
   add_repeatable(verb, "--cpu-model", request->cpu_models, "NAME",
                  "The guest's CPU (default: host-passthrough)");
+  verb.remove_option(verb.get_option("--lab-cpu"));
+  add_repeatable(verb, "--lab-cpu", request->lab_cpus, "NAME", lab_cpu_help())
+      ->transform(one_of(names_in(model::cpu_profiles())));
   verb.add_option("--out", request->out, "Folder for results.json (default: results)")
       ->type_name("DIR");
   add_choice_of_known_issues(verb, *request);

@@ -32,6 +32,7 @@ Action define_lab_job(CLI::App& verb);
 // If the command line is that of a `run` with --out, leaves reports there that give the cause.
 void record_refused_run(const CLI::App& app, const std::string& cause);
 
+std::string lab_cpu_help();
 void add_lab_options(CLI::App& verb, lab::Options& lab);
 // The target, the guest's CPU and the lab.
 void add_guest_options(CLI::App& verb, RunRequest& request);

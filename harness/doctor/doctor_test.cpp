@@ -1,7 +1,7 @@
 // The causes that the lab cannot stage. ci/selftest/system has the rest.
 #include "harness/doctor/doctor.hpp"
 
-#include "harness/testing/support.hpp"
+#include "harness/testing/real_cpus.hpp"
 
 namespace vpmu::doctor {
 namespace {
@@ -24,6 +24,26 @@ TEST_F(Doctor, BlamesAHybridCpuAndNotTheParameterThatFollowsFromIt) {
   symptoms.facts.kvm_parameters["enable_pmu"] = "N";
   EXPECT_THAT(advice(),
               AllOf(HasSubstr("problem: the CPU is hybrid"), Not(HasSubstr("enable_pmu"))));
+}
+
+TEST_F(Doctor, JudgesEveryRealCpu) {
+  for (const auto& [name, cpuid] : real_cpus()) {
+    SCOPED_TRACE(name);
+    host::Facts& facts = symptoms.facts;
+    facts = {.cpu = identify_cpu(cpuid), .pmu = enumerate_pmu(cpuid)};
+    symptoms.counters_left = facts.pmu.general_counters;
+    // Linux has a driver for each type of a hybrid's cores, and none for this Centaur.
+    const bool is_hybrid = name == "alder-lake" || name == "arrow-lake";
+    facts.kernel_drives_pmu = !is_hybrid && name != "centaur-cns";
+    if (facts.kernel_drives_pmu) {
+      EXPECT_THAT(advice(), HasSubstr("Nothing keeps guests from a PMU: " + describe(facts.pmu)));
+      EXPECT_EQ(host::why_guests_get_no_pmu(facts), std::nullopt);
+    } else {
+      const char* cause = is_hybrid ? "hybrid" : "kernel found no PMU";
+      EXPECT_THAT(advice(), AllOf(HasSubstr(cause), HasSubstr("no working PMU")));
+      EXPECT_THAT(host::why_guests_get_no_pmu(facts).value_or(""), HasSubstr(cause));
+    }
+  }
 }
 
 TEST_F(Doctor, NoticesAPmuThatCountsNothing) {

@@ -49,12 +49,7 @@ void Guest::boot() {
 
 void Guest::discover() {
   Program query;
-  for (const std::uint32_t number :
-       {leaf::vendor, leaf::features, leaf::more_features, leaf::intel_pmu, leaf::hypervisor,
-        leaf::extended_limit, leaf::extended_features, leaf::brand, leaf::brand + 1,
-        leaf::brand + 2, leaf::amd_pmu}) {
-    query.cpuid(number);
-  }
+  for (const std::uint32_t number : leaves_asked) query.cpuid(number);
   const Observations answers = run(query);
   std::map<std::uint32_t, CpuidResult> leaves;
   for (std::size_t index = 0; index < answers.size(); ++index) {

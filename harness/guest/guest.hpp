@@ -16,6 +16,19 @@ VmSpec agent_vm();
 // Every member that waits for the guest throws VmDied if it does not answer.
 class Guest {
  public:
+  // By the first program of each guest.
+  static constexpr std::array leaves_asked{leaf::vendor,
+                                           leaf::features,
+                                           leaf::more_features,
+                                           leaf::intel_pmu,
+                                           leaf::hypervisor,
+                                           leaf::extended_limit,
+                                           leaf::extended_features,
+                                           leaf::brand,
+                                           leaf::brand + 1,
+                                           leaf::brand + 2,
+                                           leaf::amd_pmu};
+
   // Boots all vCPUs and reads CPUID. It writes no PMU register.
   Guest(VmBackend& backend, const VmSpec& spec, const Tolerances& tolerances = {});
 

@@ -49,6 +49,11 @@ unsigned counters_left_by_host(const Facts& facts) {
   if (facts.is_mediated()) return facts.pmu.general_counters;
   // On a thread of its own, as it has to visit each CPU.
   const auto survey = [&] {
+    // As its last event closes, Intel's driver frees a buffer for each CPU, with a TLB shootdown
+    // each time. This one keeps that from happening on every visit, and takes no counter.
+    perf_event_attr idle = perf::to_kernel({.exclude_kernel = true, .exclude_guest = true});
+    idle.disabled = 1;
+    const UniqueFd kept_open = perf::open_event(idle, {});
     unsigned held = facts.nmi_watchdog ? 1 : 0;
     for (const unsigned cpu : usable_cpus()) {
       move_to_cpu(cpu);

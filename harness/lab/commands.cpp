@@ -40,6 +40,9 @@ sysroot::HostSpec host_spec_for(const ExecRequest& request) {
 
 int exec_in_host(const ExecRequest& request) {
   const model::Config cpu = cpu_for(request.options, vendor_for(request), request.pebs_overshoots);
+  if (request.pebs_overshoots && cpu.cpu.isolates_pebs) {
+    throw SetupError("--pebs-overshoots does not suit {}, which isolates PEBS", cpu.cpu.name);
+  }
   sysroot::HostSpec spec = host_spec_for(request);
   sysroot::Sysroot sysroot = resolve(spec);
   std::vector<std::string> command = request.command;

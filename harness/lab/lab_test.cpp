@@ -14,24 +14,21 @@ TEST(Emulator, NeedsTheSourceThatItsHooksFit) {
               HasSubstr("not a source tree of QEMU 7.2"));
 }
 
-TEST(LabCpus, EveryRowLeadsOnlyToRowsOfItsVendor) {
+TEST(LabCpus, OneThatWasNamedIsNeverReplaced) {
   for (const model::CpuProfile& row : model::cpu_profiles()) {
     const Options noisy{.cpu = std::string(row.name), .noise_seed = 1};
     EXPECT_EQ(required_vendor(noisy), row.pmu.vendor);
     const model::Config overshooting = cpu_for(noisy, row.pmu.vendor, true);
-    EXPECT_EQ(overshooting.cpu.pmu.vendor, row.pmu.vendor);
-    // A real CPU is never replaced by another.
-    EXPECT_TRUE(row.name.starts_with("synthetic") ? !overshooting.cpu.isolates_pebs
-                                                  : overshooting.cpu == row);
+    EXPECT_EQ(overshooting.cpu, row);
     EXPECT_EQ(model::parse_config(to_text(overshooting)), overshooting);
   }
 }
 
-TEST(LabCpus, NoiseKeepsTheCpuThatWasNamed) {
-  EXPECT_EQ(cpu_for({.noise_seed = 1}, Vendor::intel, false).cpu.name, "synthetic-snow-ridge");
-  const Options named{.cpu = "synthetic-skylake", .noise_seed = 1};
-  EXPECT_EQ(cpu_for(named, Vendor::intel, false).cpu.name, "synthetic-skylake");
-  EXPECT_EQ(cpu_for(named, Vendor::intel, true).cpu.name, "synthetic-skylake-stepping-3");
+TEST(LabCpus, TheDefaultsAreRealAndCanShowTheCrashOf2012) {
+  EXPECT_EQ(cpu_for({}, Vendor::amd, true).cpu.name, "genoa");
+  EXPECT_EQ(cpu_for({.noise_seed = 1}, Vendor::intel, false).cpu.name, "ice-lake-sp");
+  EXPECT_EQ(cpu_for_bare_model({}, Vendor::intel).cpu.name, "ice-lake-sp");
+  EXPECT_FALSE(cpu_for({}, Vendor::intel, true).cpu.isolates_pebs);
 }
 
 TEST(LabCapacity, IsBoundedByTheCgroup) {

@@ -27,6 +27,20 @@ std::optional<Vendor> vendor_of_modules(const Options& options) {
   return has(Vendor::amd) ? Vendor::amd : Vendor::intel;
 }
 
+const char* cpu_of_release_0_1(const Options& options, Vendor vendor, bool pebs_overshoots) {
+  if (vendor == Vendor::amd) return "synthetic-milan";
+  if (options.noise_seed) return "synthetic-snow-ridge";
+  return pebs_overshoots ? "synthetic-skylake-stepping-3" : "synthetic-skylake";
+}
+
+const model::CpuProfile& profile_for(const Options& options, Vendor vendor, bool pebs_overshoots) {
+  if (options.cpu) return model::cpu_profile(*options.cpu);
+  if (options.cpus_of_release_0_1)
+    return model::cpu_profile(cpu_of_release_0_1(options, vendor, pebs_overshoots));
+  return vendor == Vendor::intel && pebs_overshoots ? model::cpu_profile_without_pebs_isolation()
+                                                    : model::default_cpu_profile(vendor);
+}
+
 }  // namespace
 
 void check_files(const Options& options) {
@@ -51,10 +65,7 @@ void check_files(const Options& options) {
 
 std::optional<Vendor> required_vendor(const Options& options) {
   if (options.cpu) return model::cpu_profile(*options.cpu).pmu.vendor;
-  if (const auto vendor = vendor_of_modules(options)) return vendor;
-  const bool rules_out_intel =
-      options.mediated && !model::default_cpu_profile(Vendor::intel).pmu.can_be_mediated();
-  return rules_out_intel ? std::optional(Vendor::amd) : std::nullopt;
+  return vendor_of_modules(options);
 }
 
 std::string stack_of(const Options& options) {
@@ -84,16 +95,10 @@ sysroot::HostSpec host_spec_for(const Options& options, Vendor vendor) {
 }
 
 model::Config cpu_for(const Options& options, Vendor vendor, bool pebs_overshoots) {
-  model::CpuProfile cpu =
-      options.cpu ? model::cpu_profile(*options.cpu) : model::default_cpu_profile(vendor);
+  const model::CpuProfile& cpu = profile_for(options, vendor, pebs_overshoots);
   if (cpu.pmu.vendor != vendor) {
     throw SetupError("the lab CPU {} does not suit a target for {}", cpu.name, name_of(vendor));
   }
-  const auto switch_to = [&](std::string_view name) {
-    if (!name.empty()) cpu = model::cpu_profile(name);
-  };
-  if (pebs_overshoots) switch_to(cpu.without_pebs_isolation);
-  if (options.noise_seed && !options.cpu) switch_to(cpu.with_noise);
   return {cpu, options.noise_seed};
 }
 
@@ -114,7 +119,7 @@ std::vector<std::string> kernel_arguments_for(const Options& options,
 }
 
 model::Config cpu_for_bare_model(const Options& options, Vendor vendor) {
-  return cpu_for(options, vendor, !options.cpu.has_value());
+  return cpu_for(options, vendor, options.cpus_of_release_0_1);
 }
 
 }  // namespace vpmu::lab

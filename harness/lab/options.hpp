@@ -6,6 +6,8 @@
 
 namespace vpmu::lab {
 
+inline constexpr const char* stack_of_release_0_1 = "debian12";
+
 struct Options {
   std::optional<std::string> stack{};
   std::optional<std::string> kernel{};  // a path or a version
@@ -17,6 +19,7 @@ struct Options {
   std::optional<std::uint64_t> noise_seed{};
   std::optional<fs::path> emulator_source{};
   bool cold_boot = false;
+  bool cpus_of_release_0_1 = false;  // in place of the defaults, to resume a run that had those
   bool kernel_is_used_once = false;  // as in a bisection
 
   [[nodiscard]] bool uses_snapshots() const { return !cold_boot && !kernel_is_used_once; }
@@ -25,15 +28,15 @@ struct Options {
 // Throws SetupError for a file that is missing or damaged. It fetches nothing.
 void check_files(const Options& options);
 
-// The only vendor that the options suit, if they name a CPU, replace kvm-amd or kvm-intel, or ask
-// for the mediated PMU, which only one vendor's default CPU can have.
+// The only vendor that the options suit, if they name a CPU, or replace kvm-amd or kvm-intel.
 std::optional<Vendor> required_vendor(const Options& options);
 
 // The user's, or the one whose kernel their modules are for, or the first in the table.
 // A machine that cannot fetch from Debian uses its own parts.
 std::string stack_of(const Options& options);
 
-// These two throw SetupError if the options need the other vendor.
+// These two throw SetupError if the options need the other vendor. `pebs_overshoots` replaces
+// Intel's default, and never a CPU that was named.
 sysroot::HostSpec host_spec_for(const Options& options, Vendor vendor);
 model::Config cpu_for(const Options& options, Vendor vendor, bool pebs_overshoots);
 
@@ -41,8 +44,7 @@ model::Config cpu_for(const Options& options, Vendor vendor, bool pebs_overshoot
 // mediated PMU that they ask for.
 std::vector<std::string> kernel_arguments_for(const Options& options, const model::CpuProfile& cpu);
 
-// For a guest that runs straight on the model. Without KVM there is no VM entry to isolate PEBS
-// from, so the default is the CPU that does not.
+// For a guest that runs straight on the model.
 model::Config cpu_for_bare_model(const Options& options, Vendor vendor);
 
 }  // namespace vpmu::lab

@@ -13,6 +13,16 @@ bool counts_cycles(Event event) {
          event == Event::topdown_slots;
 }
 
+void add_memory_events(Activity& activity, Vendor vendor, const auto& instructions_that) {
+  const std::uint64_t loads = instructions_that(LAB_PMU_LOADS);
+  const std::uint64_t stores = instructions_that(LAB_PMU_STORES);
+  const std::uint64_t both = instructions_that(LAB_PMU_LOADS_AND_STORES);
+  const bool overlap = vendor == Vendor::intel;
+  activity[Event::loads] = loads + (overlap ? both : 0);
+  activity[Event::stores] = stores + (overlap ? both : 0);
+  activity[Event::loads_and_stores] = both + (overlap ? loads + stores : 0);
+}
+
 }  // namespace
 
 std::uint64_t Activity::increment_for(const Selector& selector) const {
@@ -38,7 +48,7 @@ Activity Pipeline::activity_in(unsigned context, const LabPmuCpu& cpu) {
   };
 
   std::uint64_t entries = 0;
-  if (noise_seed_ && counts_vm_entries_) {
+  if (noise_seed_ && cpu_.counts_vm_entries) {
     // Without a hypervisor on this CPU, pretend that one below it interrupts now and then.
     entries = cpu.is_hypervisor ? to.vm_entries[context] - from.vm_entries[context]
                                 : instructions(instructions_per_pretended_entry);
@@ -46,23 +56,36 @@ Activity Pipeline::activity_in(unsigned context, const LabPmuCpu& cpu) {
   const std::uint64_t stalls =
       noise_seed_ ? random_up_to(instructions(1) * max_stall_per_instruction) : 0;
 
+  const std::uint64_t flushes = to.cache_flushes[context] - from.cache_flushes[context];
+
   Activity activity;
   activity[Event::instructions] = instructions(1) + entries;
   activity[Event::branches] = branches(1) + entries;
+  if (noise_seed_ && cpu_.events_per_overcount != 0) {
+    activity[Event::instructions] += instructions(cpu_.events_per_overcount);
+    activity[Event::branches] += branches(cpu_.events_per_overcount);
+  }
   activity[Event::cycles] = activity[Event::instructions] * cycles_per_instruction + stalls;
   activity[Event::reference_cycles] = activity[Event::cycles];
   activity[Event::topdown_slots] = activity[Event::cycles] * slots_per_cycle;
-  activity[Event::cache_references] = instructions(16);
-  activity[Event::cache_misses] = instructions(64);
+  activity[Event::cache_references] = instructions(16) + flushes;
+  activity[Event::cache_misses] = instructions(64) + flushes;
   activity[Event::branch_misses] = branches(64);
+  add_memory_events(activity, cpu_.pmu.vendor, [&](LabPmuMemoryUse use) {
+    return to.memory_uses[use][context] - from.memory_uses[use][context];
+  });
   return activity;
 }
 
-std::uint64_t Pipeline::skid() { return noise_seed_ ? random_up_to(max_skid_) : 0; }
+std::uint64_t Pipeline::skid() { return noise_seed_ ? random_up_to(cpu_.max_skid) : 0; }
 
 std::uint64_t Pipeline::peak_rate(const Selector& selector) const {
   if (!selector.event) return 0;
-  if (!counts_cycles(*selector.event) && !selector.invert) return 1;
+  if (!counts_cycles(*selector.event) && !selector.invert) {
+    const bool is_of_cache =
+        selector.event == Event::cache_references || selector.event == Event::cache_misses;
+    return is_of_cache || (noise_seed_ && cpu_.events_per_overcount != 0) ? 2 : 1;
+  }
   const std::uint64_t cycles =
       cycles_per_instruction + (noise_seed_ ? max_stall_per_instruction : 0);
   return selector.event == Event::topdown_slots ? cycles * slots_per_cycle : cycles;

@@ -1,11 +1,11 @@
 // The model's imaginary pipeline: from the emulator's tallies to events.
 //
-// Instructions and branches are real. An instruction takes two cycles and retires in
-// one of them. Cache and prediction events are fixed fractions, there only so that
-// drivers find them alive.
+// Instructions, branches, loads and stores are real. An instruction takes two cycles and retires in
+// one of them. There is no cache and no predictor: their events are fixed fractions, and each
+// CLFLUSH is followed by a miss.
 //
-// Noise adds what is documented of real CPUs: cycles vary, the PMI skids, and on some a VM
-// entry counts as a guest instruction and branch (VMRUN on AMD; an erratum of some Atoms).
+// Noise adds what is documented of real CPUs: cycles vary, the PMI skids, and the CPU has the
+// habits that its profile names.
 #pragma once
 
 #include <array>
@@ -31,10 +31,7 @@ struct Activity {
 class Pipeline {
  public:
   Pipeline(const Config& config, State& state)
-      : noise_seed_(config.noise_seed),
-        max_skid_(config.cpu.max_skid),
-        counts_vm_entries_(config.cpu.counts_vm_entries),
-        state_(state) {}
+      : noise_seed_(config.noise_seed), cpu_(config.cpu), state_(state) {}
 
   // From `state.settled` to now.
   Activity activity_in(unsigned context, const LabPmuCpu& cpu);
@@ -49,8 +46,7 @@ class Pipeline {
   std::uint64_t random_up_to(std::uint64_t limit);
 
   std::optional<std::uint64_t> noise_seed_;
-  std::uint64_t max_skid_;
-  bool counts_vm_entries_;
+  const CpuProfile& cpu_;
   State& state_;
 };
 

@@ -1,8 +1,7 @@
-// The table of lab CPUs. A row's name becomes a choice of `--lab-cpu`, and each vendor's first row
-// is its default. A name that starts with "synthetic" joins a CPU to a PMU that it never had.
+// The table of lab CPUs. A row's name becomes a choice of `--lab-cpu`. A name that starts with
+// "synthetic" joins a CPU to a PMU that it never had.
 #include "harness/model/cpu_profiles.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include "harness/base/tables.hpp"
@@ -54,41 +53,6 @@ constexpr Capabilities without_transactions(Capabilities pmu) {
 }
 
 constexpr std::array profiles{
-    CpuProfile{.name = "synthetic-milan",
-               .qemu_model = "EPYC-Milan",
-               .family = 0x19,
-               .model = 0x01,
-               .stepping = 1,
-               .pmu = amd_version(2),
-               .counts_vm_entries = true,
-               .rdpmc_indexes = 16},
-    // Linux trusts a Skylake server to isolate PEBS from stepping 4 on.
-    CpuProfile{.name = "synthetic-skylake",
-               .qemu_model = any_xeon,
-               .family = 6,
-               .model = 0x55,
-               .stepping = 4,
-               .pmu = intel_version(2, lbr_with_info | pebs_format(5)),
-               .isolates_pebs = true,
-               .without_pebs_isolation = "synthetic-skylake-stepping-3",
-               .with_noise = "synthetic-snow-ridge"},
-    CpuProfile{.name = "synthetic-skylake-stepping-3",
-               .qemu_model = any_xeon,
-               .family = 6,
-               .model = 0x55,
-               .stepping = 3,
-               .pmu = intel_version(2, lbr_with_info | pebs_format(4)),
-               .with_noise = "synthetic-snow-ridge"},
-    // This Atom has the erratum that the noise imitates: it counts VM entries. Linux gives its
-    // events PEBS only in the adaptive form, which this row lacks.
-    CpuProfile{.name = "synthetic-snow-ridge",
-               .qemu_model = any_xeon,
-               .family = 6,
-               .model = 0x86,
-               .stepping = 3,
-               .pmu = without_transactions(intel_version(2, lbr_with_info | pebs_format(4))),
-               .counts_vm_entries = true},
-
     CpuProfile{.name = "rome",
                .qemu_model = "EPYC-Rome",
                .brand = "AMD EPYC (Rome)",
@@ -144,6 +108,59 @@ constexpr std::array profiles{
                .stepping = 8,
                .pmu = intel_version(5, pebs_format(4) | adaptive),
                .isolates_pebs = true},
+
+    // Linux trusts a Skylake server to isolate PEBS from stepping 4 on, or with newer microcode.
+    CpuProfile{.name = "skylake-sp-stepping-3",
+               .qemu_model = any_xeon,
+               .brand = "Intel Xeon (Skylake-SP, stepping 3)",
+               .family = 6,
+               .model = 0x55,
+               .stepping = 3,
+               .pmu = intel_version(4, lbr_with_info | pebs_format(3))},
+
+    // AMD's erratum 1292 overcounts, and rr finds no bound for Zen's skid. Neither gives a figure,
+    // so these two are made up. They lie past what the suites allow, unless a user widens that.
+    CpuProfile{.name = "synthetic-inexact-milan",
+               .qemu_model = "EPYC-Milan",
+               .family = 0x19,
+               .model = 0x01,
+               .stepping = 1,
+               .pmu = amd_version(2),
+               .max_skid = 40'000,
+               .counts_vm_entries = true,
+               .events_per_overcount = 1'000,
+               .rdpmc_indexes = 16},
+    // The CPUs of release 0.1.
+    CpuProfile{.name = "synthetic-milan",
+               .qemu_model = "EPYC-Milan",
+               .family = 0x19,
+               .model = 0x01,
+               .stepping = 1,
+               .pmu = amd_version(2),
+               .counts_vm_entries = true,
+               .rdpmc_indexes = 16},
+    CpuProfile{.name = "synthetic-skylake",
+               .qemu_model = any_xeon,
+               .family = 6,
+               .model = 0x55,
+               .stepping = 4,
+               .pmu = intel_version(2, lbr_with_info | pebs_format(5)),
+               .isolates_pebs = true},
+    CpuProfile{.name = "synthetic-skylake-stepping-3",
+               .qemu_model = any_xeon,
+               .family = 6,
+               .model = 0x55,
+               .stepping = 3,
+               .pmu = intel_version(2, lbr_with_info | pebs_format(4))},
+    // This Atom has the erratum that the noise imitates: it counts VM entries. Linux gives its
+    // events PEBS only in the adaptive form, which this row lacks.
+    CpuProfile{.name = "synthetic-snow-ridge",
+               .qemu_model = any_xeon,
+               .family = 6,
+               .model = 0x86,
+               .stepping = 3,
+               .pmu = without_transactions(intel_version(2, lbr_with_info | pebs_format(4))),
+               .counts_vm_entries = true},
 };
 
 }  // namespace
@@ -153,7 +170,11 @@ std::span<const CpuProfile> cpu_profiles() { return profiles; }
 const CpuProfile& cpu_profile(std::string_view name) { return row_named(profiles, name); }
 
 const CpuProfile& default_cpu_profile(Vendor vendor) {
-  return *std::ranges::find(profiles, vendor, [](const CpuProfile& row) { return row.pmu.vendor; });
+  return cpu_profile(vendor == Vendor::amd ? "genoa" : "ice-lake-sp");
+}
+
+const CpuProfile& cpu_profile_without_pebs_isolation() {
+  return cpu_profile("skylake-sp-stepping-3");
 }
 
 }  // namespace vpmu::model

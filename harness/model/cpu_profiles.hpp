@@ -24,6 +24,9 @@ struct CpuProfile {
   // Under `--noise`, a VM entry counts as an instruction and a branch of the guest's.
   bool counts_vm_entries = false;
 
+  // Under `--noise`, one instruction and one branch in so many count twice. If 0, none does.
+  std::uint64_t events_per_overcount = 0;
+
   // RDPMC takes this many indexes. On AMD, those past the core's counters are the data fabric's
   // and the L3 cache's, which never count here.
   unsigned rdpmc_indexes = 0;
@@ -32,18 +35,15 @@ struct CpuProfile {
   // give PEBS to guests. Without this, a record that is on its way can land after a VM entry.
   bool isolates_pebs = false;
 
-  // The row that replaces this one where PEBS records must be able to cross a VM entry, and the
-  // one that `--noise` takes if no CPU is named. If empty, this row serves for that too.
-  std::string_view without_pebs_isolation{};
-  std::string_view with_noise{};
-
   bool operator==(const CpuProfile&) const = default;
 };
 
 std::span<const CpuProfile> cpu_profiles();
 const CpuProfile& cpu_profile(std::string_view name);
 
-// The first row of that vendor.
 const CpuProfile& default_cpu_profile(Vendor vendor);
+
+// An Intel CPU on which a PEBS record can land after a VM entry, as in the crash of 2012.
+const CpuProfile& cpu_profile_without_pebs_isolation();
 
 }  // namespace vpmu::model

@@ -357,6 +357,57 @@ TEST(NoisyModel, CountsEntriesOnlyOnACpuThatDoes) {
   EXPECT_EQ(branches_on("synthetic-skylake"), 100);
 }
 
+TEST(NoisyModel, OnIntelAnOverflowToExactly0WaitsForAnotherEvent) {
+  Cpu cpu({cpu_profile("ice-lake-sp"), 1});
+  const auto wrap_to_0 = [&] {
+    cpu.write(0x390, 1);
+    cpu.write(0xc1, low_bits(32));
+    cpu.retire(1);
+    EXPECT_EQ(cpu.read(0xc1), 0);
+    EXPECT_EQ(cpu.read(0x38e), 0);
+  };
+  cpu.write(0x186, 0x4300c0);
+  wrap_to_0();
+  EXPECT_EQ(cpu.pmu().poll().headroom[Cpu::host], 0);
+  cpu.retire(1);
+  EXPECT_EQ(cpu.read(0x38e), 1);
+
+  wrap_to_0();
+  cpu.write(0xc1, 0);
+  cpu.retire(1);
+  EXPECT_EQ(cpu.read(0x38e), 0);
+}
+
+TEST(MemoryEvents, OverlapOnIntelAndNotOnAmd) {
+  const auto count = [](const char* name, Event event) {
+    const Capabilities& pmu = cpu_profile(name).pmu;
+    Cpu cpu({cpu_profile(name)});
+    EXPECT_FALSE(cpu.pmu().poll().needs_memory_uses);
+    cpu.write(number_of(pmu.control_register(general(0))), encode(pmu.vendor, {.event = event}));
+    EXPECT_TRUE(cpu.pmu().poll().needs_memory_uses);
+    cpu.tallies.memory_uses[LAB_PMU_LOADS][Cpu::host] = 1;
+    cpu.tallies.memory_uses[LAB_PMU_STORES][Cpu::guest] = 10;
+    cpu.tallies.memory_uses[LAB_PMU_LOADS_AND_STORES][Cpu::user] = 100;
+    return cpu.read(number_of(pmu.value_register(general(0)))).value();
+  };
+  const auto all_on = [&](const char* name) {
+    return std::array{count(name, Event::loads), count(name, Event::stores),
+                      count(name, Event::loads_and_stores)};
+  };
+  EXPECT_THAT(all_on("skylake-sp"), ElementsAre(101, 110, 111));
+  EXPECT_THAT(all_on("rome"), ElementsAre(1, 10, 100));
+}
+
+TEST(MemoryEvents, AFlushIsFollowedByAMiss) {
+  for (const std::uint64_t selector : {0x434f2eU, 0x43412eU}) {
+    Cpu cpu({cpu_profile("skylake-sp")});
+    cpu.write(0x186, selector);
+    cpu.retire(3);
+    cpu.tallies.cache_flushes[Cpu::host] = 1;
+    EXPECT_EQ(cpu.read(0xc1), 1);
+  }
+}
+
 TEST(ModelConfig, RoundTripsAndRefusesJunk) {
   EXPECT_EQ(parse_config("synthetic-skylake:7"), (Config{cpu_profile("synthetic-skylake"), 7}));
   EXPECT_EQ(parse_config("synthetic-milan"), Config{cpu_profile("synthetic-milan")});
@@ -369,10 +420,11 @@ TEST(CpuProfiles, OfRealCpusPromiseNothingThatThoseLack) {
   for (const CpuProfile& cpu : cpu_profiles()) {
     if (cpu.name.starts_with("synthetic")) continue;
     SCOPED_TRACE(cpu.name);
-    const Cpuid& real = dumps.at(std::string(cpu.name));
+    const std::string dumped(cpu.name.substr(0, cpu.name.find("-stepping-")));
+    const Cpuid& real = dumps.at(dumped);
     const CpuIdentity identity = identify_cpu(real);
-    EXPECT_THAT((std::array{cpu.family, cpu.model, cpu.stepping}),
-                ElementsAre(identity.family, identity.model, identity.stepping));
+    EXPECT_THAT((std::array{cpu.family, cpu.model}), ElementsAre(identity.family, identity.model));
+    EXPECT_EQ(cpu.stepping == identity.stepping, cpu.name == dumped);
     Capabilities pmu = enumerate_pmu(real);
     pmu.perf_capabilities = cpu.pmu.perf_capabilities;
     EXPECT_EQ(cpu.pmu, pmu);
@@ -389,7 +441,7 @@ TEST(CpuProfiles, OfRealCpusPromiseNothingThatThoseLack) {
   }
 }
 
-TEST(CpuProfiles, ShowTheirPmuInCpuidAndNameRowsThatExist) {
+TEST(CpuProfiles, ShowTheirPmuInCpuid) {
   for (const CpuProfile& cpu : cpu_profiles()) {
     SCOPED_TRACE(cpu.name);
     Capabilities enumerated = enumerate_pmu([&](std::uint32_t number) {
@@ -401,9 +453,6 @@ TEST(CpuProfiles, ShowTheirPmuInCpuidAndNameRowsThatExist) {
     });
     enumerated.perf_capabilities = cpu.pmu.perf_capabilities;
     EXPECT_EQ(enumerated, cpu.pmu);
-    for (const std::string_view other : {cpu.without_pebs_isolation, cpu.with_noise}) {
-      EXPECT_TRUE(other.empty() || cpu_profile(other).pmu.vendor == cpu.pmu.vendor);
-    }
   }
 }
 

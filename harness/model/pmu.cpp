@@ -68,7 +68,10 @@ LabPmuAccess Pmu::write_msr(Msr msr, std::uint64_t value) {
   const std::uint64_t pebs_was_off = ~state_.pebs_enable;
   if (!RegisterFile(parameters_.pmu, state_).write(*reg, value)) return LAB_PMU_FAULT;
 
-  if (const auto counter = reg->counter()) state_.pebs.counters &= ~counter->global_bit();
+  if (const auto counter = reg->counter()) {
+    state_.pebs.counters &= ~counter->global_bit();
+    state_.waiting_overflows &= ~counter->global_bit();
+  }
   // A counter that overflowed while PEBS was off, as it is around a VM entry, still owes a record.
   if (switches_pebs)
     arm_pebs_record(parameters_.config, state_, state_.global_status & pebs_was_off);
@@ -148,12 +151,21 @@ void Pmu::settle() {
   }
 }
 
+std::uint64_t Pmu::events_before_overflow(Counter counter) const {
+  if ((state_.waiting_overflows & counter.global_bit()) != 0) return 0;
+  return parameters_.pmu.max_value(counter) - state_.counters.at(counter.slot());
+}
+
 void Pmu::advance(Counter counter, const Selector& selector, std::uint64_t increment) {
   std::uint64_t& value = state_.counters.at(counter.slot());
   const std::uint64_t max_value = parameters_.pmu.max_value(counter);
-  const bool overflows = increment > max_value - value;
+  const bool overflows = increment > events_before_overflow(counter);
   value = (value + increment) & max_value;
   if (!overflows) return;
+  const bool waits = value == 0 && parameters_.config.overflows_late();
+  state_.waiting_overflows &= ~counter.global_bit();
+  state_.waiting_overflows |= bits_if(waits, counter.global_bit());
+  if (waits) return;
   state_.global_status |= counter.global_bit();
   arm_pebs_record(parameters_.config, state_, counter.global_bit());
   if (selector.interrupt) request(state_.pmi);
@@ -228,9 +240,8 @@ void Pmu::plan_next_poll(LabPmuPollResult& result) const {
     const auto run = running(counter);
     const std::uint64_t rate = run ? pipeline_.peak_rate(run->selector) : 0;
     if (rate == 0) continue;
-    const std::uint64_t left =
-        parameters_.pmu.max_value(counter) - state_.counters.at(counter.slot());
-    poll_within(left / rate, run->contexts);
+    poll_within(events_before_overflow(counter) / rate, run->contexts);
+    result.needs_memory_uses |= run->selector.event && is_memory_event(*run->selector.event);
   }
 }
 

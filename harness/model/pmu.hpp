@@ -48,6 +48,7 @@ class Pmu {
   [[nodiscard]] std::optional<Register> own_register(Msr msr) const;
 
   void settle();
+  [[nodiscard]] std::uint64_t events_before_overflow(Counter counter) const;
   void advance(Counter counter, const Selector& selector, std::uint64_t increment);
   void write_record(std::uint64_t counters);
   [[nodiscard]] std::uint64_t records_on_their_way() const;

@@ -7,8 +7,6 @@ namespace {
 
 constexpr std::uint64_t any_bits = low_bits(64);
 
-constexpr std::uint64_t bits_if(bool condition, std::uint64_t bits) { return condition ? bits : 0; }
-
 // AnyThread changes no count, as a core has one thread here.
 std::uint64_t selector_bits(const Capabilities& pmu, unsigned index) {
   const std::uint64_t common = low_bits(32) & ~selector_bit::any_thread;

@@ -46,8 +46,9 @@ struct State {
   BranchRecords lbr;
   IbsState ibs;
 
-  LabPmuTallies settled;   // the counters include everything up to here
-  std::uint64_t block_pc;  // where the latest poll was
+  LabPmuTallies settled;            // the counters include everything up to here
+  std::uint64_t waiting_overflows;  // of counters that stand at 0, by their global bits
+  std::uint64_t block_pc;           // where the latest poll was
   PendingRecord pebs;
   Skidding pmi;
   std::uint64_t random;

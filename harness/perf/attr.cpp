@@ -6,11 +6,21 @@
 namespace vpmu::perf {
 namespace {
 
-std::pair<perf_hw_id, const char*> generic_event(Event event) {
+struct EventCode {
+  perf_type_id type;
+  std::uint64_t config;
+  const char* name;
+};
+
+EventCode code_of(Event event) {
+  constexpr std::uint64_t all_loads_retired = 0x81d0;
   switch (event) {
-    case Event::cycles: return {PERF_COUNT_HW_CPU_CYCLES, "cycles"};
-    case Event::instructions: return {PERF_COUNT_HW_INSTRUCTIONS, "instructions"};
-    case Event::branches: return {PERF_COUNT_HW_BRANCH_INSTRUCTIONS, "branches"};
+    case Event::cycles: return {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, "cycles"};
+    case Event::instructions:
+      return {PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, "instructions"};
+    case Event::branches:
+      return {PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, "branches"};
+    case Event::loads: return {PERF_TYPE_RAW, all_loads_retired, "r81d0"};
     default: throw std::invalid_argument("the perf probe does not take that event");
   }
 }
@@ -20,8 +30,8 @@ std::pair<perf_hw_id, const char*> generic_event(Event event) {
 perf_event_attr to_kernel(const Attr& attr) {
   perf_event_attr raw{};
   raw.size = sizeof(raw);
-  raw.type = PERF_TYPE_HARDWARE;
-  raw.config = generic_event(attr.event).first;
+  raw.type = code_of(attr.event).type;
+  raw.config = code_of(attr.event).config;
   raw.sample_period = attr.rate;  // shares its place with sample_freq
   raw.sample_type = attr.samples() ? attr.sample_type : 0;
   raw.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
@@ -37,7 +47,7 @@ perf_event_attr to_kernel(const Attr& attr) {
 }
 
 std::string to_text(const Attr& attr, Scope scope) {
-  std::string text = generic_event(attr.event).second;
+  std::string text = code_of(attr.event).name;
   const auto add = [&](bool present, const std::string& word) {
     if (present) text += ' ' + word;
   };

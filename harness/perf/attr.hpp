@@ -18,7 +18,7 @@ enum class Scope { task, cpu };
 inline constexpr unsigned max_precise_ip = 3;
 
 struct Attr {
-  Event event = Event::cycles;  // or instructions, or branches
+  Event event = Event::cycles;  // or instructions, branches, or Intel's loads
   Sampling sampling = Sampling::none;
   std::uint64_t rate = 0;  // events a sample, or samples a second
   unsigned precise_ip = 0;

@@ -47,6 +47,21 @@ class StayOnCpu {
   return loop;
 }
 
+[[gnu::noinline]] Window spin_and_load(std::uint64_t turns) {
+  Window loop;
+  asm volatile(
+      "lea 1f(%%rip), %0\n"
+      "lea 2f(%%rip), %1\n"
+      "1: cmp (%%rsp), %2\n"
+      "dec %2\n"
+      "jnz 1b\n"
+      "2:"
+      : "=&r"(loop.begin), "=&r"(loop.end), "+r"(turns)
+      :
+      : "cc");
+  return loop;
+}
+
 std::uint64_t time_stamps_per_second() {
   const Clock::time_point started = Clock::now();
   const std::uint64_t first = __builtin_ia32_rdtsc();
@@ -70,7 +85,8 @@ Outcome ThisKernel::probe(const Request& request) {
   }
   const auto rdpmc = [&] { return events.empty() ? std::nullopt : events[0].count_by_rdpmc(); };
 
-  const Window loop = spin(1);
+  const auto run_loop = request.attr.event == Event::loads ? spin_and_load : spin;
+  const Window loop = run_loop(1);
   const Clock::time_point started = Clock::now();
   const auto needs_more = [&, &work = request.work] {
     return Clock::now() - started < std::chrono::milliseconds(work.min_milliseconds) ||
@@ -80,7 +96,7 @@ Outcome ThisKernel::probe(const Request& request) {
   for (const PerfEvent& event : events) event.enable();
   const auto before = rdpmc();
   do {
-    spin(request.work.turns);
+    run_loop(request.work.turns);
     outcome.turns += request.work.turns;
     for (std::uint64_t call = 0; call < request.work.system_calls; ++call) getppid();
     if (!events.empty()) events[0].drain(outcome.samples, loop);

@@ -7,6 +7,7 @@
 namespace vpmu::perf {
 
 // Rounds of a loop of two instructions, one a branch, in user mode, and then some system calls.
+// For the event `loads`, the loop has a load too.
 struct Workload {
   std::uint64_t turns = 1;
   std::uint64_t system_calls = 0;

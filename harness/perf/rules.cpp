@@ -40,7 +40,9 @@ bool ibs_can_filter(const Attr& attr, const Support& support) {
 int expected_errno(const Attr& attr, const Support& support, Scope scope) {
   if (attr.precise_ip > 0) {
     if (attr.precise_ip > support.max_precise()) return EOPNOTSUPP;
-    if (!attr.samples() || support.lacks_cycles_at(attr.precise_ip, scope)) return EINVAL;
+    if (!attr.samples()) return EINVAL;
+    if (attr.event != Event::loads && support.lacks_cycles_at(attr.precise_ip, scope))
+      return EINVAL;
     if (support.ibs) return ibs_can_filter(attr, support) ? 0 : EINVAL;
   }
   return support.beside_mediated_vm && !attr.exclude_guest ? EOPNOTSUPP : 0;
@@ -70,13 +72,14 @@ std::optional<std::string> fault_in(const Outcome& outcome, const Request& reque
       (support.vendor == Vendor::amd && !hosts_a_vm) || request.scope == Scope::cpu;
   if (expected != 0 || (guest_only && !no_ring && unknown)) return std::nullopt;
 
+  const char* events = attr.event == Event::loads ? "loads" : "cycles";
   const std::uint64_t count = outcome.counts[0].value;
   if (attr.exclude_host || no_ring) {
-    if (count > 0) return observed(count, "cycles", "0");
+    if (count > 0) return observed(count, events, "0");
     if (outcome.samples.total > 0) return observed(outcome.samples.total, "samples", "0");
     return std::nullopt;
   }
-  if (count == 0) return observed(0, "cycles", "some");
+  if (count == 0) return observed(0, events, "some");
   return attr.samples() ? fault_in_samples(outcome.samples, attr, request.scope) : std::nullopt;
 }
 

@@ -31,6 +31,15 @@ bool has_pebs_alias_for_cycles() {
   return std::ranges::find(names, name) != names.end();
 }
 
+int error_sampling(Event event, unsigned level) {
+  return PerfEvent({.event = event,
+                    .sampling = Sampling::period,
+                    .rate = 1'000'000,
+                    .precise_ip = level,
+                    .exclude_kernel = true})
+      .error();
+}
+
 // A refusal is accepted only in a VM, where KVM hides extended PEBS, and on a CPU that needs that.
 unsigned find_levels_without_cycles() {
   CpuidResult cpu;
@@ -39,13 +48,17 @@ unsigned find_levels_without_cycles() {
   if (has_pebs_alias_for_cycles()) return 0;
   unsigned levels = 0;
   for (unsigned level = 1; level <= max_precise_ip; ++level) {
-    const PerfEvent event({.sampling = Sampling::period,
-                           .rate = 1'000'000,
-                           .precise_ip = level,
-                           .exclude_kernel = true});
-    if (event.error() == EINVAL) levels |= 1U << level;
+    if (error_sampling(Event::cycles, level) == EINVAL) levels |= 1U << level;
   }
   return levels;
+}
+
+unsigned find_levels_with_loads(unsigned among) {
+  for (unsigned level = 1; level <= max_precise_ip; ++level) {
+    if ((among >> level & 1) != 0 && error_sampling(Event::loads, level) != 0)
+      among &= ~(1U << level);
+  }
+  return among;
 }
 
 // A vendor's kernel may have the feature under an older version.
@@ -58,9 +71,7 @@ bool ibs_takes_a_ring_filter() {
   CpuidResult cpu;
   __get_cpuid(leaf::ibs, &cpu.eax, &cpu.ebx, &cpu.ecx, &cpu.edx);
   if ((cpu.eax & feature::ibs_eax_ring_filters) == 0) return false;
-  const Attr user_only{
-      .sampling = Sampling::period, .rate = 1'000'000, .precise_ip = 1, .exclude_kernel = true};
-  return PerfEvent(user_only).error() == 0;
+  return error_sampling(Event::cycles, 1) == 0;
 }
 
 bool kernel_is_before(const char* version) {
@@ -79,11 +90,13 @@ std::uint64_t number_in(const char* file) {
 
 Support Support::gather() {
   const bool ibs = access("/sys/bus/event_source/devices/ibs_op", F_OK) == 0;
+  const unsigned levels_without_cycles = find_levels_without_cycles();
   return {.has_pmu = access("/sys/bus/event_source/devices/cpu", F_OK) == 0,
           .vendor = __builtin_cpu_is("intel") ? Vendor::intel : Vendor::amd,
           .pebs_levels = static_cast<unsigned>(
               number_in("/sys/bus/event_source/devices/cpu/caps/max_precise")),
-          .levels_without_cycles = find_levels_without_cycles(),
+          .levels_without_cycles = levels_without_cycles,
+          .levels_with_only_loads = find_levels_with_loads(levels_without_cycles),
           .ibs = ibs,
           .ibs_only_per_cpu = ibs && kernel_is_before("6.2") && refuses_ibs_for_a_task(),
           .ibs_filters_rings = ibs && ibs_takes_a_ring_filter(),

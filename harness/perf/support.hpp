@@ -14,6 +14,7 @@ struct Support {
   unsigned pebs_levels = 0;  // the core PMU's caps/max_precise
   // A bit for each level. KVM hides extended PEBS, and without it some CPUs cannot sample cycles.
   unsigned levels_without_cycles = 0;
+  unsigned levels_with_only_loads = 0;  // those of them at which loads can be sampled
   bool ibs = false;
   bool ibs_only_per_cpu = false;  // before Linux 6.2 (30093056f7b2)
   bool ibs_filters_rings = false;
@@ -29,6 +30,10 @@ struct Support {
   [[nodiscard]] bool lacks_cycles_at(unsigned level, Scope scope) const {
     if (ibs_only_per_cpu && scope == Scope::task && level > 0) return true;
     return (levels_without_cycles >> level & 1) != 0;
+  }
+
+  [[nodiscard]] bool has_only_loads_at(unsigned level) const {
+    return (levels_with_only_loads >> level & 1) != 0;
   }
 
   // AMD's driver hands levels 1 and 2 to IBS, and advertises 0.

@@ -73,8 +73,8 @@ std::vector<std::string> downloads_for(const Job& job) {
 
 std::string describe(const Plan& plan) {
   std::string text;
-  for (const Target target : plan.targets()) {
-    const std::vector<Job> jobs = plan.only(target).jobs;
+  for (const std::string& part : plan.parts()) {
+    const std::vector<Job> jobs = plan.only(part).jobs;
     text += fmt::format("{}\n{}\n", heading_for(jobs.front()), table_of(jobs));
   }
   std::set<std::string> downloads;

@@ -5,6 +5,7 @@
 
 #include "harness/base/json.hpp"
 #include "harness/reproducer/text.hpp"
+#include "harness/results/user_tolerances.hpp"
 #include "harness/suite/replay.hpp"
 
 namespace vpmu {
@@ -14,9 +15,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Options, seed, duration)
 }  // namespace explore
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TestSource, reproducer, exploration)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VmmOptions, backend)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, dedicated_host, soak, repeat, max_skid)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EmulatedCpu, name, max_skid, overflows_late)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, dedicated_host, soak, repeat, emulated_cpu)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, host_name, source, test_ids, guest_cpu, guest_kernel, vmm,
-                                   settings, must_be_mediated, upstream_version)
+                                   settings, tolerances, must_be_mediated, upstream_version)
 
 Reproducer TestSource::parsed_reproducer() const {
   return parse_reproducer(reproducer.value(), "the reproducer");
@@ -25,6 +27,11 @@ Reproducer TestSource::parsed_reproducer() const {
 std::vector<TestInfo> TestSource::tests() const {
   if (reproducer) return {test_that_replays(parsed_reproducer())};
   return exploration ? explore::rounds_of(*exploration) : catalogue();
+}
+
+void Job::emulate(const model::Config& cpu, const std::optional<fs::path>& emulator_source) {
+  emulation = {cpu, emulator_source};
+  settings.emulated_cpu = {std::string(cpu.cpu.name), cpu.cpu.max_skid, cpu.overflows_late()};
 }
 
 std::vector<TestInfo> Job::tests() const {
@@ -62,7 +69,6 @@ std::string job_for_lab_host(const Job& job) {
   Job inside = job;
   inside.guest_kernel = sysroot::guest_kernel_in_image;
   inside.settings.dedicated_host = true;
-  inside.settings.max_skid = job.emulation.value().cpu.cpu.max_skid;
   // A comment in a reproducer may hold any bytes.
   return nlohmann::json(inside).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }

@@ -37,6 +37,7 @@ struct LabHostSpec {
 
 struct Job {
   std::string host_name{};  // in the results
+  std::string part{};       // the folder of its results below the run's, if it is not the first
   Target target = Target::kvm;
   TestSource source{};
   std::vector<std::string> test_ids{};
@@ -45,11 +46,14 @@ struct Job {
   Origin guest_kernel_origin = Origin::stack;
   VmmOptions vmm{};
   Settings settings{};
+  std::vector<UserTolerance> tolerances{};
   bool must_be_mediated = false;
   std::optional<Version> upstream_version{};  // that the host's kernel matches, as the user says
 
   std::optional<Emulation> emulation{};  // on the lab and model targets
   std::optional<LabHostSpec> lab_host{};
+
+  void emulate(const model::Config& cpu, const std::optional<fs::path>& emulator_source);
 
   // In running order.
   [[nodiscard]] std::vector<TestInfo> tests() const;

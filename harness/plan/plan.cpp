@@ -9,6 +9,8 @@
 #include "harness/plan/cpu_models.hpp"
 #include "harness/plan/test_times.hpp"
 #include "harness/reproducer/text.hpp"
+#include "harness/results/json.hpp"
+#include "harness/results/user_tolerances.hpp"
 
 namespace vpmu {
 namespace {
@@ -58,6 +60,29 @@ std::vector<Target> choose_targets(const RunRequest& request, const TestSource& 
   return labs;
 }
 
+// The jobs of one target, and of one lab CPU if any is named.
+struct PartOfRun {
+  RunRequest request;
+  Target target;
+  std::string folder;  // if it is not the first
+};
+
+std::vector<PartOfRun> choose_parts(RunRequest request, const TestSource& source,
+                                    std::string& why_emulated) {
+  std::vector<PartOfRun> parts;
+  for (const std::string& cpu : request.lab_cpus) {
+    if (std::ranges::count(parts, cpu, &PartOfRun::folder) > 0) continue;
+    request.lab.cpu = cpu;
+    parts.push_back({request, choose_targets(request, source, why_emulated).front(), cpu});
+  }
+  if (parts.empty()) {
+    for (const Target target : choose_targets(request, source, why_emulated))
+      parts.push_back({request, target, second_lab_folder});
+  }
+  parts.front().folder.clear();
+  return parts;
+}
+
 std::vector<TestInfo> choose_tests(const RunRequest& request, const TestSource& source) {
   std::vector<TestInfo> tests = select_tests(source.tests(), request.areas, request.filters);
   if (request.target != Target::self) return tests;
@@ -78,6 +103,7 @@ Job job_template(const RunRequest& request, Target target, const TestSource& sou
           .settings = request.settings,
           .must_be_mediated = request.lab.mediated,
           .upstream_version = request.upstream_version};
+  if (request.tolerances) job.tolerances = load_tolerances(*request.tolerances);
   if (request.vmm) job.vmm.backend = *request.vmm;
   return job;
 }
@@ -93,8 +119,8 @@ std::vector<Job> plan_local_jobs(const RunRequest& request, Job job,
                                  const std::vector<TestInfo>& tests, const Plan& plan) {
   job.test_ids = ids_of(tests);
   if (is_bare_model(job.target)) {
-    job.emulation = {lab::cpu_for_bare_model(request.lab, vendor_of(job.target)),
-                     request.lab.emulator_source};
+    job.emulate(lab::cpu_for_bare_model(request.lab, vendor_of(job.target)),
+                request.lab.emulator_source);
   }
   std::vector<Job> jobs;
   for (const std::string& name : plan.cpu_models) {
@@ -122,8 +148,8 @@ lab::SharedProbe shared_probe_for(const Job& job, const lab::Options& options) {
 
 void give_lab_host(Job& job, const RunRequest& request, HostSetup setup, std::size_t number) {
   const Vendor vendor = vendor_of(job.target);
-  job.emulation = {lab::cpu_for(request.lab, vendor, setup == HostSetup::pebs_overshoots),
-                   request.lab.emulator_source};
+  job.emulate(lab::cpu_for(request.lab, vendor, setup == HostSetup::pebs_overshoots),
+              request.lab.emulator_source);
   sysroot::HostSpec software = lab::host_spec_for(request.lab, vendor);
   software.perf = request.settings.perf;
   software.guest_kernel = request.guest_kernel;
@@ -182,18 +208,18 @@ std::vector<Job> plan_lab_jobs(const RunRequest& request, Job job,
 
 }  // namespace
 
-std::vector<Target> Plan::targets() const {
-  std::vector<Target> targets;
+std::vector<std::string> Plan::parts() const {
+  std::vector<std::string> parts;
   for (const Job& job : jobs) {
-    if (std::ranges::count(targets, job.target) == 0) targets.push_back(job.target);
+    if (std::ranges::count(parts, job.part) == 0) parts.push_back(job.part);
   }
-  return targets;
+  return parts;
 }
 
-Plan Plan::only(Target target) const {
-  Plan part = *this;
-  std::erase_if(part.jobs, [&](const Job& job) { return job.target != target; });
-  return part;
+Plan Plan::only(const std::string& part) const {
+  Plan plan = *this;
+  std::erase_if(plan.jobs, [&](const Job& job) { return job.part != part; });
+  return plan;
 }
 
 void Plan::drop(const std::set<TestKey>& done) {
@@ -211,15 +237,16 @@ std::vector<Target> suitable_labs(const RunRequest& request) {
 Plan make_plan(const RunRequest& request) {
   Plan plan;
   const TestSource source = source_of(request);
-  const std::vector<Target> targets = choose_targets(request, source, plan.why_emulated);
+  const std::vector<PartOfRun> parts = choose_parts(request, source, plan.why_emulated);
   const std::vector<TestInfo> tests = choose_tests(request, source);
-  check_request(request, targets.front());
-  plan.cpu_models = resolve_cpu_models(request, targets.front());
+  check_request(parts.front().request, parts.front().target);
+  plan.cpu_models = resolve_cpu_models(request, parts.front().target);
   plan.hosts_at_once = request.jobs.value_or(lab::hosts_that_fit());
-  for (const Target target : targets) {
-    const auto plan_jobs = is_lab(target) ? plan_lab_jobs : plan_local_jobs;
-    std::ranges::move(plan_jobs(request, job_template(request, target, source), tests, plan),
-                      std::back_inserter(plan.jobs));
+  for (const PartOfRun& part : parts) {
+    Job job = job_template(part.request, part.target, source);
+    job.part = part.folder;
+    const auto plan_jobs = is_lab(part.target) ? plan_lab_jobs : plan_local_jobs;
+    std::ranges::move(plan_jobs(part.request, job, tests, plan), std::back_inserter(plan.jobs));
   }
   require_every_module_loaded(request, plan.jobs);
   return plan;

@@ -14,9 +14,9 @@ struct Plan {
   std::string why_emulated{};             // if `auto` found that this machine will not do
   unsigned hosts_at_once = 1;             // in the lab
 
-  // One, unless `auto` means both labs.
-  [[nodiscard]] std::vector<Target> targets() const;
-  [[nodiscard]] Plan only(Target target) const;
+  // One for each lab CPU, in running order.
+  [[nodiscard]] std::vector<std::string> parts() const;
+  [[nodiscard]] Plan only(const std::string& part) const;
 
   // Takes tests out, and with them the jobs that have no others.
   void drop(const std::set<TestKey>& done);

@@ -15,12 +15,14 @@ struct RunRequest {
   std::vector<std::string> cpu_models{};  // none: the host's CPU
   std::optional<std::string> vmm{};
   std::optional<std::string> connect{};
-  lab::Options lab{};  // its QEMU is also the one under test on the target `kvm`
+  lab::Options lab{};                   // its QEMU is also the one under test on the target `kvm`
+  std::vector<std::string> lab_cpus{};  // for a verb that takes several, in place of `lab.cpu`
   std::optional<std::string> guest_kernel{};
   std::optional<Version> upstream_version{};
   Settings settings{};
   std::optional<unsigned> jobs{};
   std::vector<fs::path> known_issues{};
+  std::optional<fs::path> tolerances{};
   bool no_default_known_issues = false;
   std::optional<fs::path> required{};
   std::optional<fs::path> must_pass{};

@@ -51,6 +51,7 @@ Capabilities enumerate_intel(const Cpuid& cpuid) {
 }  // namespace
 
 bool Capabilities::has(Event event) const {
+  if (is_memory_event(event)) return false;
   return vendor == Vendor::amd ? event_code(vendor, event).has_value()
                                : (architectural_events & bit(static_cast<unsigned>(event))) != 0;
 }
@@ -134,8 +135,7 @@ std::vector<std::string> features_beyond_the_suites(const Capabilities& pmu) {
   for (std::size_t index = pmu.fixed_list().size(); index < pmu.fixed_counters; ++index) {
     features.push_back(fmt::format("fixed counter {}", index));
   }
-  // No test counts top-down slots on a general counter.
-  for (auto index = static_cast<unsigned>(Event::topdown_slots); index < 32; ++index) {
+  for (auto index = static_cast<unsigned>(Event::topdown_slots) + 1; index < 32; ++index) {
     if ((pmu.architectural_events & bit(index)) != 0) {
       features.push_back(fmt::format("architectural event {}", index));
     }

@@ -101,10 +101,10 @@ TEST(Cpuid, OfRealCpusGivesTheirPmus) {
 
 TEST(Cpuid, NewerHardwareIsNamed) {
   const Capabilities pmu =
-      enumerate_pmu(cpu_with({{0, genuine_intel}, {0xa, {.eax = 0x08300905, .edx = 0x605}}}));
+      enumerate_pmu(cpu_with({{0, genuine_intel}, {0xa, {.eax = 0x09300905, .edx = 0x605}}}));
   EXPECT_THAT(features_beyond_the_suites(pmu),
               ElementsAre("PMU version 5", "general counter 8", "fixed counter 4",
-                          "architectural event 7"));
+                          "architectural event 8"));
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ std::string_view name_of(Vendor vendor);
 
 constexpr std::uint64_t bit(unsigned position) { return std::uint64_t{1} << position; }
 constexpr std::uint64_t low_bits(unsigned count) { return count >= 64 ? ~0ULL : bit(count) - 1; }
+constexpr std::uint64_t bits_if(bool condition, std::uint64_t bits) { return condition ? bits : 0; }
 
 enum class Msr : std::uint32_t {};
 constexpr std::uint32_t number_of(Msr msr) { return static_cast<std::uint32_t>(msr); }

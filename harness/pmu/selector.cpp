@@ -20,6 +20,9 @@ constexpr std::array<EventRow, known_events> event_rows{{
     {"branches", 0x00c4, 0xc2},
     {"branch misses", 0x00c5, 0xc3},
     {"top-down slots", 0x01a4, std::nullopt},
+    {"loads", 0x81d0, 0x0129},
+    {"stores", 0x82d0, 0x0229},
+    {"loads and stores", 0x83d0, 0x0429},
 }};
 
 const EventRow& row_of(Event event) { return event_rows.at(static_cast<std::size_t>(event)); }
@@ -27,8 +30,6 @@ const EventRow& row_of(Event event) { return event_rows.at(static_cast<std::size
 constexpr unsigned counter_mask_shift = 24;
 constexpr std::uint64_t fixed_rings = 0x3;
 constexpr std::uint64_t fixed_interrupt = 0x8;
-
-constexpr std::uint64_t bits_if(bool condition, std::uint64_t bits) { return condition ? bits : 0; }
 
 std::optional<Event> event_in(Vendor vendor, std::uint64_t bits) {
   const std::uint64_t code =

@@ -9,7 +9,7 @@
 
 namespace vpmu {
 
-// In the order of Intel's architectural events in CPUID leaf 0xA.
+// The first are Intel's architectural events, in the order of CPUID leaf 0xA.
 enum class Event {
   cycles,
   instructions,
@@ -19,11 +19,17 @@ enum class Event {
   branches,
   branch_misses,
   topdown_slots,
+  // No CPUID bit promises these. On Intel an instruction that both loads and stores is all three,
+  // and any other access is the last too. On AMD each instruction is one of them at most.
+  loads,
+  stores,
+  loads_and_stores,
 };
-inline constexpr unsigned known_events = 8;
+inline constexpr unsigned known_events = 11;
+constexpr bool is_memory_event(Event event) { return event >= Event::loads; }
 std::string_view name_of(Event event);
 
-// The selector's event and unit mask bits, if every CPU of the vendor has the event.
+// The selector's event and unit mask bits, if the vendor's servers agree on them.
 std::optional<std::uint64_t> event_code(Vendor vendor, Event event);
 
 // Nothing past fixed counter 3.

@@ -133,7 +133,8 @@ std::optional<ExpectedCount> CountPredictor::expectation(Counter counter, Time f
   const Count& count = counts_.at(counter.slot());
   if (!count.derivable) return std::nullopt;
   ExpectedCount expected{count.event.value_or(Event::instructions), count.base,
-                         pmu_.max_value(counter), count.events, count.open_ended};
+                         pmu_.max_value(counter), tolerances_.overcount.added_to(count.events),
+                         count.open_ended};
   if (count.running_since) {
     expected.events += tolerances_.time_passing(expected.event, finished - *count.running_since);
   }

@@ -111,5 +111,13 @@ TEST(Observations, ListWhatWasSeenAndFindStrayFaults) {
   EXPECT_THAT(seen.listing(), AllOf(HasSubstr("wrmsr PERF_CTR0 0x5\n"), HasSubstr("# #GP")));
 }
 
+TEST(Tolerances, AnOvercountRaisesOnlyTheCeilingOfWhatCounted) {
+  const Overcount overcount{.events = 5, .ppm = 1'000};
+  const Estimate widened = overcount.added_to({10'001, 1, 2});
+  EXPECT_EQ(widened.low(), 10'000);
+  EXPECT_EQ(widened.high(), 10'001 + 2 + 5 + 11);
+  EXPECT_EQ(overcount.added_to({}).high(), 0);
+}
+
 }  // namespace
 }  // namespace vpmu

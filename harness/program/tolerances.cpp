@@ -55,6 +55,12 @@ Estimate& Estimate::operator+=(const Estimate& other) {
   return *this;
 }
 
+Estimate Overcount::added_to(Estimate count) const {
+  constexpr std::uint64_t million = 1'000'000;
+  if (count.nominal > 0) count.above += events + (count.nominal * ppm + million - 1) / million;
+  return count;
+}
+
 bool Tolerances::may_count_entries(const CpuIdentity& cpu) {
   return cpu.vendor == Vendor::amd || erratum_of(cpu) != nullptr;
 }
@@ -70,6 +76,8 @@ Tolerances Tolerances::for_host(const CpuIdentity& cpu, CountedEntries seen, boo
     tolerances.entries_count_as_instructions = true;
     tolerances.entries_count_as_branches = erratum->branches_too;
   }
+  // SDM 3B, "Generating an Interrupt on Overflow". kvm-unit-tests allows for it too.
+  if (cpu.vendor == Vendor::intel) tolerances.overflow_lag = 1;
   // Under another hypervisor, a PMI takes a longer way.
   if (cpu.vendor == Vendor::intel && cpu.hypervisor.empty()) tolerances.skid = max_skid_on_intel;
   return tolerances;

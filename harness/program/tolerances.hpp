@@ -10,8 +10,8 @@
 
 namespace vpmu {
 
-// On no CPU may a PMI come more events after its overflow. No manual bounds skid. This is twice
-// what the rr debugger allows for on Zen.
+// Unless a user allows more, no PMI may come more events after its overflow. No manual bounds skid.
+// This is twice what the rr debugger allows for on Zen.
 inline constexpr std::uint64_t max_skid = 20'000;
 
 // A count, and how far below and above it an observation may lie.
@@ -26,6 +26,14 @@ struct Estimate {
   [[nodiscard]] bool allows(std::uint64_t count) const { return count >= low() && count <= high(); }
 };
 
+// What a user allows a CPU to add to a count of instructions or branches.
+struct Overcount {
+  std::uint64_t events = 0;
+  std::uint64_t ppm = 0;
+
+  [[nodiscard]] Estimate added_to(Estimate count) const;
+};
+
 // Which VM entries a probe (guest/probe.hpp) saw the running CPU count as events of the guest's.
 enum class CountedEntries { none, some, all };
 
@@ -36,6 +44,8 @@ struct Tolerances {
   bool hardware_counts_register_accesses = false;
   bool every_entry_counts = false;
   std::uint64_t skid = max_skid;
+  std::uint64_t overflow_lag = 0;  // events past 0 that an overflow may wait for
+  Overcount overcount{};
 
   static bool may_count_entries(const CpuIdentity& cpu);
   static Tolerances for_host(const CpuIdentity& cpu, CountedEntries seen, bool mediated_pmu);

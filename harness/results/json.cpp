@@ -5,6 +5,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/json.hpp"
 #include "harness/results/sense.hpp"
+#include "harness/results/user_tolerances.hpp"
 
 namespace vpmu {
 namespace {
@@ -61,7 +62,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
     Fingerprint, emulated, target, noise_seed, vendor, cpu, family, model, stepping, kernel,
     kernel_version, qemu, libvirt, kvm_parameters, nmi_watchdog, microcode, core_types, smt,
     hypervisor, kernel_build, perf_event_paranoid, perf, cpu_models, revision, hostname, name,
-    setup, stack, lab_cpu, parts, mediated, appended, kernel_version_is_stated)
+    setup, stack, lab_cpu, parts, mediated, appended, kernel_version_is_stated, tolerance)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Results, host, started, complete, warnings, tests,
                                                 hosts, part_of_parent, guests)
 
@@ -137,12 +138,26 @@ std::optional<bool> part_of_parent_in(const fs::path& folder) {
   }
 }
 
-std::optional<fs::path> second_half_in(const fs::path& folder, const Results& first_half) {
-  const fs::path file = folder / second_lab_folder / results_file_name;
-  if (!fs::exists(file)) return std::nullopt;
-  // Release 0.1 marked neither half, and took whatever lay there for its own.
-  const bool belongs = load_results(file).part_of_parent.value_or(!first_half.part_of_parent);
-  return belongs ? std::optional(file) : std::nullopt;
+std::set<fs::path> folders_with_results_in(const fs::path& folder) {
+  std::set<fs::path> folders;
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    std::error_code unreadable;
+    if (fs::exists(entry.path() / results_file_name, unreadable)) folders.insert(entry.path());
+  }
+  return folders;
+}
+
+std::vector<fs::path> other_parts_in(const fs::path& folder, const Results& first_part) {
+  std::vector<fs::path> files;
+  for (const fs::path& below : folders_with_results_in(folder)) {
+    // Release 0.1 marked no part, and took whatever lay in the one folder for its own.
+    const bool belongs =
+        below.filename() == second_lab_folder
+            ? load_results(below).part_of_parent.value_or(!first_part.part_of_parent)
+            : part_of_parent_in(below).value_or(false);
+    if (belongs) files.push_back(below / results_file_name);
+  }
+  return files;
 }
 
 void EventWriter::host_found(const Fingerprint& host) { write_(text_of({{"host", host}})); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "harness/base/files.hpp"
 #include "harness/results/result.hpp"
@@ -31,8 +32,12 @@ inline constexpr const char* second_lab_folder = "lab-intel";
 // Results::part_of_parent of the results in `folder`. Nothing if there are none that can be read.
 std::optional<bool> part_of_parent_in(const fs::path& folder);
 
-// The Intel results of the run in `folder`, if it has any. Another run's results do not count.
-std::optional<fs::path> second_half_in(const fs::path& folder, const Results& first_half);
+// Just below `folder`.
+std::set<fs::path> folders_with_results_in(const fs::path& folder);
+
+// The result files of the run in `folder` for its second lab CPU and the later ones. Another run's
+// results do not count.
+std::vector<fs::path> other_parts_in(const fs::path& folder, const Results& first_part);
 
 // Turns each event into one line.
 class EventWriter : public Listener {

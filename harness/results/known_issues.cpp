@@ -19,13 +19,6 @@ bool names_release(const std::string& glob, const std::string& release) {
   return matches_glob(glob, release) || matches_glob(glob + "[!0-9]*", release);
 }
 
-bool names_cpu(const std::string& glob, const Fingerprint& host) {
-  const std::string model = fmt::format("family {} model {}", host.family, host.model);
-  return matches_glob(glob, host.cpu) || matches_glob(glob, host.lab_cpu) ||
-         matches_glob(glob, model) ||
-         matches_glob(glob, fmt::format("{} stepping {}", model, host.stepping));
-}
-
 bool fits(const Failure& pattern, const Failure& failure) {
   constexpr std::array fields{&Failure::step,    &Failure::observed, &Failure::expected,
                               &Failure::allowed, &Failure::note,     &Failure::message};
@@ -42,10 +35,14 @@ bool KnownIssue::has_shape(const std::string& shape) const {
   return std::ranges::any_of(shapes, [&](const auto& glob) { return matches_glob(glob, shape); });
 }
 
-bool KnownIssue::applies_to(const Fingerprint& host, const std::string& guest_cpu) const {
+bool KnownIssue::applies_to(const Fingerprint& host, const std::string& guest_cpu,
+                            const GuestPmu& guest_pmu) const {
+  const auto version = guest_pmu.find("version");
+  if (guest_pmu_version && version != guest_pmu.end() && version->second != guest_pmu_version)
+    return false;
   // A condition on a program that the host did not report is not met.
-  const auto meets = [](const std::optional<VersionSet>& wanted, const Version& version) {
-    return !wanted || (version != Version{} && wanted->contains(version));
+  const auto meets = [](const std::optional<VersionSet>& wanted, const Version& found) {
+    return !wanted || (found != Version{} && wanted->contains(found));
   };
   // The bare model is the control, so nothing may excuse a failure there.
   return !host.kernel.empty() && (vendor.empty() || vendor == host.vendor) &&
@@ -54,7 +51,7 @@ bool KnownIssue::applies_to(const Fingerprint& host, const std::string& guest_cp
          mediated.value_or(host.mediated) == host.mediated &&
          is_absent_or_met(kernel_releases,
                           [&](const auto& glob) { return names_release(glob, host.kernel); }) &&
-         is_absent_or_met(host_cpus, [&](const auto& glob) { return names_cpu(glob, host); }) &&
+         is_absent_or_met(host_cpus, [&](const auto& glob) { return host.has_cpu(glob); }) &&
          is_absent_or_met(guest_cpus,
                           [&](const auto& glob) { return matches_glob(glob, guest_cpu); });
 }
@@ -90,10 +87,10 @@ bool KnownIssue::explains(const TestResult& test) const {
 }
 
 const KnownIssue* find_known_issue(const std::vector<KnownIssue>& issues, const Fingerprint& host,
-                                   const TestResult& test) {
+                                   const TestResult& test, const GuestPmu& guest_pmu) {
   const auto issue = std::ranges::find_if(issues, [&](const KnownIssue& candidate) {
     return std::ranges::count(candidate.tests, test.id) > 0 &&
-           candidate.applies_to(host, test.cpu_model) &&
+           candidate.applies_to(host, test.cpu_model, guest_pmu) &&
            ((test.status == Status::pass && !candidate.flaky_rate) ||
             (test.status == Status::fail && candidate.explains(test)));
   });

@@ -23,6 +23,7 @@ struct KnownIssue {
   std::optional<VersionSet> qemu{};
   std::optional<VersionSet> perf{};
   std::optional<bool> mediated{};
+  std::optional<unsigned> guest_pmu_version{};
   std::vector<std::string> kernel_releases{};
   std::vector<std::string> host_cpus{};
   std::vector<std::string> guest_cpus{};
@@ -36,7 +37,8 @@ struct KnownIssue {
   std::optional<double> flaky_rate{};
   std::vector<std::string> shapes{};  // globs for what the explorer calls this fault
 
-  [[nodiscard]] bool applies_to(const Fingerprint& host, const std::string& guest_cpu) const;
+  [[nodiscard]] bool applies_to(const Fingerprint& host, const std::string& guest_cpu,
+                                const GuestPmu& guest_pmu = {}) const;
   [[nodiscard]] bool has_shape(const std::string& shape) const;
 
   // The reason. On a newer host it also says that the fault may have been mended, and come back.
@@ -53,6 +55,6 @@ std::vector<KnownIssue> load_known_issues(const fs::path& file,
 
 // The first issue that explains this failure, or that expected one where the test passed.
 const KnownIssue* find_known_issue(const std::vector<KnownIssue>& issues, const Fingerprint& host,
-                                   const TestResult& test);
+                                   const TestResult& test, const GuestPmu& guest_pmu);
 
 }  // namespace vpmu

@@ -1,7 +1,6 @@
 // Reads the TOML form of known issues. It is strict, since a mistyped condition that was
 // ignored would excuse failures everywhere.
 #include <strings.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 
@@ -9,45 +8,12 @@
 #include "harness/base/progress.hpp"
 #include "harness/base/text.hpp"
 #include "harness/results/known_issues.hpp"
+#include "harness/results/toml_file.hpp"
 
 namespace vpmu {
 namespace {
 
-std::string located(const toml::source_region& where, std::string_view text) {
-  return fmt::format("{}:{}: {}", *where.path, where.begin.line, text);
-}
-
-[[noreturn]] void refuse(const toml::source_region& where, std::string_view cause) {
-  throw SetupError("{}", located(where, cause));
-}
-
-[[noreturn]] void refuse_unknown(const toml::key& key) {
-  refuse(key.source(), fmt::format("unknown key '{}'", made_visible(key.str())));
-}
-
-std::string text_in(const toml::node& node, std::string_view key) {
-  std::string text = node.value_or(std::string());
-  if (text.empty()) refuse(node.source(), fmt::format("'{}' needs some text, in quotes", key));
-  return text;
-}
-
-std::vector<std::string> texts_in(const toml::node& node, std::string_view key) {
-  if (!node.is_array()) return {text_in(node, key)};
-  std::vector<std::string> texts;
-  for (const toml::node& item : *node.as_array()) texts.push_back(text_in(item, key));
-  return texts;
-}
-
-// An empty list could mean all or none.
-std::vector<std::string> globs_in(const toml::node& node, std::string_view key) {
-  std::vector<std::string> globs = texts_in(node, key);
-  if (globs.empty()) refuse(node.source(), fmt::format("'{}' is an empty list", key));
-  for (const std::string& glob : globs) {
-    if (made_visible(glob) == glob) continue;
-    refuse(node.source(), fmt::format("'{}' has a character that no name has", made_visible(glob)));
-  }
-  return globs;
-}
+using namespace toml_file;
 
 std::vector<std::string> tests_in(const toml::node& node,
                                   const std::vector<std::string>& test_ids) {
@@ -139,6 +105,9 @@ bool take_condition(const toml::key& key, const toml::node& node, KnownIssue& is
   } else if (key == "mediated") {
     issue.mediated = node.value_exact<bool>();
     if (!issue.mediated) refuse(node.source(), "'mediated' must be true or false, without quotes");
+  } else if (key == "guest_pmu_version") {
+    constexpr std::uint64_t most_in_cpuid = 255;
+    issue.guest_pmu_version = static_cast<unsigned>(number_in(node, key, most_in_cpuid));
   } else if (key == "kernel_release") {
     issue.kernel_releases = globs_in(node, key);
   } else if (key == "host_cpu") {
@@ -201,50 +170,11 @@ bool has_expired(const toml::table& table) {
   return true;
 }
 
-// The position of the last quote of the string that starts at `at`.
-std::size_t end_of_string(std::string_view text, std::size_t at) {
-  const char mark = text[at];
-  const std::string quotes(text.substr(at, 3) == std::string(3, mark) ? 3 : 1, mark);
-  for (at += quotes.size(); at < text.size() && !text.substr(at).starts_with(quotes); ++at) {
-    if (mark == '"' && text[at] == '\\') ++at;
-  }
-  return std::min(text.find_first_not_of(mark, at), text.size()) - 1;
-}
-
-// toml++ limits the nesting of values, but overflows the stack on a key such as a.a.a...
-void require_shallow_keys(std::string_view text, const fs::path& file) {
-  constexpr unsigned max_dots_in_a_line = 16;
-  unsigned dots = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '#') {
-      at = std::min(text.find('\n', at), text.size()) - 1;
-    } else if (text[at] == '"' || text[at] == '\'') {
-      at = end_of_string(text, at);
-    } else if (text[at] == '\n') {
-      dots = 0;
-    } else if (text[at] == '.' && ++dots > max_dots_in_a_line) {
-      throw SetupError("{}:{}: a key is nested more than {} deep, or a quote is missing",
-                       file.string(), std::ranges::count(text.substr(0, at), '\n') + 1,
-                       max_dots_in_a_line);
-    }
-  }
-}
-
-toml::table parse_toml(const fs::path& file) {
-  const std::string text = read_typed_file(file, "known-issue file", max_known_issues_bytes);
-  require_shallow_keys(text, file);
-  try {
-    return toml::parse(text, file.string());
-  } catch (const toml::parse_error& error) {
-    refuse(error.source(), error.description());
-  }
-}
-
 }  // namespace
 
 std::vector<KnownIssue> load_known_issues(const fs::path& file,
                                           const std::vector<std::string>& test_ids) {
-  const toml::table document = parse_toml(file);
+  const toml::table document = toml_file::parse(file, "known-issue file", max_known_issues_bytes);
   const int format = document["format"].value_or(0);
   if (format < 1 || format > known_issues_format) {
     throw SetupError(
@@ -252,16 +182,9 @@ std::vector<KnownIssue> load_known_issues(const fs::path& file,
         file.string());
   }
   std::vector<KnownIssue> issues;
-  for (const auto& [key, node] : document) {
-    if (key == "format") continue;
-    if (key != "issue" || !node.is_array_of_tables()) {
-      refuse(key.source(),
-             fmt::format("expected [[issue]] in place of '{}'", made_visible(key.str())));
-    }
-    for (const toml::node& item : *node.as_array()) {
-      KnownIssue issue = issue_in(*item.as_table(), format, test_ids);
-      if (!has_expired(*item.as_table())) issues.push_back(std::move(issue));
-    }
+  for (const toml::table* table : tables_named(document, "issue")) {
+    KnownIssue issue = issue_in(*table, format, test_ids);
+    if (!has_expired(*table)) issues.push_back(std::move(issue));
   }
   return issues;
 }

@@ -47,6 +47,17 @@ TEST_F(KnownIssues, NeedEveryCondition) {
   }
 }
 
+TEST_F(KnownIssues, CanBeOfOneVersionOfTheGuestsPmu) {
+  const auto status_with = [this](const GuestPmu& pmu) {
+    TestResult test{.id = "Counting.Branches", .status = Status::pass};
+    verdict::apply_policy(test, {load(text + "guest_pmu_version = 2")}, host, pmu);
+    return test.status;
+  };
+  EXPECT_EQ(status_with({{"version", 1}}), Status::pass);
+  EXPECT_EQ(status_with({{"version", 2}}), Status::unexpected_pass);
+  EXPECT_EQ(status_with({}), Status::unexpected_pass);
+}
+
 TEST_F(KnownIssues, SayWhenTheHostIsNewerThanAnyTheyWereSeenOn) {
   const auto reason_with = [this](const std::string& line) {
     TestResult test{

@@ -19,6 +19,12 @@ Status worse_of(Status one, Status other) {
                                [&](Status status) { return status == one || status == other; });
 }
 
+bool Fingerprint::has_cpu(const std::string& glob) const {
+  const std::string numbers = fmt::format("family {} model {}", family, model);
+  return matches_glob(glob, cpu) || matches_glob(glob, lab_cpu) || matches_glob(glob, numbers) ||
+         matches_glob(glob, fmt::format("{} stepping {}", numbers, stepping));
+}
+
 std::vector<std::string> Fingerprint::replaced_modules() const {
   constexpr std::size_t digits_shown = 8;
   std::vector<std::string> modules;
@@ -49,6 +55,11 @@ void Results::add_host(const Fingerprint& record) {
     host.parts.insert(other.parts.begin(), other.parts.end());
     if (!host.perf) host.perf = other.perf;
   }
+}
+
+GuestPmu Results::guest_of(const TestResult& test) const {
+  const auto found = guests.find(test.cpu_model);
+  return found != guests.end() ? found->second : GuestPmu{};
 }
 
 const Fingerprint& Results::host_of(const TestResult& test) const {

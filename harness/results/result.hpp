@@ -101,6 +101,17 @@ struct Part {
 // By "kernel", "MODULE.ko", "qemu", "libvirt", "perf", "guest_kernel" and "libraries".
 using Parts = std::map<std::string, Part>;
 
+// What a user's file allows a class of host. docs/tolerances.md has the keys.
+struct UserTolerance {
+  std::vector<std::string> host_cpu{};
+  std::optional<std::uint64_t> skid{};
+  std::uint64_t extra_events = 0;
+  std::uint64_t extra_ppm = 0;
+  std::string reason{};
+
+  bool operator==(const UserTolerance&) const = default;
+};
+
 // A host that tests ran on. In the lab, that is the emulated one.
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): few exist, so meaning sets the order
 struct Fingerprint {
@@ -137,6 +148,10 @@ struct Fingerprint {
   bool mediated = false;                  // KVM gives guests the PMU directly
   std::string appended{};                 // to a lab host's command line
   bool kernel_version_is_stated = false;  // by the user, and not read from the kernel
+  std::optional<UserTolerance> tolerance{};
+
+  // By its name, its `--lab-cpu`, "family 25 model 1", or that with " stepping 1".
+  [[nodiscard]] bool has_cpu(const std::string& glob) const;
 
   // Each with the start of its hash, such as "kvm.ko (1a2b3c4d)".
   [[nodiscard]] std::vector<std::string> replaced_modules() const;
@@ -168,18 +183,23 @@ struct Results {
   std::vector<std::string> warnings{};
   std::vector<TestResult> tests{};
   std::vector<Fingerprint> hosts{};  // none in the files of release 0.1
-  // Whether this is the Intel half of the run in the folder above. Release 0.1 did not say.
+  // Whether this is a later part of the run in the folder above. Release 0.1 did not say.
   std::optional<bool> part_of_parent{};
   std::map<std::string, GuestPmu> guests{};  // by CPU model
 
   // Adds a record to `hosts`, and brings `host` up to date.
   void add_host(const Fingerprint& record);
   [[nodiscard]] const Fingerprint& host_of(const TestResult& test) const;
+  // Empty if no guest has reported it.
+  [[nodiscard]] GuestPmu guest_of(const TestResult& test) const;
 
   [[nodiscard]] std::size_t count(Status status) const;
   [[nodiscard]] bool had_no_pmu() const;
   bool operator==(const Results&) const = default;
 };
+
+// A run has a part for each lab CPU. The key is its folder below the run's own, which is ".".
+using ResultsByFolder = std::map<std::string, Results>;
 
 enum class ExitStatus { success = 0, failure = 1, cannot_start = 2, all_skipped = 77 };
 ExitStatus exit_status_of(const Results& results);

@@ -52,7 +52,6 @@ class Relay : public Listener {
     host.emulated = true;
     host.target = name_of(job_.target);
     host.noise_seed = job_.emulation->cpu.noise_seed;
-    host.lab_cpu = job_.emulation->cpu.cpu.name;
     host.setup = job_.lab_host->setup;
     host.stack = job_.lab_host->software.stack;
     host.appended = fmt::format("{}", fmt::join(job_.lab_host->appended, " "));
@@ -157,7 +156,9 @@ class Sysroots {
 void serve_kallsyms_from_a_copy() {
   constexpr const char* original = "/proc/kallsyms";
   constexpr const char* copy = "/run/kallsyms";
-  write_file(copy, try_read_file(original).value_or(""));
+  const auto symbols = try_read_file(original);
+  if (!symbols) return;
+  write_file(copy, *symbols);
   mount(copy, original, nullptr, MS_BIND, nullptr);
 }
 

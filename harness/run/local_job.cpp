@@ -7,6 +7,7 @@
 #include "harness/host/plain_vcpu.hpp"
 #include "harness/host/vms.hpp"
 #include "harness/lab/emulator.hpp"
+#include "harness/results/user_tolerances.hpp"
 #include "harness/run/jobs.hpp"
 #include "harness/run/session.hpp"
 #include "harness/run/verdict.hpp"
@@ -44,8 +45,7 @@ Fingerprint fingerprint_of(const model::Config& config) {
   return {.emulated = true,
           .noise_seed = config.noise_seed,
           .vendor = std::string(name_of(config.cpu.pmu.vendor)),
-          .cpu = "PMU model: " + describe(config.cpu.pmu),
-          .lab_cpu = std::string(config.cpu.name)};
+          .cpu = "PMU model: " + describe(config.cpu.pmu)};
 }
 
 Origin origin_of_choice(bool is_users) { return is_users ? Origin::user : Origin::machine; }
@@ -95,7 +95,6 @@ class LocalJob {
   void run_on_model() {
     const Emulation& emulation = *job_.emulation;
     host_ = fingerprint_of(emulation.cpu);
-    platform_.settings.max_skid = emulation.cpu.cpu.max_skid;
     VmmOptions vmm = job_.vmm;
     vmm.qemu = lab::emulator(emulation.emulator_source);
     use_backend(
@@ -155,7 +154,11 @@ class LocalJob {
   void report_host() {
     host_.name = job_.host_name;
     host_.target = name_of(job_.target);
+    if (job_.settings.emulated_cpu) host_.lab_cpu = job_.settings.emulated_cpu->name;
+    host_.tolerance = tolerance_for(job_.tolerances, host_);
+    platform_.tolerance = host_.tolerance.value_or(UserTolerance{});
     listener_.host_found(host_);
+    if (host_.tolerance) listener_.warn(describe(*host_.tolerance));
   }
 
   void run_tests() {

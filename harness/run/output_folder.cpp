@@ -33,38 +33,42 @@ bool has_not_begun(const fs::path& folder) {
   }
 }
 
-OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)), lock_(claim_folder(path_)) {}
+OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
+  locks_.push_back(claim_folder(path_));
+}
 
-std::vector<fs::path> OutputFolder::halves() const {
-  const fs::path second = path_ / second_lab_folder;
-  // Another run's --out may have made that folder.
-  if (part_of_parent_in(second).value_or(false)) return {path_, second};
-  return {path_};
+std::vector<fs::path> OutputFolder::parts() const {
+  std::vector folders{path_};
+  for (const fs::path& below : folders_with_results_in(path_)) {
+    // Another run's --out may have made that folder.
+    if (part_of_parent_in(below).value_or(false)) folders.push_back(below);
+  }
+  return folders;
 }
 
 void OutputFolder::start_afresh() const {
-  for (const fs::path& half : halves()) set_aside(half);
+  for (const fs::path& part : parts()) set_aside(part);
   write_no_results(path_, false, has_not_ended);
 }
 
-void OutputFolder::add_second_half(bool afresh) {
-  const fs::path second = path_ / second_lab_folder;
-  lock_of_second_half_ = claim_folder(second);
+void OutputFolder::add_part(const fs::path& folder, bool afresh) {
+  locks_.push_back(claim_folder(folder));
   if (!afresh) return;
-  set_aside(second);
-  write_no_results(second, true, has_not_ended);
+  set_aside(folder);
+  write_no_results(folder, true, has_not_ended);
 }
 
 void OutputFolder::note_why_not_begun(const std::string& cause) const {
-  for (const fs::path& half : halves()) {
-    if (has_not_begun(half))
-      write_no_results(half, half != path_, "the run could not start: " + cause);
+  for (const fs::path& part : parts()) {
+    if (has_not_begun(part))
+      write_no_results(part, part != path_, "the run could not start: " + cause);
   }
 }
 
-std::vector<Results> OutputFolder::load() const {
-  std::vector<Results> runs;
-  for (const fs::path& half : halves()) runs.push_back(load_results(half));
+ResultsByFolder OutputFolder::load() const {
+  ResultsByFolder runs;
+  for (const fs::path& part : parts())
+    runs[part == path_ ? "." : part.filename()] = load_results(part);
   return runs;
 }
 

@@ -18,21 +18,19 @@ class OutputFolder {
   // Sets an earlier run's files aside, and leaves results that say that this run has none.
   void start_afresh() const;
 
-  // For a run of both labs: holds the second one's folder, and with `afresh` does the same there.
-  void add_second_half(bool afresh);
+  // Holds the folder of a later part of the run, and with `afresh` does the same there.
+  void add_part(const fs::path& folder, bool afresh);
 
-  // Adds the cause to the results of each half that has not begun.
+  // Adds the cause to the results of each part that has not begun.
   void note_why_not_begun(const std::string& cause) const;
 
-  // One for each lab.
-  [[nodiscard]] std::vector<Results> load() const;
+  [[nodiscard]] ResultsByFolder load() const;
 
  private:
-  [[nodiscard]] std::vector<fs::path> halves() const;
+  [[nodiscard]] std::vector<fs::path> parts() const;
 
   fs::path path_;
-  UniqueFd lock_;
-  UniqueFd lock_of_second_half_;
+  std::vector<UniqueFd> locks_;
 };
 
 // Whether the last run in `folder` ended before it found a host, and so has nothing to resume.

@@ -32,17 +32,19 @@ TEST(OutputFolders, SetAsideOnlyAnEarlierRunsOwnIntelHalf) {
         half, results_to_json({.host = {.target = "lab-intel"}, .part_of_parent = part_of_parent}));
     OutputFolder(out).start_afresh();
     EXPECT_EQ(fs::exists(half), part_of_parent != true);
-    EXPECT_FALSE(second_half_in(out, load_results(out)));
+    EXPECT_THAT(other_parts_in(out, load_results(out)), IsEmpty());
   }
 }
 
-TEST(OutputFolders, ShowTheSecondLabAsNotRunUntilItHas) {
-  OutputFolder folder(make_scratch_folder("out"));
+TEST(OutputFolders, ShowLaterPartsAsNotRunUntilTheyHave) {
+  const fs::path out = make_scratch_folder("out");
+  OutputFolder folder(out);
   folder.start_afresh();
-  folder.add_second_half(true);
-  const std::vector<Results> runs = folder.load();
-  ASSERT_EQ(runs.size(), 2);
-  EXPECT_FALSE(runs.back().complete);
+  for (const char* cpu : {"rome", "milan"}) folder.add_part(out / cpu, true);
+  const ResultsByFolder runs = folder.load();
+  ASSERT_EQ(runs.size(), 3);
+  EXPECT_FALSE(runs.at("rome").complete);
+  EXPECT_EQ(other_parts_in(out, runs.at(".")).size(), 2);
 }
 
 }  // namespace

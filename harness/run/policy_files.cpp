@@ -47,7 +47,8 @@ verdict::Policy load_policy(const RunRequest& request, const Plan& plan) {
 
 std::function<void(Results&)> triage_with(const std::vector<fs::path>& known_issues) {
   return [policy = verdict::Policy{load_all_known_issues(known_issues)}](Results& run) {
-    for (TestResult& test : run.tests) verdict::apply_policy(test, policy, run.host_of(test));
+    for (TestResult& test : run.tests)
+      verdict::apply_policy(test, policy, run.host_of(test), run.guest_of(test));
   };
 }
 

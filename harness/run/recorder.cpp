@@ -118,7 +118,7 @@ const TestResult& Recorder::take(const TestResult& test) {
   auto& tests = results_.tests;
   TestResult& result =
       *tests.insert(std::ranges::upper_bound(tests, test.id, {}, &TestResult::id), test);
-  verdict::apply_policy(result, facts_.policy, results_.host_of(result));
+  verdict::apply_policy(result, facts_.policy, results_.host_of(result), results_.guest_of(result));
   tests_as_json_.insert(tests_as_json_.begin() + (&result - tests.data()), test_to_json(result));
 
   const fs::path evidence =

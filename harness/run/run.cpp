@@ -23,38 +23,44 @@ struct Recording {
   bool part_of_parent = false;
 };
 
-// A request, checked against the run that it resumes, and split by lab.
+// A request, checked against the run that it resumes, and split into its parts.
 struct CheckedRun {
   Plan plan;
   verdict::Policy policy;
   std::vector<Recording> recordings;  // those that still have to run
 };
 
-std::vector<Recording> recordings_for(const RunRequest& request, const Plan& plan,
-                                      bool first_is_done) {
-  const std::vector<Target> targets = plan.targets();
-  const Recording first{plan.only(targets.front()), request.out, request.resume};
-  if (targets.size() == 1) return {first};
+bool is_complete(const fs::path& folder) {
+  return fs::exists(folder / journal_file_name) && read_journal(folder).results.complete;
+}
 
-  Recording second{plan.only(targets.back()), request.out / second_lab_folder, false, true};
-  const bool is_another_runs = !part_of_parent_in(second.folder).value_or(true);
-  if (is_another_runs) {
+// Parts run in order, so a resumed run goes on with the first that is not complete.
+std::vector<Recording> recordings_for(const RunRequest& request, const Plan& plan) {
+  std::vector<Recording> recordings;
+  for (const std::string& part : plan.parts()) {
+    const bool is_first = part.empty();
+    Recording& next = recordings.emplace_back(
+        Recording{plan.only(part), is_first ? request.out : request.out / part, false, !is_first});
+    if (is_first) continue;
+    next.plan.why_emulated.clear();  // the first part has said it
+    if (part_of_parent_in(next.folder).value_or(true)) continue;
     throw SetupError("{} holds another run's results; move them, or choose another --out",
-                     second.folder.string());
+                     next.folder.string());
   }
-  second.plan.why_emulated.clear();  // the first half has said it
-  if (!first_is_done) return {first, second};
-  second.resume = fs::exists(second.folder / journal_file_name);
-  return {second};
+  if (!request.resume) return recordings;
+  while (recordings.size() > 1 && is_complete(recordings.front().folder))
+    recordings.erase(recordings.begin());
+  recordings.front().resume = fs::exists(recordings.front().folder / journal_file_name);
+  return recordings;
 }
 
 CheckedRun check(RunRequest& request) {
   std::optional<JournaledRun> earlier;
-  if (request.resume) take_stack_of(earlier.emplace(read_journal(request.out)), request);
+  if (request.resume) take_defaults_of(earlier.emplace(read_journal(request.out)), request);
   Plan plan = make_plan(request);
   verdict::Policy policy = load_policy(request, plan);
   if (earlier) require_same_options(*earlier, request, plan);
-  auto recordings = recordings_for(request, plan, earlier && earlier->results.complete);
+  auto recordings = recordings_for(request, plan);
   return {std::move(plan), std::move(policy), std::move(recordings)};
 }
 
@@ -92,9 +98,9 @@ void try_to_report(const std::function<void()>& report) {
   }
 }
 
-RunOutcome outcome_of(std::vector<Results> runs, const verdict::Policy& policy) {
+RunOutcome outcome_of(ResultsByFolder runs, const verdict::Policy& policy) {
   Results all{.complete = true};
-  for (const Results& run : runs) {
+  for (const auto& [folder, run] : runs) {
     all.tests.insert(all.tests.end(), run.tests.begin(), run.tests.end());
     all.warnings.insert(all.warnings.end(), run.warnings.begin(), run.warnings.end());
   }
@@ -119,8 +125,8 @@ RunOutcome run_and_record(RunRequest request, const WriteReports& write_reports)
   }
   try {
     const CheckedRun run = check(request);
-    if (const Recording& last = run.recordings.back(); last.part_of_parent) {
-      out.add_second_half(!last.resume);
+    for (const Recording& recording : run.recordings) {
+      if (recording.part_of_parent) out.add_part(recording.folder, !recording.resume);
     }
     for (const Recording& recording : run.recordings) {
       record(recording, run.policy, options_to_record(request, run.plan));

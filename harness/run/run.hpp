@@ -5,18 +5,18 @@
 
 namespace vpmu {
 
-// Gets the results of each lab: as the run starts, after each lab, and however the run ends.
-using WriteReports = std::function<void(const fs::path& folder, const std::vector<Results>& runs)>;
+// Gets the results of each part: as the run starts, after each part, and however the run ends.
+using WriteReports = std::function<void(const fs::path& folder, const ResultsByFolder& runs)>;
 
 struct RunOutcome {
-  std::vector<Results> runs;  // one for each lab
+  ResultsByFolder runs;
   ExitStatus status;
   // For a run that is no worse than its baseline. A required test still has to reach a verdict, and
   // one that must pass still has to pass.
   ExitStatus status_if_no_worse;
 };
 
-// Where `auto` means both labs, the second one's results go into a subfolder.
+// The results of each lab CPU but the first go into a subfolder.
 // Throws SetupError if the request is wrong or its target cannot start.
 RunOutcome run_and_record(RunRequest request, const WriteReports& write_reports);
 

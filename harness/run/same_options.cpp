@@ -37,10 +37,12 @@ void require_no_stray_result(const JournaledRun& earlier, const Plan& plan) {
 RecordedOptions options_to_record(const RunRequest& request, const Plan& plan) {
   const auto named = [](auto value) { return name_of(value); };
   const auto flag = [](bool is_given) { return is_given ? "on" : "off"; };
-  return {{"--target", in_any_order(plan.targets(), named)},
+  return {{"--target", in_any_order(plan.jobs, [](const Job& job) { return name_of(job.target); })},
           {"--area", in_any_order(request.areas, named)},
           {"--filter", in_any_order(request.filters, std::identity())},
           {"--cpu-model", in_any_order(plan.cpu_models, std::identity())},
+          {"--lab-cpu", fmt::format("{}", fmt::join(request.lab_cpus, " "))},
+          {"--tolerances", request.tolerances ? by_content(*request.tolerances) : ""},
           {"--connect", request.connect.value_or("")},
           {"--vmm", plan.jobs.front().vmm.backend},
           {"--repeat", std::to_string(request.settings.repeat)},
@@ -52,13 +54,13 @@ RecordedOptions options_to_record(const RunRequest& request, const Plan& plan) {
           {"--no-default-known-issues", flag(request.no_default_known_issues)}};
 }
 
-void take_stack_of(const JournaledRun& earlier, RunRequest& request) {
-  constexpr const char* stack_of_release_0_1 = "debian12";
+void take_defaults_of(const JournaledRun& earlier, RunRequest& request) {
   const Fingerprint& host = earlier.results.host;
+  request.lab.cpus_of_release_0_1 = host.lab_cpu.empty();
   const bool ran_in_the_lab =
       host.target == name_of(Target::lab_amd) || host.target == name_of(Target::lab_intel);
   if (request.lab.stack || !ran_in_the_lab) return;
-  request.lab.stack = host.stack.empty() ? stack_of_release_0_1 : host.stack;
+  request.lab.stack = host.stack.empty() ? lab::stack_of_release_0_1 : host.stack;
 }
 
 void require_same_options(const JournaledRun& earlier, const RunRequest& request,

@@ -9,9 +9,9 @@ namespace vpmu {
 // Those that change which tests run or how they are judged. The hosts' records cover the rest.
 RecordedOptions options_to_record(const RunRequest& request, const Plan& plan);
 
-// The default stack may have changed since the run began. If the request names none, this gives it
-// the run's.
-void take_stack_of(const JournaledRun& earlier, RunRequest& request);
+// The default stack and lab CPUs may have changed since the run began. Where the request names
+// none, this gives it the run's.
+void take_defaults_of(const JournaledRun& earlier, RunRequest& request);
 
 // Throws a SetupError that names the first difference.
 void require_same_options(const JournaledRun& earlier, const RunRequest& request, const Plan& plan);

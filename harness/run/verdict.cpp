@@ -76,9 +76,10 @@ void add_repeat(TestResult& so_far, const TestResult& next) {
   }
 }
 
-void apply_policy(TestResult& test, const Policy& policy, const Fingerprint& host) {
+void apply_policy(TestResult& test, const Policy& policy, const Fingerprint& host,
+                  const GuestPmu& guest_pmu) {
   if (policy.must_pass.contains(test.id)) test.must_pass = true;
-  if (const KnownIssue* issue = find_known_issue(policy.issues, host, test)) {
+  if (const KnownIssue* issue = find_known_issue(policy.issues, host, test, guest_pmu)) {
     if (test.status == Status::pass) test.status = Status::unexpected_pass;
     if (test.status == Status::fail && !test.must_pass) test.status = Status::known_fail;
     test.flaky = issue->flaky_rate.has_value();

@@ -34,6 +34,7 @@ struct Policy {
   std::set<std::string> must_pass{};  // those of them that no known issue excuses
 };
 
-void apply_policy(TestResult& test, const Policy& policy, const Fingerprint& host);
+void apply_policy(TestResult& test, const Policy& policy, const Fingerprint& host,
+                  const GuestPmu& guest_pmu = {});
 
 }  // namespace vpmu::verdict

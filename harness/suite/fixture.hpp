@@ -66,6 +66,9 @@ class PmuTest {
   // How many events late a PMI may come on this CPU.
   std::uint64_t skid() { return pool_->tolerances().skid; }
 
+  // How many events past 0 a counter may need before it flags its overflow.
+  std::uint64_t overflow_lag() { return pool_->tolerances().overflow_lag; }
+
   // How many general counters the host's own perf leaves to the guest.
   unsigned free_counters();
 

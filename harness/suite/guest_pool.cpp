@@ -53,7 +53,12 @@ const Tolerances& GuestPool::tolerances() {
   guest.take_history();
   Tolerances& found =
       tolerances_.emplace(Tolerances::for_host(cpu, seen, host && host->is_mediated()));
-  found.skid = platform_.settings.max_skid.value_or(found.skid);
+  if (const auto& emulated = platform_.settings.emulated_cpu) {
+    found.skid = std::min(found.skid, emulated->max_skid);
+    if (!emulated->overflows_late) found.overflow_lag = 0;
+  }
+  found.skid = platform_.tolerance.skid.value_or(found.skid);
+  found.overcount = overcount();
   return found;
 }
 

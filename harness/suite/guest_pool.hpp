@@ -25,6 +25,11 @@ class GuestPool {
   // The first call runs a probe in the shared guest, so make it before a test gets that guest.
   const Tolerances& tolerances();
 
+  // The part of them that needs no guest.
+  [[nodiscard]] Overcount overcount() const {
+    return {platform_.tolerance.extra_events, platform_.tolerance.extra_ppm};
+  }
+
   // Nothing on the bare model, which involves no kernel.
   std::optional<perf::KernelLog> host_log;
 

@@ -4,18 +4,26 @@
 #include <functional>
 
 #include "harness/host/facts.hpp"
+#include "harness/results/result.hpp"
 #include "harness/vm/backends.hpp"
 
 namespace vpmu {
 
 inline constexpr unsigned max_repeats = 100'000;
 
+// An emulated CPU is held to its own profile, where that is stricter than the bounds for silicon.
+struct EmulatedCpu {
+  std::string name{};
+  std::uint64_t max_skid = 0;
+  bool overflows_late = false;
+};
+
 struct Settings {
   std::optional<fs::path> perf{};
   bool dedicated_host = false;
   Seconds soak = 2s;
   unsigned repeat = 1;
-  std::optional<std::uint64_t> max_skid{};  // of an emulated CPU, from its profile
+  std::optional<EmulatedCpu> emulated_cpu{};
 };
 
 struct Platform {
@@ -24,6 +32,7 @@ struct Platform {
   Version qemu{};
   std::optional<host::Facts> kvm_host{};  // nothing on the bare model
   Settings settings{};
+  UserTolerance tolerance{};  // for this host
   // Makes a VM boot the Linux guest. Throws SetupError if no kernel can be had.
   std::function<void(VmSpec&)> load_linux{};
 };

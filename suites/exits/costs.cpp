@@ -52,7 +52,7 @@ PMU_TEST(Costs, OfWrmsr, authority::kvm,
 
 PMU_TEST(Costs, OfPmi, authority::kvm,
          "the time of a PMI that rearms its counter is measured, and the PMIs come") {
-  constexpr std::uint64_t short_period = 2 * margin;
+  const std::uint64_t short_period = 2 * std::max(margin, skid());
   const auto sampling_loop = [&](std::uint64_t until_overflow) {
     return program()
         .route_pmi(Delivery::nmi)

@@ -49,7 +49,7 @@ class Transition : public LifecycleSuite {
                               .read(second)
                               .user_loop(just_before + skid())
                               .count_pmis()
-                              .user_loop(period / 4 - skid())
+                              .user_loop(period / 4)
                               .read(first)
                               .clear_pmu(),
                           vcpu())};

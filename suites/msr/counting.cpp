@@ -57,6 +57,11 @@ PMU_TEST(Counting, ReferenceCycles, authority::events, "so do reference cycles")
   expect_exact_on_every_counter(Event::reference_cycles);
 }
 
+PMU_TEST(Counting, TopDownSlots, authority::events, "so do top-down slots") {
+  require(pmu().has(Event::topdown_slots), "needs an architectural event for top-down slots");
+  expect_exact_on_every_counter(Event::topdown_slots);
+}
+
 PMU_TEST(Counting, CacheReferences, authority::events,
          "loads from flushed lines are cache references") {
   expect_some(Event::cache_references, Body::cache_miss);

@@ -51,7 +51,9 @@ PMU_TEST(GlobalStatus, FlagsAnOverflowExactlyWhenTheCounterWraps, authority::glo
                               .read_status());
     SCOPED_TRACE("the counter reads " + seen[0].outcome());
     EXPECT_THAT(seen[0], CountedExactly());
-    EXPECT_THAT(seen[1], flags_only(seen[0].value() < turns ? first.global_bit() : 0));
+    if (const auto overflowed = has_overflowed(seen[0])) {
+      EXPECT_THAT(seen[1], flags_only(*overflowed ? first.global_bit() : 0));
+    }
   }
 }
 
@@ -62,7 +64,7 @@ PMU_TEST(GlobalStatus, FlagsAnOverflowOnTheOnlyEvent, authority::global,
   const auto seen = run(program()
                             .set_before_overflow(first, 1)
                             .enable(first, Event::branches)
-                            .loop(1)
+                            .loop(1 + overflow_lag())
                             .disable(first)
                             .read(first)
                             .read_status());
@@ -99,7 +101,7 @@ PMU_TEST(GlobalStatus, ClearedBitStaysClearWhileCounting, authority::global,
   const auto seen = run(program()
                             .set_before_overflow(first, period)
                             .enable(first, Event::branches)
-                            .loop(period + margin)
+                            .loop(period + std::max(margin, skid()))
                             .read_status()
                             .clear_status(first.global_bit())
                             .loop(3 * period)

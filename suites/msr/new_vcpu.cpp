@@ -56,13 +56,14 @@ PMU_TEST(NewVcpu, Version1ProfilerCounts, authority::reset,
 PMU_TEST(NewVcpu, Version1ProfilerSamples, authority::reset,
          "a profiler that knows no global register gets a PMI for each period") {
   constexpr std::uint64_t samples = 5;
+  const std::uint64_t events = period_for(samples);
   const auto seen =
       run(program()
               .route_pmi(Delivery::nmi)
-              .on_pmi(program().set_before_overflow(first, period).route_pmi(Delivery::nmi))
-              .set_before_overflow(first, period)
+              .on_pmi(program().set_before_overflow(first, events).route_pmi(Delivery::nmi))
+              .set_before_overflow(first, events)
               .enable(first, sampling(Event::branches, Rings::user))
-              .user_loop(samples * period + period / 2)
+              .user_loop(samples * events + events / 2)
               .disable(first)
               .count_pmis());
   EXPECT_THAT(seen[0], SawPmis(samples));

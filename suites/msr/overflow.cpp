@@ -7,18 +7,20 @@ namespace vpmu {
 namespace {
 
 struct Overflow : PmuSuite {
-  Program armed(Counter counter, Rings rings = Rings::both) {
+  static constexpr std::uint64_t samples = 5;
+
+  Program armed(Counter counter, Rings rings = Rings::both, std::uint64_t events = period) {
     return taking_pmis()
-        .set_before_overflow(counter, period)
+        .set_before_overflow(counter, events)
         .enable(counter, sampling(Event::branches, rings));
   }
 
   // `handler` re-arms the counter. It counts only ring 3, so the handler costs it nothing.
   void expect_a_pmi_each_period(Program handler) {
-    constexpr std::uint64_t samples = 5;
-    const auto seen = run(armed(first, Rings::user)
+    const std::uint64_t events = period_for(samples);
+    const auto seen = run(armed(first, Rings::user, events)
                               .on_pmi(handler.route_pmi(Delivery::nmi))
-                              .user_loop(samples * period + period / 2)
+                              .user_loop(samples * events + events / 2)
                               .disable(first)
                               .count_pmis());
     EXPECT_THAT(seen[0], SawPmis(samples));
@@ -63,7 +65,9 @@ PMU_TEST(Overflow, PmiComesExactlyWhenTheCounterWraps, authority::overflow,
                                 .read(first)
                                 .count_pmis());
       EXPECT_THAT(seen[0], CountedExactly());
-      EXPECT_THAT(seen[1], SawPmis(seen[0].value() < turns ? 1 : 0))
+      const auto overflowed = has_overflowed(seen[0]);
+      if (!overflowed) continue;
+      EXPECT_THAT(seen[1], SawPmis(*overflowed ? 1 : 0))
           << "the counter reads " << seen[0].outcome();
       if (seen[0].value() == 0) pmis_of_exact_wraps.push_back(seen[1].value());
     }
@@ -127,14 +131,14 @@ PMU_TEST(Overflow, RearmedWhileStopped, authority::overflow,
          "a handler that stops, writes and starts the counter gets a PMI each period") {
   expect_a_pmi_each_period(program()
                                .disable(first)
-                               .set_before_overflow(first, period)
+                               .set_before_overflow(first, period_for(samples))
                                .enable(first, sampling(Event::branches, Rings::user)));
 }
 
 // A guest's NMI watchdog stopped after its first NMI on AMD. Fixed by 75189d1de1b3.
 PMU_TEST(Overflow, RearmedWhileRunning, authority::overflow,
          "a handler that only writes the counter gets a PMI each period") {
-  expect_a_pmi_each_period(program().set_before_overflow(first, period));
+  expect_a_pmi_each_period(program().set_before_overflow(first, period_for(samples)));
 }
 
 PMU_TEST(Overflow, RearmedUnderGlobalControl, authority::global,
@@ -143,7 +147,7 @@ PMU_TEST(Overflow, RearmedUnderGlobalControl, authority::global,
   expect_a_pmi_each_period(program()
                                .set_global_control(0)
                                .clear_status(first.global_bit())
-                               .set_before_overflow(first, period)
+                               .set_before_overflow(first, period_for(samples))
                                .set_global_control(first.global_bit()));
 }
 

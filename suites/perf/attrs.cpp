@@ -23,7 +23,7 @@ class AttrRow : public PerfSuite {
 
   void body() override {
     require_rights_to_try(row_, scope_);
-    if (row_.samples()) require_cycles_at(row_.precise_ip, scope_);
+    if (row_.samples()) row_.event = event_to_sample_at(row_.precise_ip, scope_);
     const perf::Workload work{.turns = 2'000'000,
                               .system_calls = 100,
                               .min_milliseconds = row_.sampling == Sampling::frequency ? 100U : 0U};

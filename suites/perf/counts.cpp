@@ -15,8 +15,8 @@ struct Perf : PerfSuite {
             {.turns = long_run}};
   }
 
-  static Estimate events_of(const perf::Outcome& outcome, std::uint64_t per_turn = 1) {
-    return Tolerances::through_perf(outcome.turns * per_turn, Seconds(outcome.seconds));
+  Estimate events_of(const perf::Outcome& outcome, std::uint64_t per_turn = 1) {
+    return through_perf(outcome.turns * per_turn, Seconds(outcome.seconds));
   }
 
   // By CPUID, the general counters that perf has here: those that no pinned event holds, and all.

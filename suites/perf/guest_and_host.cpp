@@ -3,6 +3,7 @@
 // In 2020 a patch made `:u` imply exclude_guest, which would have hidden guest user space from
 // `perf kvm`. These tests pin down what the exclude bits mean; area `tool` checks who sets them.
 #include <future>
+#include <ranges>
 
 #include "harness/host/contention.hpp"
 #include "suites/perf/perf.hpp"
@@ -30,9 +31,7 @@ struct GuestFromHost : PerfSuite {
     return seen;
   }
 
-  [[nodiscard]] Estimate about(std::uint64_t events) const {
-    return Tolerances::through_perf(events, elapsed_);
-  }
+  Estimate about(std::uint64_t events) { return through_perf(events, elapsed_); }
 
   void expect_count(const perf::Attr& attr, std::uint64_t events) {
     const perf::PerfEvent event = on_vcpu(attr);
@@ -123,8 +122,7 @@ PMU_TEST(GuestFromHost, HostCountsBesideABusyGuestPmu, authority::transparency,
   const unsigned cpu = host::usable_cpus().front();
   guest().vm().pin(0, cpu);
   Program busy = taking_pmis();
-  for (const Counter counter : pmu().general_list()) {
-    if (counter.index == free_counters()) break;
+  for (const Counter counter : pmu().general_list() | std::views::take(free_counters())) {
     busy.set_before_overflow(counter, period * (counter.index + 1))
         .enable(counter, sampling(Event::branches));
   }
@@ -139,7 +137,7 @@ PMU_TEST(GuestFromHost, HostCountsBesideABusyGuestPmu, authority::transparency,
                                 }).get();
   EXPECT_THAT(without_faults(guest().finish())[0].value(), IsAtLeast(1));
   EXPECT_THAT(outcome.counts[0].value,
-              IsWithin(Tolerances::through_perf(outcome.turns, Seconds(outcome.seconds))));
+              IsWithin(through_perf(outcome.turns, Seconds(outcome.seconds))));
 }
 
 }  // namespace

@@ -85,6 +85,18 @@ class PerfSuite : public PmuSuite {
     throw Skipped{"needs PEBS that can sample cycles at that level"};
   }
 
+  // Cycles, unless PEBS can sample only loads at that level, as in a guest from Ice Lake on.
+  Event event_to_sample_at(unsigned level, perf::Scope scope = perf::Scope::task) {
+    if (support().has_only_loads_at(level)) return Event::loads;
+    require_cycles_at(level, scope);
+    return Event::cycles;
+  }
+
+  // What perf may count for work of so many instructions or branches.
+  Estimate through_perf(std::uint64_t events, Seconds time) {
+    return pool().overcount().added_to(Tolerances::through_perf(events, time));
+  }
+
   // Runs the probe, and fails the test if the event does not open.
   perf::Outcome probe(const perf::Request& request) {
     require_rights(request.attr, request.scope);

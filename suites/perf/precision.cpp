@@ -9,19 +9,24 @@ namespace {
 
 struct Precision : PerfSuite {
   perf::Request sampling_at(unsigned level) {
-    return {
-        on_host_side({.sampling = perf::Sampling::period, .rate = 200'000, .precise_ip = level}),
-        perf::Scope::task,
-        {.turns = 10'000'000}};
+    return {on_host_side({.event = event_,
+                          .sampling = perf::Sampling::period,
+                          .rate = 200'000,
+                          .precise_ip = level}),
+            perf::Scope::task,
+            {.turns = 10'000'000}};
   }
 
   unsigned probed_level() {
     require_rights(sampling_at(0).attr);
-    require_cycles_at(support().max_precise());
+    event_ = event_to_sample_at(support().max_precise());
     unsigned level = perf::max_precise_ip;
     while (level > 0 && subject().probe(sampling_at(level)).error != 0) --level;
     return level;
   }
+
+ private:
+  Event event_ = Event::cycles;
 };
 
 PERF_TEST(Precision, ProbeFindsTheAdvertisedLevel, authority::perf_driver,
@@ -46,7 +51,9 @@ PERF_TEST(Precision, NeedsAPeriod, authority::perf_driver,
   require_precise_events();
   const unsigned level = probed_level();
   EXPECT_THAT(probe(sampling_at(level)).samples.total, IsAtLeast(1));
-  EXPECT_THAT(subject().probe({{.precise_ip = level}}).error, Is(EINVAL));
+  EXPECT_THAT(
+      subject().probe({{.event = sampling_at(level).attr.event, .precise_ip = level}}).error,
+      Is(EINVAL));
 }
 
 }  // namespace

@@ -122,18 +122,19 @@ perf::Samples SurvivalFixture::keep_busy(std::deque<perf::PerfEvent>& events, st
 // finish has hung.
 void SurvivalFixture::run_workload(Guests guests, const Program& exits) {
   Program work = loop(period).then(exits);
+  const std::uint64_t events = period_for(periods_per_round);
   perf::Request request{
-      .work = {.turns = periods_per_round * period + period / 2, .system_calls = 100}, .copies = 0};
+      .work = {.turns = periods_per_round * events + events / 2, .system_calls = 100}, .copies = 0};
   if (guests == Guests::sampling) {
     work.route_pmi(Delivery::nmi)
         .on_pmi(program()
                     .disable(first)
-                    .set_before_overflow(first, period)
+                    .set_before_overflow(first, events)
                     .enable(first, sampling(Event::branches, Rings::user))
                     .route_pmi(Delivery::nmi))
-        .set_before_overflow(first, period)
+        .set_before_overflow(first, events)
         .enable(first, sampling(Event::branches, Rings::user));
-    request.attr = {Event::branches, perf::Sampling::period, period};
+    request.attr = {Event::branches, perf::Sampling::period, events};
     request.attr.exclude_kernel = true;
     request.copies = 1;
   }

@@ -18,6 +18,7 @@
 #include "tcg/helper-tcg.h"
 
 static const struct LabPmuModel* model;
+bool lab_pmu_tallies_memory_uses;
 
 static void __attribute__((constructor)) load_model(void) {
   const char* path = getenv(LAB_PMU_LIBRARY_VARIABLE);
@@ -89,7 +90,7 @@ static void poll_at_next_block(CPUX86State* env) {
   memset(env->lab_pmu.poll_at, 0, sizeof(env->lab_pmu.poll_at));
 }
 
-/* Returns whether an interrupt was raised. */
+/* Returns whether the next block must wait: for an interrupt, or to be translated anew. */
 static bool poll_model(CPUX86State* env, bool halting) {
   LabPmu* pmu = &env->lab_pmu;
   if (!has_pmu(env)) {
@@ -124,14 +125,19 @@ static bool poll_model(CPUX86State* env, bool halting) {
       qemu_mutex_unlock_iothread();
     }
   }
-  return interrupts;
+  if (!result.needs_memory_uses || lab_pmu_tallies_memory_uses) {
+    return interrupts;
+  }
+  lab_pmu_tallies_memory_uses = true;
+  tb_flush(env_cpu(env));
+  return true;
 }
 
 void lab_pmu_poll(CPUX86State* env) { poll_model(env, false); }
 
 /* Nothing of the block has run yet, so a fault or an interrupt can come before it. */
 void helper_lab_pmu_poll(CPUX86State* env, uint64_t tally_at_end) {
-  bool interrupted = poll_model(env, false);
+  bool must_wait = poll_model(env, false);
   /* This block may overflow a counter, and the next may be in another context. */
   if (tally_at_end > env->lab_pmu.poll_at[lab_pmu_context(env->hflags)]) {
     poll_at_next_block(env);
@@ -141,7 +147,7 @@ void helper_lab_pmu_poll(CPUX86State* env, uint64_t tally_at_end) {
                  env->lab_pmu.miss.write ? MMU_DATA_STORE : MMU_DATA_LOAD,
                  cpu_mmu_index_kernel(env), 0);
   }
-  if (interrupted) {
+  if (must_wait) {
     cpu_loop_exit_noexc(env_cpu(env));
   }
 }

@@ -23,6 +23,9 @@ typedef struct LabPmu {
 
 struct CPUArchState;
 
+/* Tallying them slows all code, so it begins only when a counter first needs it. */
+extern bool lab_pmu_tallies_memory_uses;
+
 unsigned lab_pmu_context(uint32_t hflags);
 
 /* For instructions that finish in a helper which does not return. */

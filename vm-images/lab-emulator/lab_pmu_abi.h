@@ -23,11 +23,22 @@ enum {
   LAB_PMU_STATE_WORDS = 256,
 };
 
+/* What an instruction does with memory. */
+enum LabPmuMemoryUse {
+  LAB_PMU_LOADS,
+  LAB_PMU_STORES,
+  LAB_PMU_LOADS_AND_STORES,
+  LAB_PMU_MEMORY_USES
+};
+
 /* Running totals since reset, by context. */
 struct LabPmuTallies {
   uint64_t instructions[LAB_PMU_CONTEXTS];
   uint64_t branches[LAB_PMU_CONTEXTS];
   uint64_t vm_entries[LAB_PMU_CONTEXTS];
+  uint64_t cache_flushes[LAB_PMU_CONTEXTS];
+  /* Instructions. These stand still until a poll has asked for them. */
+  uint64_t memory_uses[LAB_PMU_MEMORY_USES][LAB_PMU_CONTEXTS];
   /* The latest branch: its offset in its block << 8 | its length. */
   uint64_t last_branch;
 };
@@ -56,6 +67,7 @@ struct LabPmuPollResult {
   bool raise_pmi;
   bool mask_lvt;
   bool raise_ibs; /* through the first of AMD's extended LVT entries */
+  bool needs_memory_uses;
 };
 
 enum LabPmuAccess { LAB_PMU_NOT_MINE, LAB_PMU_DONE, LAB_PMU_FAULT };

@@ -38,12 +38,37 @@ static bool lab_pmu_is_branch(const DisasContext* s) {
   }
 }
 
+static void gen_lab_pmu_increment(size_t field) {
+  TCGv_i64 tally = tcg_temp_new_i64();
+  tcg_gen_ld_i64(tally, cpu_env, field);
+  tcg_gen_addi_i64(tally, tally, 1);
+  tcg_gen_st_i64(tally, cpu_env, field);
+  tcg_temp_free_i64(tally);
+}
+
+/* Goes by the code made for the instruction so far, and so misses what a helper does. */
+static void gen_lab_pmu_memory_use(DisasContext* s) {
+  bool loads = false, stores = false;
+  for (TCGOp* op = tcg_last_op(); op != s->prev_insn_end; op = QTAILQ_PREV(op, link)) {
+    loads |= op->opc == INDEX_op_qemu_ld_i32 || op->opc == INDEX_op_qemu_ld_i64;
+    stores |= op->opc == INDEX_op_qemu_st_i32 || op->opc == INDEX_op_qemu_st8_i32 ||
+              op->opc == INDEX_op_qemu_st_i64;
+  }
+  if (loads || stores) {
+    const int use = !stores ? LAB_PMU_LOADS : !loads ? LAB_PMU_STORES : LAB_PMU_LOADS_AND_STORES;
+    gen_lab_pmu_increment(LAB_PMU_FIELD(s, tallies.memory_uses[use]));
+  }
+}
+
 /* Goes on every path by which the instruction being translated completes. */
 static void gen_lab_pmu_retire(DisasContext* s) {
   if (!s->lab_pmu_retiring) {
     return;
   }
   tcg_gen_addi_i64(lab_pmu_instructions, lab_pmu_instructions, 1);
+  if (lab_pmu_tallies_memory_uses) {
+    gen_lab_pmu_memory_use(s);
+  }
   if (lab_pmu_is_branch(s)) {
     uint64_t place = (s->base.pc_next - s->base.pc_first) << 8 | (s->pc - s->base.pc_next);
     tcg_gen_addi_i64(lab_pmu_branches, lab_pmu_branches, 1);

@@ -4,6 +4,7 @@
 
 #include "ci/selftest/system/driver.hpp"
 #include "harness/base/repeater.hpp"
+#include "harness/host/facts.hpp"
 #include "harness/lab/emulator.hpp"
 #include "harness/vm/libvirt/connection.hpp"
 
@@ -37,6 +38,11 @@ TEST(Libvirt, NeverCallsTheSystemBus) {
               Exited(0));
   hang_up.stop();
   EXPECT_EQ(calls, 0);
+}
+
+TEST(Libvirt, KeepsQemuOnTheCpusOfTheRun) {
+  const Words on_one_cpu{"taskset", "-c", std::to_string(host::usable_cpus().back())};
+  EXPECT_THAT(Finished(on_one_cpu + misbehaving_on("model-amd", "Affinity")), Exited(0));
 }
 
 // A copy, since another user may not reach the checkout or the cache.

@@ -25,11 +25,11 @@ TEST(Mediated, TheListOfRequiredTestsNamesOnlyTests) {
 }
 
 TEST(Mediated, NeedsACpuThatCanHaveIt) {
-  const Finished intel(suites_on("lab-intel") + Words{"--mediated"});
-  EXPECT_THAT(intel, Exited(2));
-  EXPECT_THAT(intel.output, HasSubstr("needs Intel's PMU version 4"));
+  const Finished rome(vpmucheck({"run", "--mediated", "--lab-cpu", "rome"}));
+  EXPECT_THAT(rome, Exited(2));
+  EXPECT_THAT(rome.output, HasSubstr("needs Intel's PMU version 4 or AMD's PerfMonV2"));
   EXPECT_THAT(Finished(vpmucheck({"run", "--dry-run", "--mediated", "--noise", "1"})).output,
-              AllOf(HasSubstr("lab-amd"), HasSubstr("mediated PMU"), Not(HasSubstr("lab-intel"))));
+              AllOf(HasSubstr("lab-amd"), HasSubstr("mediated PMU"), HasSubstr("lab-intel")));
 }
 
 TEST(Mediated, IsDetectedAndTheWatchdogIsNamed) {

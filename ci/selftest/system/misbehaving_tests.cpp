@@ -112,6 +112,16 @@ PMU_TEST(Waits, ToBeKilled, "", "") {
   run(program().die(Death::hang));
 }
 
+using Affinity = Misbehaving;
+
+PMU_TEST(Affinity, OfQemuIsThatOfTheHarness, "", "") {
+  const std::string ours = process_status(getpid(), "Cpus_allowed_list");
+  for (const pid_t thread : host::threads_of(guest().vm().process().pid())) {
+    const std::string its = process_status(thread, "Cpus_allowed_list");
+    EXPECT_THAT(its == ours || its.empty() ? "" : "it may run on " + its, IsNoComplaint());
+  }
+}
+
 // Harm that comes while the host samples.
 class Harmed : public SurvivalFixture {
  protected:

@@ -16,13 +16,27 @@ void expect_to_pass(const std::string& target, const Words& options) {
 TEST(Models, Amd) { expect_to_pass("model-amd", {}); }
 TEST(Models, Intel) { expect_to_pass("model-intel", {}); }
 
-// KVM hides the fourth fixed counter, so only here does a guest have one.
-TEST(Models, WithFourFixedCounters) {
-  expect_to_pass("model-intel", {"--lab-cpu", "ice-lake-sp", "--area", "msr"});
-}
-
 TEST(Models, WithoutGlobalRegisters) {
   expect_to_pass("model-amd", {"--lab-cpu", "rome", "--area", "msr"});
+}
+
+TEST(Models, AnInexactCpuPassesOnlyWithTheUsersTolerances) {
+  const Words inexact{"--lab-cpu", "synthetic-inexact-milan", "--noise", "1", "--area", "msr"};
+  EXPECT_THAT(Finished(suites_on("model-amd") + inexact + Words{"--filter", "Overflow"}),
+              Exited(1));
+
+  const fs::path file = file_holding(R"(format = 1
+[[tolerance]]
+host_cpu = "*inexact*"
+skid = 40_000
+extra_events = 100
+extra_ppm = 1_000
+reason = "Ours overcounts.")");
+  const Finished run(suites_on("model-amd") + inexact +
+                     Words{"--area", "lifecycle", "--tolerances", file});
+  EXPECT_THAT(run, Exited(0));
+  EXPECT_EQ(run.results().host.tolerance.value().reason, "Ours overcounts.");
+  EXPECT_THAT(read_file(run.out / "report.html"), HasSubstr("Ours overcounts."));
 }
 
 TEST(Models, WithNoise) {

@@ -30,6 +30,12 @@ TEST(Nightly, TheDoctorBlamesAHypervisorThatHidesThePmu) {
   EXPECT_THAT(run.output, HasSubstr("its hypervisor hides the PMU"));
 }
 
+TEST(Nightly, ASurveyOfCountersCostsNoMoreSetUpOnMoreCpus) {
+  const Outcome run = invoke(lab_exec(
+      {"--vendor", "intel", "--cpus", "4", source_file("ci/selftest/system/survey-of-counters")}));
+  EXPECT_THAT(run.output, testing::ContainsRegex("[1-9] times on one CPU, and 0 more on four"));
+}
+
 // --noise makes `auto` take the labs on any machine.
 TEST(Nightly, BothLabsMakeOneRun) {
   const Words line{built("vpmucheck"), "run",      "--noise",  "1",

@@ -23,7 +23,7 @@ TEST(Plans, ADryRunNamesHostsTestsAndDownloadsAndTouchesNothing) {
   EXPECT_THAT(
       run.output,
       AllOf(HasSubstr("lab-intel (emulated)"),
-            ContainsRegex("survival[a-z-]* +synthetic-skylake-stepping-3 +Haswell +[1-9]"),
+            ContainsRegex("survival[a-z-]* +skylake-sp-stepping-3 +Haswell +[1-9]"),
             HasSubstr("\n  Linux 6.1 from Debian\n"), HasSubstr("\n  the lab emulator"),
             HasSubstr("\n  the stack "), HasSubstr(fmt::format("Tests to run: {}.", tests))));
   EXPECT_FALSE(fs::exists(out));
@@ -32,7 +32,8 @@ TEST(Plans, ADryRunNamesHostsTestsAndDownloadsAndTouchesNothing) {
 
 TEST(Plans, ADryRunRefusesWhatTheRunWould) {
   for (const Words& mistake : {Words{"--kernel", "/no/such"},
-                               {"--lab-cpu", "synthetic-skylake"},
+                               {"--lab-cpu", "rome", "--lab-cpu", "skylake-sp"},
+                               {"--tolerances", file_holding("format = 9")},
                                {"--stack", "none"},
                                {"--resume"},
                                {"--jobs", "0"},
@@ -66,6 +67,42 @@ TEST(Plans, MoreJobsSplitTheWorkAndLoseNoTest) {
 TEST(Plans, ALabCpuChoosesItsLab) {
   EXPECT_THAT(Finished(vpmucheck({"run", "--dry-run", "--lab-cpu", "SYNTHETIC-snow-ridge"})).output,
               AllOf(HasSubstr("lab-intel"), Not(HasSubstr("lab-amd"))));
+}
+
+TEST(Plans, EachLabCpuIsAPartOfTheRun) {
+  EXPECT_THAT(
+      Finished(vpmucheck({"run", "--dry-run", "--lab-cpu", "skylake-sp", "--lab-cpu", "rome"}))
+          .output,
+      ContainsRegex("lab-intel .*survival[a-z-]* +skylake-sp .*lab-amd .* rome "));
+
+  const Words line = suites_on("model-amd") +
+                     Words{"--filter", "Counting.Branches", "--lab-cpu", "rome",      "--lab-cpu",
+                           "milan",    "--lab-cpu",         "genoa",     "--lab-cpu", "rome"};
+  const Finished run(line);
+  EXPECT_THAT(run, Exited(0));
+  EXPECT_EQ(run.results().host.lab_cpu, "rome");
+  EXPECT_EQ(load_results(run.out / "milan").host.lab_cpu, "milan");
+
+  // As if the host had died before the last.
+  const Results kept = load_results(run.out / "milan");
+  fs::remove_all(run.out / "genoa");
+  EXPECT_THAT(Finished(line + Words{"--resume"}, run.out), Exited(0));
+  EXPECT_EQ(load_results(run.out / "milan"), kept);
+  EXPECT_EQ(load_results(run.out / "genoa").count(Status::pass), 1);
+
+  EXPECT_THAT(Finished(line + Words{"--baseline", run.out}, run.out), Exited(0));
+  EXPECT_THAT(Finished(suites_on("model-amd") + Words{"--filter", "Counting.Branches"}, run.out),
+              Exited(0));
+  EXPECT_FALSE(fs::exists(run.out / "milan" / results_file_name));
+}
+
+TEST(Plans, AJournalOfRelease01KeepsItsCpu) {
+  const fs::path journal =
+      file_holding("{\"journal\": 1}\n{\"host\": {\"target\": \"lab-intel\"}}\n", "journal.jsonl");
+  EXPECT_THAT(
+      Finished(suites_on("lab-intel") + Words{"--dry-run", "--resume"}, journal.parent_path())
+          .output,
+      AllOf(HasSubstr(" synthetic-skylake "), Not(HasSubstr("ice-lake"))));
 }
 
 TEST(Plans, AnotherRunsResultsInTheIntelFolderAreLeftAlone) {

@@ -51,7 +51,7 @@ Domain::Domain(std::shared_ptr<Connection> connection, DomainSpec spec,
       folder_(make_scratch_folder("vm")),
       place_{fmt::format("{}-{}", folder_.parent_path().filename().string(),
                          folder_.filename().string()),
-             folder_ / "console", folder_ / "channel"},
+             folder_ / "console", folder_ / "channel", host::usable_cpus()},
       listener_(listen_at(place_.socket)) {
   write_file(place_.console, spec_.snapshot ? spec_.snapshot->console : "");
   if (connection_->is_foreign()) {

@@ -1,5 +1,6 @@
 #include "harness/vm/libvirt/domain_spec.hpp"
 
+#include <fmt/format.h>
 #include <pugixml.hpp>
 
 #include <sstream>
@@ -30,8 +31,12 @@ void add_boot(pugi::xml_node domain, const DomainSpec& spec) {
   add(domain, "on_crash", {}, "preserve");  // so that its registers can be read
 }
 
-void add_cpu(pugi::xml_node domain, const DomainSpec& spec) {
-  add(domain, "vcpu", {}, std::to_string(spec.vm.vcpus));
+void add_cpu(pugi::xml_node domain, const DomainSpec& spec, const DomainPlace& place) {
+  auto vcpus = add(domain, "vcpu", {}, std::to_string(spec.vm.vcpus));
+  // Otherwise libvirt may widen QEMU's affinity past ours, to CPUs that no test watches.
+  if (!place.host_cpus.empty()) {
+    vcpus.append_attribute("cpuset") = fmt::format("{}", fmt::join(place.host_cpus, ",")).c_str();
+  }
 
   const bool named = spec.vm.cpu_model != host_passthrough && spec.vm.cpu_model != host_model;
   auto cpu =
@@ -93,7 +98,7 @@ std::string domain_xml(const DomainSpec& spec, const DomainPlace& place,
   add(domain, "name", {}, place.name);
   add(domain, "memory", {{"unit", "MiB"}}, std::to_string(spec.vm.memory_mib));
   add_boot(domain, spec);
-  add_cpu(domain, spec);
+  add_cpu(domain, spec, place);
   add_devices(domain, spec, place);
 
   const auto extras = add(domain, "qemu:commandline");

@@ -35,11 +35,12 @@ struct DomainSpec {
   std::optional<Snapshot> snapshot{};  // to go on from, in place of a boot
 };
 
-// The name and the files that each domain has for itself.
+// The name and the files that each domain has for itself, and where it may run.
 struct DomainPlace {
   std::string name;
   fs::path console;
   fs::path socket;
+  std::vector<unsigned> host_cpus{};  // if none, libvirt chooses
 };
 
 // Turning this capability off saves some 400 monitor calls at each start. Not every libvirt knows
