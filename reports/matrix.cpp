@@ -12,7 +12,8 @@ namespace {
 std::string cpu_of(const Fingerprint& host) {
   if (host.cpu.empty()) return "Hosts that did not report";
   if (host.emulated) {
-    return fmt::format("{}{} (emulated)", host.target, host.noise_seed ? " with noise" : "");
+    return fmt::format("{}{}{} (emulated)", host.lab_cpu.empty() ? "" : host.lab_cpu + " in ",
+                       host.target, host.noise_seed ? " with noise" : "");
   }
   std::string name = fmt::format("{} (family {}, model {})", host.cpu, host.family, host.model);
   if (!host.hypervisor.empty()) name += ", in a VM";

@@ -151,5 +151,16 @@ TEST(Kcidb, LinksAKnownFailureToItsIssue) {
   EXPECT_EQ(json["incidents"][0]["issue_id"], json["issues"][0]["id"]);
 }
 
+TEST(Columns, KeepLabCpusApart) {
+  std::vector<Results> runs;
+  for (const char* cpu : {"rome", "genoa"}) {
+    runs.push_back({.host = {.emulated = true, .target = "lab-amd", .cpu = "EPYC", .lab_cpu = cpu},
+                    .complete = true,
+                    .tests = {{.id = "A.B", .status = Status::pass}}});
+  }
+  EXPECT_THAT(report_of(runs, "markdown"), AllOf(HasSubstr("| rome in lab-amd (emulated) |"),
+                                                 HasSubstr("| genoa in lab-amd (emulated) |")));
+}
+
 }  // namespace
 }  // namespace vpmu
