@@ -15,10 +15,7 @@ struct Config {
   // With a seed, counts and PMIs vary as they do on real CPUs (see activity.hpp).
   std::optional<std::uint64_t> noise_seed{};
 
-  // Intel's SDM lets the overflow of a counter that stops at exactly 0 wait for one more event.
-  [[nodiscard]] bool overflows_late() const {
-    return noise_seed && cpu.pmu.vendor == Vendor::intel;
-  }
+  [[nodiscard]] bool overflows_late() const { return noise_seed && cpu.overflows_late; }
 
   bool operator==(const Config&) const = default;
 };

@@ -130,6 +130,16 @@ constexpr std::array profiles{
                .counts_vm_entries = true,
                .events_per_overcount = 1'000,
                .rdpmc_indexes = 16},
+    // The SDM allows this. Today's Xeons cannot be doing it, or kvm-unit-tests' check of an
+    // emulated instruction's overflow would fail on them.
+    CpuProfile{.name = "synthetic-inexact-skylake",
+               .qemu_model = any_xeon,
+               .family = 6,
+               .model = 0x55,
+               .stepping = 4,
+               .pmu = intel_version(4, lbr_with_info | pebs_format(3)),
+               .overflows_late = true,
+               .isolates_pebs = true},
     // The CPUs of release 0.1.
     CpuProfile{.name = "synthetic-milan",
                .qemu_model = "EPYC-Milan",

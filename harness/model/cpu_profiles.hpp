@@ -27,6 +27,9 @@ struct CpuProfile {
   // Under `--noise`, one instruction and one branch in so many count twice. If 0, none does.
   std::uint64_t events_per_overcount = 0;
 
+  // Under `--noise`, the overflow of a counter that stops at exactly 0 waits for one more event.
+  bool overflows_late = false;
+
   // RDPMC takes this many indexes. On AMD, those past the core's counters are the data fabric's
   // and the L3 cache's, which never count here.
   unsigned rdpmc_indexes = 0;

@@ -357,8 +357,8 @@ TEST(NoisyModel, CountsEntriesOnlyOnACpuThatDoes) {
   EXPECT_EQ(branches_on("synthetic-skylake"), 100);
 }
 
-TEST(NoisyModel, OnIntelAnOverflowToExactly0WaitsForAnotherEvent) {
-  Cpu cpu({cpu_profile("ice-lake-sp"), 1});
+TEST(NoisyModel, AnOverflowToExactly0CanWaitForAnotherEvent) {
+  Cpu cpu({cpu_profile("synthetic-inexact-skylake"), 1});
   const auto wrap_to_0 = [&] {
     cpu.write(0x390, 1);
     cpu.write(0xc1, low_bits(32));

@@ -66,7 +66,10 @@ PMU_TEST(Overflow, PmiComesExactlyWhenTheCounterWraps, authority::overflow,
                                 .count_pmis());
       EXPECT_THAT(seen[0], CountedExactly());
       const auto overflowed = has_overflowed(seen[0]);
-      if (!overflowed) continue;
+      if (!overflowed) {
+        EXPECT_THAT(seen[1].value(), IsBetween(0, 1)) << "PMIs, at exactly 0";
+        continue;
+      }
       EXPECT_THAT(seen[1], SawPmis(*overflowed ? 1 : 0))
           << "the counter reads " << seen[0].outcome();
       if (seen[0].value() == 0) pmis_of_exact_wraps.push_back(seen[1].value());

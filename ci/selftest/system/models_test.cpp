@@ -20,6 +20,11 @@ TEST(Models, WithoutGlobalRegisters) {
   expect_to_pass("model-amd", {"--lab-cpu", "rome", "--area", "msr"});
 }
 
+TEST(Models, WithAnOverflowThatWaitsForAnotherEvent) {
+  expect_to_pass("model-intel",
+                 {"--lab-cpu", "synthetic-inexact-skylake", "--noise", "1", "--area", "msr"});
+}
+
 TEST(Models, AnInexactCpuPassesOnlyWithTheUsersTolerances) {
   const Words inexact{"--lab-cpu", "synthetic-inexact-milan", "--noise", "1", "--area", "msr"};
   EXPECT_THAT(Finished(suites_on("model-amd") + inexact + Words{"--filter", "Overflow"}),
