@@ -43,6 +43,7 @@ class JunitWriter : public ReportWriter {
     // The name has no versions in it, so that CI keeps a test's history when the kernel changes.
     std::string package =
         fmt::format("{}{} {}", run.host.emulated ? "emulated " : "", run.host.target, run.host.cpu);
+    if (!run.host.lab_cpu.empty()) package += ' ' + run.host.lab_cpu;
     if (run.host.mediated) package += " mediated";
     if (const unsigned nth = ++packages_[package]; nth > 1) package += fmt::format(" #{}", nth);
     std::ranges::replace(package, '.', '_');

@@ -89,7 +89,7 @@ ResultFiles find_runs(const fs::path& source) {
   files.insert(files.begin(), own);
   for (const fs::path& file : found.files) {
     if (std::ranges::count(files, file) == 0)
-      found.left_out.push_back(file.string() + ": it is another run's");
+      found.left_out.push_back(file.string() + ": it is another run's, or is damaged");
   }
   found.files = files;
   return found;

@@ -41,9 +41,10 @@ std::shared_ptr<lab::ExecRequest> add_exec_options(CLI::App& verb,
 }  // namespace
 
 std::string lab_cpu_help() {
-  return fmt::format("The CPU to emulate (default: {} and {})",
+  return fmt::format("The CPU to emulate (default: {} and {}, with {} for Intel's survival tests)",
                      model::default_cpu_profile(Vendor::amd).name,
-                     model::default_cpu_profile(Vendor::intel).name);
+                     model::default_cpu_profile(Vendor::intel).name,
+                     model::cpu_profile_without_pebs_isolation().name);
 }
 
 void add_lab_options(CLI::App& verb, lab::Options& lab) {

@@ -6,8 +6,6 @@
 
 namespace vpmu::lab {
 
-inline constexpr const char* stack_of_release_0_1 = "debian12";
-
 struct Options {
   std::optional<std::string> stack{};
   std::optional<std::string> kernel{};  // a path or a version

@@ -64,14 +64,14 @@ std::vector<Target> choose_targets(const RunRequest& request, const TestSource& 
 struct PartOfRun {
   RunRequest request;
   Target target;
-  std::string folder;  // if it is not the first
+  std::string name;  // as a Job has it
 };
 
 std::vector<PartOfRun> choose_parts(RunRequest request, const TestSource& source,
                                     std::string& why_emulated) {
   std::vector<PartOfRun> parts;
   for (const std::string& cpu : request.lab_cpus) {
-    if (std::ranges::count(parts, cpu, &PartOfRun::folder) > 0) continue;
+    if (std::ranges::count(parts, cpu, &PartOfRun::name) > 0) continue;
     request.lab.cpu = cpu;
     parts.push_back({request, choose_targets(request, source, why_emulated).front(), cpu});
   }
@@ -79,7 +79,7 @@ std::vector<PartOfRun> choose_parts(RunRequest request, const TestSource& source
     for (const Target target : choose_targets(request, source, why_emulated))
       parts.push_back({request, target, second_lab_folder});
   }
-  parts.front().folder.clear();
+  parts.front().name.clear();
   return parts;
 }
 
@@ -244,7 +244,7 @@ Plan make_plan(const RunRequest& request) {
   plan.hosts_at_once = request.jobs.value_or(lab::hosts_that_fit());
   for (const PartOfRun& part : parts) {
     Job job = job_template(part.request, part.target, source);
-    job.part = part.folder;
+    job.part = part.name;
     const auto plan_jobs = is_lab(part.target) ? plan_lab_jobs : plan_local_jobs;
     std::ranges::move(plan_jobs(part.request, job, tests, plan), std::back_inserter(plan.jobs));
   }

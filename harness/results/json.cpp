@@ -64,7 +64,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
     hypervisor, kernel_build, perf_event_paranoid, perf, cpu_models, revision, hostname, name,
     setup, stack, lab_cpu, parts, mediated, appended, kernel_version_is_stated, tolerance)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Results, host, started, complete, warnings, tests,
-                                                hosts, part_of_parent, guests)
+                                                hosts, part_of_parent, guests, part)
 
 std::map<std::string, std::string> fields_of(const Fingerprint& host) {
   Json all = host;
@@ -86,8 +86,8 @@ std::map<std::string, std::string> fields_of(const Fingerprint& host) {
 std::string test_to_json(const TestResult& test) { return text_of(test); }
 
 std::string results_to_json(const Results& results, const std::vector<std::string>& tests) {
-  Json head = Results{results.host, results.started, results.complete,       results.warnings,
-                      {},           results.hosts,   results.part_of_parent, results.guests};
+  Json head = Results{results.host,  results.started,        results.complete, results.warnings, {},
+                      results.hosts, results.part_of_parent, results.guests,   results.part};
   head["format"] = results_format;
   std::string text = text_of(head, 2);
   // This text cannot occur inside a JSON string, where its quotes would be escaped.
@@ -132,7 +132,9 @@ Results load_results(const fs::path& path) {
 
 std::optional<bool> part_of_parent_in(const fs::path& folder) {
   try {
-    return load_results(folder).part_of_parent;
+    const Results results = load_results(folder);
+    const std::string name = results.part.empty() ? second_lab_folder : results.part;
+    return folder.filename() == name ? results.part_of_parent : false;
   } catch (const SetupError&) {
     return std::nullopt;
   }

@@ -29,7 +29,8 @@ Results load_results(const fs::path& path);
 // Where a run that takes both labs keeps Intel's results, below its output folder.
 inline constexpr const char* second_lab_folder = "lab-intel";
 
-// Results::part_of_parent of the results in `folder`. Nothing if there are none that can be read.
+// Whether the results in `folder` are a part of the run in the folder above. A copy or link under
+// another name is not. Nothing if none can be read, or if they are release 0.1's second lab's.
 std::optional<bool> part_of_parent_in(const fs::path& folder);
 
 // Just below `folder`.

@@ -186,6 +186,7 @@ struct Results {
   // Whether this is a later part of the run in the folder above. Release 0.1 did not say.
   std::optional<bool> part_of_parent{};
   std::map<std::string, GuestPmu> guests{};  // by CPU model
+  std::string part{};                        // the name of its folder, if it is such a later part
 
   // Adds a record to `hosts`, and brings `host` up to date.
   void add_host(const Fingerprint& record);

@@ -37,6 +37,7 @@ std::string describe_host(const Fingerprint& host) {
   std::string text = host.target;
   if (host.emulated) text += " (emulated)";
   text += ": " + host.cpu;
+  if (host.kernel.empty() && !host.lab_cpu.empty()) text += ", of " + host.lab_cpu;
   if (host.noise_seed) text += fmt::format(", noise seed {}", *host.noise_seed);
   text += host.kernel.empty() ? ", no KVM" : ", Linux " + host.describe_kernel();
   if (host.qemu != Version{}) {

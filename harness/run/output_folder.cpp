@@ -16,11 +16,6 @@ void set_aside(const fs::path& folder) {
   }
 }
 
-void write_no_results(const fs::path& folder, bool part_of_parent, const std::string& why) {
-  write_file(folder / results_file_name,
-             results_to_json({.warnings = {why}, .part_of_parent = part_of_parent}));
-}
-
 }  // namespace
 
 bool has_not_begun(const fs::path& folder) {
@@ -34,41 +29,40 @@ bool has_not_begun(const fs::path& folder) {
 }
 
 OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
-  locks_.push_back(claim_folder(path_));
+  locks_[""] = claim_folder(path_);
 }
 
-std::vector<fs::path> OutputFolder::parts() const {
-  std::vector folders{path_};
-  for (const fs::path& below : folders_with_results_in(path_)) {
-    // Another run's --out may have made that folder.
-    if (part_of_parent_in(below).value_or(false)) folders.push_back(below);
-  }
-  return folders;
+void OutputFolder::write_no_results(const std::string& part, const std::string& why) const {
+  write_file(path_ / part / results_file_name,
+             results_to_json({.warnings = {why}, .part_of_parent = !part.empty(), .part = part}));
 }
 
 void OutputFolder::start_afresh() const {
-  for (const fs::path& part : parts()) set_aside(part);
-  write_no_results(path_, false, has_not_ended);
+  for (const fs::path& below : folders_with_results_in(path_)) {
+    // Another run's --out may have made that folder.
+    if (part_of_parent_in(below).value_or(false)) set_aside(below);
+  }
+  set_aside(path_);
+  write_no_results("", has_not_ended);
 }
 
-void OutputFolder::add_part(const fs::path& folder, bool afresh) {
-  locks_.push_back(claim_folder(folder));
+void OutputFolder::add_part(const std::string& part, bool afresh) {
+  locks_[part] = claim_folder(path_ / part);
   if (!afresh) return;
-  set_aside(folder);
-  write_no_results(folder, true, has_not_ended);
+  set_aside(path_ / part);
+  write_no_results(part, has_not_ended);
 }
 
 void OutputFolder::note_why_not_begun(const std::string& cause) const {
-  for (const fs::path& part : parts()) {
-    if (has_not_begun(part))
-      write_no_results(part, part != path_, "the run could not start: " + cause);
+  for (const auto& [part, lock] : locks_) {
+    if (has_not_begun(path_ / part)) write_no_results(part, "the run could not start: " + cause);
   }
 }
 
 ResultsByFolder OutputFolder::load() const {
   ResultsByFolder runs;
-  for (const fs::path& part : parts())
-    runs[part == path_ ? "." : part.filename()] = load_results(part);
+  for (const auto& [part, lock] : locks_)
+    runs[part.empty() ? "." : part] = load_results(path_ / part);
   return runs;
 }
 

@@ -19,18 +19,19 @@ class OutputFolder {
   void start_afresh() const;
 
   // Holds the folder of a later part of the run, and with `afresh` does the same there.
-  void add_part(const fs::path& folder, bool afresh);
+  void add_part(const std::string& part, bool afresh);
 
   // Adds the cause to the results of each part that has not begun.
   void note_why_not_begun(const std::string& cause) const;
 
+  // Throws SetupError if the results of a part cannot be read.
   [[nodiscard]] ResultsByFolder load() const;
 
  private:
-  [[nodiscard]] std::vector<fs::path> parts() const;
+  void write_no_results(const std::string& part, const std::string& why) const;
 
   fs::path path_;
-  std::vector<UniqueFd> locks_;
+  std::map<std::string, UniqueFd> locks_;  // by part; the first has no name
 };
 
 // Whether the last run in `folder` ended before it found a host, and so has nothing to resume.

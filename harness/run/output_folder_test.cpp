@@ -40,11 +40,16 @@ TEST(OutputFolders, ShowLaterPartsAsNotRunUntilTheyHave) {
   const fs::path out = make_scratch_folder("out");
   OutputFolder folder(out);
   folder.start_afresh();
-  for (const char* cpu : {"rome", "milan"}) folder.add_part(out / cpu, true);
+  for (const char* cpu : {"rome", "milan"}) folder.add_part(cpu, true);
   const ResultsByFolder runs = folder.load();
   ASSERT_EQ(runs.size(), 3);
   EXPECT_FALSE(runs.at("rome").complete);
   EXPECT_EQ(other_parts_in(out, runs.at(".")).size(), 2);
+
+  fs::copy(out / "rome", out / "rome.kept");
+  folder.start_afresh();
+  EXPECT_TRUE(fs::exists(out / "rome.kept" / results_file_name));
+  EXPECT_FALSE(fs::exists(out / "rome" / results_file_name));
 }
 
 }  // namespace

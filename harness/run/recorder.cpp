@@ -157,7 +157,8 @@ void Recorder::print(const std::string& text) {
 }
 
 void Recorder::save() {
-  results_.part_of_parent = facts_.part_of_parent;
+  results_.part_of_parent = !facts_.part.empty();
+  results_.part = facts_.part;
   write_file(folder_ / results_file_name, results_to_json(results_, tests_as_json_));
 }
 

@@ -15,7 +15,7 @@ struct RunFacts {
   verdict::Policy policy{};
   std::vector<std::string> cpu_models{};
   std::string revision{};
-  bool part_of_parent = false;
+  std::string part{};  // as a Job has it
   RecordedOptions options{};
 };
 

@@ -17,17 +17,19 @@ namespace {
 
 // The jobs whose results go into one results.json.
 struct Recording {
+  enum class Progress { none, begun, complete };  // in the run that is being resumed
+
   Plan plan;
+  std::string part;
   fs::path folder;
-  bool resume = false;
-  bool part_of_parent = false;
+  Progress progress = Progress::none;
 };
 
 // A request, checked against the run that it resumes, and split into its parts.
 struct CheckedRun {
   Plan plan;
   verdict::Policy policy;
-  std::vector<Recording> recordings;  // those that still have to run
+  std::vector<Recording> recordings;
 };
 
 bool is_complete(const fs::path& folder) {
@@ -38,19 +40,21 @@ bool is_complete(const fs::path& folder) {
 std::vector<Recording> recordings_for(const RunRequest& request, const Plan& plan) {
   std::vector<Recording> recordings;
   for (const std::string& part : plan.parts()) {
-    const bool is_first = part.empty();
     Recording& next = recordings.emplace_back(
-        Recording{plan.only(part), is_first ? request.out : request.out / part, false, !is_first});
-    if (is_first) continue;
+        Recording{plan.only(part), part, part.empty() ? request.out : request.out / part});
+    if (part.empty()) continue;
     next.plan.why_emulated.clear();  // the first part has said it
     if (part_of_parent_in(next.folder).value_or(true)) continue;
     throw SetupError("{} holds another run's results; move them, or choose another --out",
                      next.folder.string());
   }
   if (!request.resume) return recordings;
-  while (recordings.size() > 1 && is_complete(recordings.front().folder))
-    recordings.erase(recordings.begin());
-  recordings.front().resume = fs::exists(recordings.front().folder / journal_file_name);
+  auto next = recordings.begin();
+  for (; next + 1 != recordings.end() && is_complete(next->folder); ++next) {
+    load_results(next->folder);  // as a crash may have damaged them
+    next->progress = Recording::Progress::complete;
+  }
+  if (fs::exists(next->folder / journal_file_name)) next->progress = Recording::Progress::begun;
   return recordings;
 }
 
@@ -75,10 +79,10 @@ std::string current_failure() {
 }
 
 void record(Recording recording, const verdict::Policy& policy, const RecordedOptions& options) {
-  Recorder recorder(
-      recording.folder,
-      {policy, recording.plan.cpu_models, revision(), recording.part_of_parent, options}, stdout);
-  if (recording.resume) recording.plan.drop(recorder.resume());
+  Recorder recorder(recording.folder,
+                    {policy, recording.plan.cpu_models, revision(), recording.part, options},
+                    stdout);
+  if (recording.progress == Recording::Progress::begun) recording.plan.drop(recorder.resume());
   try {
     announce(recording.plan);
     run_plan(recording.plan, recorder);
@@ -126,9 +130,11 @@ RunOutcome run_and_record(RunRequest request, const WriteReports& write_reports)
   try {
     const CheckedRun run = check(request);
     for (const Recording& recording : run.recordings) {
-      if (recording.part_of_parent) out.add_part(recording.folder, !recording.resume);
+      if (!recording.part.empty())
+        out.add_part(recording.part, recording.progress == Recording::Progress::none);
     }
     for (const Recording& recording : run.recordings) {
+      if (recording.progress == Recording::Progress::complete) continue;
       record(recording, run.policy, options_to_record(request, run.plan));
       report();
     }
@@ -157,7 +163,8 @@ std::string describe_run(RunRequest request) {
   CheckedRun run = check(request);
   Plan left;
   for (Recording& recording : run.recordings) {
-    if (recording.resume)
+    if (recording.progress == Recording::Progress::complete) continue;
+    if (recording.progress == Recording::Progress::begun)
       recording.plan.drop(read_unfinished_run(recording.folder).settled_tests());
     std::ranges::move(recording.plan.jobs, std::back_inserter(left.jobs));
   }

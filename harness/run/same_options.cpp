@@ -55,12 +55,13 @@ RecordedOptions options_to_record(const RunRequest& request, const Plan& plan) {
 }
 
 void take_defaults_of(const JournaledRun& earlier, RunRequest& request) {
+  constexpr const char* stack_of_release_0_1 = "debian12";
   const Fingerprint& host = earlier.results.host;
   request.lab.cpus_of_release_0_1 = host.lab_cpu.empty();
   const bool ran_in_the_lab =
       host.target == name_of(Target::lab_amd) || host.target == name_of(Target::lab_intel);
   if (request.lab.stack || !ran_in_the_lab) return;
-  request.lab.stack = host.stack.empty() ? lab::stack_of_release_0_1 : host.stack;
+  request.lab.stack = host.stack.empty() ? stack_of_release_0_1 : host.stack;
 }
 
 void require_same_options(const JournaledRun& earlier, const RunRequest& request,
@@ -69,7 +70,9 @@ void require_same_options(const JournaledRun& earlier, const RunRequest& request
   const auto in_words = [](const std::string& value) {
     return value.empty() ? "none" : '\'' + value + '\'';
   };
-  for (const auto& [flag, value] : earlier.options) {
+  RecordedOptions then = earlier.options;
+  then.insert({{"--lab-cpu", ""}, {"--tolerances", ""}});  // which release 0.1 did not have
+  for (const auto& [flag, value] : then) {
     if (value == now[flag]) continue;
     throw SetupError("cannot resume: for {} the run began with {}, and now has {}", flag,
                      in_words(value), in_words(now[flag]));

@@ -86,11 +86,18 @@ TEST(Plans, EachLabCpuIsAPartOfTheRun) {
   // As if the host had died before the last.
   const Results kept = load_results(run.out / "milan");
   fs::remove_all(run.out / "genoa");
+  fs::rename(run.out / "milan" / results_file_name, run.out / "whole");
+  write_file(run.out / "milan" / results_file_name, "");
+  EXPECT_THAT(Finished(line + Words{"--resume"}, run.out), Exited(2));
+  fs::rename(run.out / "whole", run.out / "milan" / results_file_name);
   EXPECT_THAT(Finished(line + Words{"--resume"}, run.out), Exited(0));
   EXPECT_EQ(load_results(run.out / "milan"), kept);
   EXPECT_EQ(load_results(run.out / "genoa").count(Status::pass), 1);
 
-  EXPECT_THAT(Finished(line + Words{"--baseline", run.out}, run.out), Exited(0));
+  const Words reordered =
+      suites_on("model-amd") +
+      Words{"--filter", "Counting.Branches", "--lab-cpu", "milan", "--lab-cpu", "rome"};
+  EXPECT_THAT(Finished(reordered + Words{"--baseline", run.out}), Exited(0));
   EXPECT_THAT(Finished(suites_on("model-amd") + Words{"--filter", "Counting.Branches"}, run.out),
               Exited(0));
   EXPECT_FALSE(fs::exists(run.out / "milan" / results_file_name));
@@ -103,6 +110,11 @@ TEST(Plans, AJournalOfRelease01KeepsItsCpu) {
       Finished(suites_on("lab-intel") + Words{"--dry-run", "--resume"}, journal.parent_path())
           .output,
       AllOf(HasSubstr(" synthetic-skylake "), Not(HasSubstr("ice-lake"))));
+  EXPECT_THAT(
+      Finished(suites_on("lab-intel") + Words{"--dry-run", "--resume", "--lab-cpu", "skylake-sp"},
+               journal.parent_path())
+          .output,
+      HasSubstr("cannot resume: for --lab-cpu"));
 }
 
 TEST(Plans, AnotherRunsResultsInTheIntelFolderAreLeftAlone) {
