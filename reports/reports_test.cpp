@@ -158,8 +158,8 @@ TEST(Columns, KeepLabCpusApart) {
                     .complete = true,
                     .tests = {{.id = "A.B", .status = Status::pass}}});
   }
-  EXPECT_THAT(report_of(runs, "markdown"), AllOf(HasSubstr("| rome in lab-amd (emulated) |"),
-                                                 HasSubstr("| genoa in lab-amd (emulated) |")));
+  EXPECT_THAT(report(runs, "markdown"), AllOf(HasSubstr("| rome in lab-amd (emulated) |"),
+                                              HasSubstr("| genoa in lab-amd (emulated) |")));
 }
 
 }  // namespace

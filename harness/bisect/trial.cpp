@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/base/errors.hpp"
+#include "harness/base/progress.hpp"
 #include "harness/base/text.hpp"
 #include "harness/run/collector.hpp"
 #include "harness/run/jobs.hpp"
@@ -92,6 +93,7 @@ Trial run_trial(const BisectRequest& bisection, const std::optional<std::string>
   } catch (const std::runtime_error& error) {
     return {.detail = without_controls(error.what())};
   }
+  for (const std::string& warning : collector.results.warnings) say(warning);
   return trial_from(collector.results.tests.at(0), bisection.symptom);
 }
 

@@ -80,7 +80,7 @@ class Round final : public PmuTest {
 
   // Returns the symptoms, and leaves in `script` what was expected and seen.
   std::vector<std::string> try_out(Script& script) {
-    expect_as_the_model(script, pmu());
+    expect_as_the_model(script, pmu(), skid());
     std::vector<std::string> symptoms;
     try {
       live_guest().run(program().clear_pmu_and_events());

@@ -98,9 +98,10 @@ class Simulation {
 
 // Exits and the agent's handler add events, and a PMI skids. The steps between the extremes are
 // there since an overflow that moves can cross a write to its selector, and cross back.
-std::vector<Perturbation> perturbations() {
+std::vector<Perturbation> perturbations(std::uint64_t skid) {
   constexpr std::uint64_t most_extra_events = 1024;
   std::vector<Perturbation> all{{}, {.overflow_delay = max_skid / 4}, {.overflow_delay = max_skid}};
+  if (skid > max_skid) all.push_back({.overflow_delay = skid});
   for (std::uint64_t events = 1; events <= most_extra_events; events *= 4) {
     all.insert(all.end(), {{.extra_events = events}, {.overflow_delay = events}});
   }
@@ -136,9 +137,9 @@ std::vector<Prediction> predict(const Capabilities& pmu, std::span<const Script>
   return last;
 }
 
-void expect_as_the_model(Script& script, const Capabilities& pmu) {
+void expect_as_the_model(Script& script, const Capabilities& pmu, std::uint64_t skid) {
   std::vector<std::vector<Prediction>> by_line(script.lines.size());
-  for (const Perturbation& perturbation : perturbations()) {
+  for (const Perturbation& perturbation : perturbations(skid)) {
     auto line = by_line.begin();
     for (const Prediction& one : predict(pmu, {&script, 1}, perturbation)) (line++)->push_back(one);
   }

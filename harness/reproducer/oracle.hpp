@@ -27,6 +27,6 @@ std::vector<Prediction> predict(const Capabilities& pmu, std::span<const Script>
 
 // Makes each line expect what holds with any perturbation. The script must count only instructions
 // and branches, and its handler must leave the counters alone.
-void expect_as_the_model(Script& script, const Capabilities& pmu);
+void expect_as_the_model(Script& script, const Capabilities& pmu, std::uint64_t skid = max_skid);
 
 }  // namespace vpmu

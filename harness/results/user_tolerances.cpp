@@ -49,6 +49,7 @@ std::vector<UserTolerance> load_tolerances(const fs::path& file) {
   std::vector<UserTolerance> all;
   for (const toml::table* table : toml_file::tables_named(document, "tolerance"))
     all.push_back(tolerance_in(*table));
+  if (all.empty()) throw SetupError("{} has no [[tolerance]]", file.string());
   return all;
 }
 

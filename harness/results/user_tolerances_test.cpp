@@ -29,6 +29,7 @@ TEST(UserTolerances, MistakesAreRefusedByName) {
   const std::string start = "format = 1\n[[tolerance]]\nhost_cpu = '*'\n";
   for (const auto& [text, words] : std::map<std::string, std::string>{
            {"", "needs the line 'format = 1'"},
+           {"format = 1", "has no [[tolerance]]"},
            {"format = 1\n[[issue]]", ":2: expected [[tolerance]]"},
            {start + "skid = 5", "needs 'host_cpu', 'reason'"},
            {start + "reason = 'r'", "'skid', 'extra_events' or 'extra_ppm'"},

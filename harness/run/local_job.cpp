@@ -45,7 +45,10 @@ Fingerprint fingerprint_of(const model::Config& config) {
   return {.emulated = true,
           .noise_seed = config.noise_seed,
           .vendor = std::string(name_of(config.cpu.pmu.vendor)),
-          .cpu = "PMU model: " + describe(config.cpu.pmu)};
+          .cpu = "PMU model: " + describe(config.cpu.pmu),
+          .family = config.cpu.family,
+          .model = config.cpu.model,
+          .stepping = config.cpu.stepping};
 }
 
 Origin origin_of_choice(bool is_users) { return is_users ? Origin::user : Origin::machine; }
@@ -158,7 +161,13 @@ class LocalJob {
     host_.tolerance = tolerance_for(job_.tolerances, host_);
     platform_.tolerance = host_.tolerance.value_or(UserTolerance{});
     listener_.host_found(host_);
-    if (host_.tolerance) listener_.warn(describe(*host_.tolerance));
+    if (host_.tolerance) {
+      listener_.warn(describe(*host_.tolerance));
+    } else if (!job_.tolerances.empty()) {
+      listener_.warn(fmt::format(
+          "--tolerances has nothing for this CPU: '{}', or 'family {} model {}'",
+          host_.lab_cpu.empty() ? host_.cpu : host_.lab_cpu, host_.family, host_.model));
+    }
   }
 
   void run_tests() {

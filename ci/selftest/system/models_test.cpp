@@ -30,18 +30,16 @@ TEST(Models, AnInexactCpuPassesOnlyWithTheUsersTolerances) {
   EXPECT_THAT(Finished(suites_on("model-amd") + inexact + Words{"--filter", "Overflow"}),
               Exited(1));
 
-  const fs::path file = file_holding(R"(format = 1
-[[tolerance]]
-host_cpu = "*inexact*"
-skid = 40_000
-extra_events = 100
-extra_ppm = 1_000
-reason = "Ours overcounts.")");
+  const fs::path file = source_file("harness/results/samples/tolerances-1.toml");
   const Finished run(suites_on("model-amd") + inexact +
                      Words{"--area", "lifecycle", "--tolerances", file});
   EXPECT_THAT(run, Exited(0));
-  EXPECT_EQ(run.results().host.tolerance.value().reason, "Ours overcounts.");
-  EXPECT_THAT(read_file(run.out / "report.html"), HasSubstr("Ours overcounts."));
+  EXPECT_EQ(run.results().host.tolerance.value().reason, "Erratum 1292 overcounts.");
+  EXPECT_THAT(read_file(run.out / "report.html"), HasSubstr("Erratum 1292 overcounts."));
+  EXPECT_THAT(Finished(suites_on("model-amd") +
+                       Words{"--filter", "Counting.Branches", "--tolerances", file})
+                  .output,
+              HasSubstr("--tolerances has nothing for this CPU: 'genoa', or 'family 25 model 17'"));
 }
 
 TEST(Models, WithNoise) {
