@@ -13,7 +13,25 @@ set_target_properties(setenv-guard PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY
 add_dependencies(system-tests vpmucheck misbehaving-tests setenv-guard)
 target_compile_options(misbehaving-tests PRIVATE -O0)
 target_compile_options(system-tests PRIVATE -O0)
-# The longest first.
+
+# The longest first. Each takes one core, so that none idles while a run ends.
+set(run_suites vpmucheck run --jobs 1)
+set(results ${PROJECT_BINARY_DIR}/results)
+set(lists ${CMAKE_CURRENT_SOURCE_DIR}/selftest/system)
+add_test(NAME system.Suites COMMAND ${run_suites} --target lab-amd --out ${results}/lab
+  --require ${CMAKE_CURRENT_SOURCE_DIR}/required/any-host.txt --must-pass ${lists}/ibs-required.txt)
+add_test(NAME system.IntelSuites COMMAND ${run_suites} --target lab-intel --out ${results}/intel
+  --filter NewVcpu --filter *Registers --filter FixedCounters --filter Rdpmc --filter Overflow --filter Pebs
+  --filter Exits --filter BranchRecords --filter *Precision --filter HostAttrs.Level2PeriodPerTask
+  --filter Survival.RecordCyclesPrecisely --require ${lists}/pebs-required.txt)
+add_test(NAME system.MediatedSuites COMMAND ${run_suites} --target lab-amd --mediated --out ${results}/mediated
+  --area msr --area lifecycle --area perf --area exits
+  --filter Mediated* --filter Exits --filter NewVcpu --filter AmdRegisters --filter GlobalStatus --filter Overflow
+  --filter Rdpmc --filter HostAttrs.Level0* --filter HostTakesOver --require ${lists}/mediated-required.txt)
+add_test(NAME system.FaultyKvm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/faulty-kvm
+  global-control-resets-to-0 write-keeps-old-count pmi-masks-entry-on-amd)
+set_tests_properties(system.Suites system.IntelSuites system.MediatedSuites system.FaultyKvm
+  PROPERTIES LABELS system TIMEOUT 1800)
 foreach(topic Snapshots Survival Nightly LabHosts Release Models Tools Mediated Robustness Plans Debugging
               CleanupInTheLab Gate Kernels Fleet Verdicts Libvirt Browser Cleanup Usage Install)
   add_test(NAME system.${topic} COMMAND system-tests --gtest_filter=${topic}.*)
@@ -31,23 +49,6 @@ foreach(name domain_start many_exits merge_results)
   target_link_libraries(${program} PRIVATE vpmu_guest vpmu_results vpmu_trace)
   add_dependencies(benchmarks ${program})
 endforeach()
-
-add_test(NAME system.Suites COMMAND vpmucheck run --target lab-amd --out ${PROJECT_BINARY_DIR}/results/lab
-  --require ${CMAKE_CURRENT_SOURCE_DIR}/required/any-host.txt --must-pass ${CMAKE_CURRENT_SOURCE_DIR}/selftest/system/ibs-required.txt)
-add_test(NAME system.MediatedSuites COMMAND vpmucheck run --target lab-amd --mediated
-  --out ${PROJECT_BINARY_DIR}/results/mediated --area msr --area lifecycle --area perf --area exits
-  --filter Mediated* --filter Exits --filter NewVcpu --filter AmdRegisters --filter GlobalStatus --filter Overflow
-  --filter Rdpmc --filter HostAttrs.Level0* --filter HostTakesOver
-  --require ${CMAKE_CURRENT_SOURCE_DIR}/selftest/system/mediated-required.txt)
-add_test(NAME system.IntelSuites COMMAND vpmucheck run --target lab-intel --out ${PROJECT_BINARY_DIR}/results/intel
-  --filter NewVcpu --filter *Registers --filter FixedCounters --filter Rdpmc --filter Overflow --filter Pebs
-  --filter Exits --filter BranchRecords --filter *Precision --filter HostAttrs.Level2PeriodPerTask
-  --filter Survival.RecordCyclesPrecisely
-  --require ${CMAKE_CURRENT_SOURCE_DIR}/selftest/system/pebs-required.txt)
-add_test(NAME system.FaultyKvm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/faulty-kvm
-  global-control-resets-to-0 write-keeps-old-count pmi-masks-entry-on-amd)
-set_tests_properties(system.Suites system.MediatedSuites system.IntelSuites system.FaultyKvm
-  PROPERTIES LABELS system TIMEOUT 1800 PROCESSORS 2)
 
 # ci/fuzz-parser links it with libFuzzer. Here it is only compiled and linted.
 add_library(fuzz-parser OBJECT EXCLUDE_FROM_ALL selftest/fuzz/fuzz_parser.cpp)
