@@ -77,7 +77,11 @@ class PerfSuite : public PmuSuite {
     require_setup(pool().host_log && pool().host_log->is_readable(), perf::KernelLog::needs);
   }
 
-  void require_precise_events() { require(support().max_precise() > 0, "needs PEBS or IBS"); }
+  void require_precise_events() {
+    const bool is_amd_guest = in_guest() && support().vendor == Vendor::amd;
+    require(support().max_precise() > 0,
+            is_amd_guest ? "needs PEBS, as KVM never gives a guest IBS" : "needs PEBS or IBS");
+  }
 
   void require_cycles_at(unsigned level, perf::Scope scope = perf::Scope::task) {
     if (!support().lacks_cycles_at(level, scope)) return;
