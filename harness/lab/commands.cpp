@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "harness/base/errors.hpp"
 #include "harness/base/process.hpp"
 #include "harness/lab/emulator.hpp"
 #include "harness/lab/lab_host.hpp"
