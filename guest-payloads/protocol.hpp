@@ -39,6 +39,13 @@ enum class Kind : std::uint32_t {
 inline constexpr std::uint32_t magic = 0x554d5076;  // "vPMU"
 inline constexpr std::uint32_t max_cpus = 4;
 inline constexpr std::uint8_t channel_pci_slot = 3;
+inline constexpr std::uint16_t serial_port = 0x3f8;
+inline constexpr std::uint16_t pvpanic_port = 0x505;
+
+// A program writes one of these to the port, with the step's value in rcx. The direct VMM carries
+// it out before the next instruction.
+enum class VmmCall : std::uint32_t { deschedule, save_and_restore, allow_events, deny_events };
+inline constexpr std::uint8_t vmm_port = 0xe8;
 
 struct Header {
   std::uint32_t magic;
@@ -94,6 +101,20 @@ inline constexpr std::uint64_t cpu_stride = 4 * area_size;
 constexpr std::uint64_t address_of(Area area, std::uint32_t cpu) {
   return first_area + cpu * cpu_stride + static_cast<std::uint64_t>(area) * area_size;
 }
+
+// After the areas, each CPU has a VMCB for a nested guest, and a page for VM_HSAVE_PA.
+namespace vmcb {
+inline constexpr std::uint64_t size = 0x1000;
+inline constexpr std::uint32_t exit_code = 0x70;
+inline constexpr std::uint32_t rflags = 0x570;
+inline constexpr std::uint32_t rip = 0x578;
+inline constexpr std::uint32_t rsp = 0x5d8;
+
+constexpr std::uint64_t address(std::uint32_t cpu) {
+  return first_area + max_cpus * cpu_stride + 2 * size * cpu;
+}
+constexpr std::uint64_t host_save_area(std::uint32_t cpu) { return address(cpu) + size; }
+}  // namespace vmcb
 
 namespace apic {
 inline constexpr std::uint32_t base = 0xfee0'0000;

@@ -15,7 +15,7 @@ using Pairs = std::map<std::string, std::string>;
 // What stays the same on a host from one night to the next.
 std::string identity_of(const Fingerprint& host) {
   return host.hostname + '\n' + host.target + '\n' + host.cpu + '\n' + host.lab_cpu +
-         (host.mediated ? "\nmediated" : "");
+         (host.mediated ? "\nmediated" : "") + (host.direct_vmm ? "\ndirect" : "");
 }
 
 // Pairs the runs that are still single, wherever one on each side has the same key.

@@ -89,6 +89,7 @@ class HtmlWriter : public ReportWriter {
     details_.push_back({{"messages", test.messages},
                         {"issue", test.known_issue},
                         {"link", test.known_issue_link},
+                        {"blame", test.blame()},
                         {"findings", findings},
                         {"measurements", test.measurements},
                         {"programs", programs == test.evidence.end() ? "" : programs->second}});

@@ -59,7 +59,8 @@ class MarkdownWriter : public ReportWriter {
       if (!cell.status || cell.status == Status::pass || cell.status == Status::skip) continue;
       const TestResult& test = *cell.example;
       rows += table_row({id, marks.at(mark_of(cell)).meaning,
-                         test.known_issue.empty() ? explanation_of(test) : test.known_issue});
+                         test.known_issue.empty() ? explanation_of(test)
+                                                  : test.known_issue + ' ' + test.blame()});
     }
     std::string text;
     for (const std::string& warning : column.warnings)

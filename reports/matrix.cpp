@@ -20,6 +20,11 @@ std::string cpu_of(const Fingerprint& host) {
   return host.target == "self" ? name + ", own PMU only" : name;
 }
 
+std::string qemu_of(const Fingerprint& host) {
+  if (host.direct_vmm) return "none";
+  return host.qemu == Version{} ? "" : to_text(host.qemu);
+}
+
 // A column shows the facts of the run's ordinary host, so a test that ran on another says so.
 std::map<std::string, std::string> notes_on_hosts(const Results& run) {
   std::map<std::string, std::string> notes;
@@ -94,8 +99,8 @@ void Matrix::add(const Results& run) {
 
 Column& Matrix::column_for(const Results& run, const std::string& guest_model) {
   const Fingerprint& host = run.host;
-  Column& column = columns_[{host.emulated, cpu_of(host), host.describe_kernel(),
-                             host.qemu == Version{} ? "" : to_text(host.qemu), guest_model}];
+  Column& column =
+      columns_[{host.emulated, cpu_of(host), host.describe_kernel(), qemu_of(host), guest_model}];
   if (run.started >= column.started) {
     column.started = run.started;
     column.facts = fields_of(host);
@@ -127,8 +132,9 @@ void Matrix::add_test(Column& column, const TestResult& test) {
 // Many runs have the same skip or known failure, so they share one copy of it.
 std::shared_ptr<const TestResult> Matrix::example_of(const TestResult& test) {
   if (test.status == Status::pass) return std::make_shared<TestResult>(test);
-  auto& example = examples_[fmt::format("{} {} {} {}", test.id, name_of(test.status),
-                                        test.known_issue, fmt::join(test.messages, "\n"))];
+  auto& example =
+      examples_[fmt::format("{} {} {} {} {}", test.id, name_of(test.status), test.blame(),
+                            test.known_issue, fmt::join(test.messages, "\n"))];
   if (!example) example = std::make_shared<TestResult>(test);
   return example;
 }

@@ -127,6 +127,7 @@ function partsOf(detail) {
   const link = /^https?:\/\//.test(detail.link) && make("a", { href: detail.link }, "Details");
   return [
     detail.issue && make("p", {}, `Known issue: ${detail.issue} `, link),
+    detail.blame && make("p", {}, detail.blame),
     grid(["", "Step", "Observed", "Expected", "Allowed"],
       detail.findings.map(([right, ...numbers]) => [right ? "✓" : "✗", ...numbers])),
     grid(["Measurement", "Value"], Object.entries(detail.measurements)),

@@ -18,6 +18,7 @@ std::string explanation_of(const TestResult& test) {
   if (!test.known_issue.empty()) {
     parts.push_back(fmt::format("known issue: {} {}", test.known_issue, test.known_issue_link));
   }
+  if (!test.blame().empty()) parts.push_back(test.blame());
   if (test.runs > 1) parts.push_back(fmt::format("failed {} of {} runs", test.failures, test.runs));
   parts.insert(parts.end(), test.messages.begin(), test.messages.end());
   return without_controls(fmt::format("{}", fmt::join(parts, "\n")));

@@ -3,10 +3,9 @@
 #include "guest-payloads/agent/x86.hpp"
 
 namespace vpmu::agent {
-namespace {
-constexpr std::uint16_t serial_port = 0x3f8;
-constexpr std::uint16_t pvpanic_port = 0x505;
-}  // namespace
+
+using protocol::pvpanic_port;
+using protocol::serial_port;
 
 void print(const char* text) {
   for (; *text != '\0'; ++text) out(serial_port, *text);

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "guest-payloads/agent/nested.hpp"
 #include "guest-payloads/agent/x86.hpp"
 
 namespace vpmu::agent {
@@ -105,6 +106,7 @@ void set_up_this_cpu() {
   load_interrupt_table();
   enable_ring_changes();
   enable_local_apic();
+  prepare_nested_guest(this_cpu());
 }
 
 void start_cpu(std::uint32_t cpu) {

@@ -70,7 +70,7 @@ void check(const BisectRequest& bisection) {
 Trial trial_from(const TestResult& result, const std::string& symptom) {
   Trial trial{Verdict::skip, result.runs, result.failures,
               without_controls(fmt::format("{}", fmt::join(result.messages, "\n"))),
-              result.evidence.contains(domain_xml_evidence)};
+              result.evidence.contains(console_evidence)};
   if (result.status == Status::pass) trial.verdict = Verdict::pass;
   if (result.status != Status::fail) return trial;
   if (trial.detail.find(symptom) == std::string::npos) {

@@ -79,7 +79,7 @@ int report_failures(const Action& action) {
     say("interrupted");
     return 128 + SIGINT;
   } catch (const VmDied& death) {
-    if (const auto console = death.evidence().find("console.txt");
+    if (const auto console = death.evidence().find(console_evidence);
         console != death.evidence().end()) {
       say("the console ended with:\n" + last_lines(console->second, lab::console_lines_shown));
     }

@@ -122,7 +122,7 @@ class Round final : public PmuTest {
     const std::string heading = fmt::format(
         "{}\n{}\nFound by the explorer with seed {}. On a new guest it recurred in {} of {} "
         "runs.\n{}",
-        shape, describe(pool().platform()), seed_, recurred, confirmations,
+        shape, describe(pool().platform(), is_on_direct_vmm()), seed_, recurred, confirmations,
         symptom == death_symptom ? last_death_ : "");
     keep_evidence(shape, to_text(Reproducer{pmu().vendor, false, {latest}}, heading));
   }

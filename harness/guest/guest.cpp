@@ -77,6 +77,7 @@ Observations Guest::run(const Program& program, unsigned vcpu) {
 void Guest::start(const Program& program, unsigned vcpu) {
   if (vcpu >= vcpus_ || running_.contains(vcpu))
     throw std::logic_error("that vCPU is absent or busy");
+  if (program.calls_the_vmm() && !vm_->takes_calls()) throw Unsupported("needs --vmm direct");
   const MachineCode code = compile(program, vcpu);
   if (std::ranges::count(program.steps(), Op::write_msr, &Step::op) > 0) untouched_ = false;
   running_.emplace(vcpu, Running{program, code, Clock::now()});

@@ -22,8 +22,8 @@ CpuidResult native_cpuid(std::uint32_t number) {
 std::map<std::string, std::string> read_kvm_parameters() {
   std::map<std::string, std::string> parameters;
   for (const char* module : {"kvm", "kvm_amd", "kvm_intel"}) {
-    for (const char* name :
-         {"enable_pmu", "enable_mediated_pmu", "force_emulation_prefix", "ignore_msrs"}) {
+    for (const char* name : {"enable_pmu", "enable_mediated_pmu", "enable_vmware_backdoor",
+                             "force_emulation_prefix", "ignore_msrs"}) {
       if (const auto value = read_setting(fs::path("/sys/module") / module / "parameters" / name)) {
         parameters[name] = *value;
       }

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "harness/base/handles.hpp"
+#include "harness/kvm/vcpu_fd.hpp"
 #include "harness/pmu/capabilities.hpp"
 
 namespace vpmu::host {
@@ -16,12 +16,13 @@ class PlainVcpu {
   [[nodiscard]] const Capabilities& pmu() const { return pmu_; }
 
   // Nothing if KVM refuses.
-  [[nodiscard]] std::optional<std::uint64_t> read(Msr msr) const;
+  [[nodiscard]] std::optional<std::uint64_t> read(Msr msr) const { return vcpu_.read(msr); }
 
  private:
-  UniqueFd vm_;
-  UniqueFd vcpu_;
-  Capabilities pmu_;
+  kvm::System system_;
+  kvm::VmFd vm_{system_};
+  kvm::VcpuFd vcpu_{vm_};
+  Capabilities pmu_ = enumerate_pmu(system_.cpuid());
 };
 
 // Creates a VM with one vCPU, and closes it again. Returns 0, or the errno with which KVM refused.

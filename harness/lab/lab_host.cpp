@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "harness/base/bytes.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/manifest.hpp"
@@ -163,8 +165,9 @@ class LabHost {
 
   int relay_frames() {
     for (Deadline deadline = after(boot_.timeout); Clock::now() < deadline;) {
-      const auto header =
-          first_in<FrameHeader>(domain_->receive(sizeof(FrameHeader), heartbeat_timeout));
+      const Seconds silence =
+          booted_ ? std::clamp<Seconds>(boot_.timeout, 30s, heartbeat_timeout) : heartbeat_timeout;
+      const auto header = first_in<FrameHeader>(domain_->receive(sizeof(FrameHeader), silence));
       const std::string body = domain_->receive(header.size, heartbeat_timeout);
       if (header.kind != FrameKind::ready) booted_ = true;
       if (header.kind == FrameKind::heartbeat) continue;

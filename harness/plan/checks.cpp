@@ -39,6 +39,10 @@ void refuse_options_without_effect(const RunRequest& request, Target target) {
   refuse(names_a_guest_cpu && !has_guests, "--cpu-model");
   refuse(request.lab.noise_seed && !is_emulated, "--noise");
   refuse(request.lab.cpu && !is_emulated, "--lab-cpu");
+  if (request.vmm == direct_vmm && (request.lab.qemu || request.connect)) {
+    throw SetupError("{} has no effect with --vmm direct",
+                     request.connect ? "--connect" : "--qemu");
+  }
 }
 
 }  // namespace

@@ -28,6 +28,16 @@ std::optional<std::string> spelling_in(const std::vector<std::string>& known,
   return found != known.end() ? std::optional(*found) : std::nullopt;
 }
 
+std::string shape_as_cpu_model(const RunRequest& request, const std::string& text) {
+  if (request.vmm != direct_vmm)
+    throw SetupError("a PMU's shape as --cpu-model needs --vmm direct");
+  try {
+    return to_text(parse_shape(text));
+  } catch (const std::invalid_argument& error) {
+    throw SetupError("--cpu-model: {}", error.what());
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> resolve_cpu_models(const RunRequest& request, Target target) {
@@ -35,6 +45,12 @@ std::vector<std::string> resolve_cpu_models(const RunRequest& request, Target ta
   std::vector<std::string> models;
   for (const std::string& name : request.cpu_models) {
     auto model = spelling_in({host_passthrough, host_model}, name);
+    if (names_a_shape(name)) {
+      model = shape_as_cpu_model(request, name);
+    } else if (request.vmm == direct_vmm && model != host_passthrough) {
+      throw SetupError("with --vmm direct, --cpu-model takes {}, or a shape such as counters=2",
+                       host_passthrough);
+    }
     if (!model) model = spelling_in(named_cpu_models(request, target), name);
     if (!model) {
       throw SetupError("libvirt knows no CPU model '{}'; see 'virsh cpu-models x86_64'", name);

@@ -36,6 +36,7 @@ std::string heading_for(const Job& job) {
   } else {
     text += job.emulation ? ", no KVM" : ", on this machine";
   }
+  if (job.vmm.is_direct()) text += ", direct VMM";
   if (job.must_be_mediated) text += ", mediated PMU";
   if (job.emulation && job.emulation->cpu.noise_seed) {
     text += fmt::format(", noise seed {}", *job.emulation->cpu.noise_seed);

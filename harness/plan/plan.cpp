@@ -85,6 +85,11 @@ std::vector<PartOfRun> choose_parts(RunRequest request, const TestSource& source
 
 std::vector<TestInfo> choose_tests(const RunRequest& request, const TestSource& source) {
   std::vector<TestInfo> tests = select_tests(source.tests(), request.areas, request.filters);
+  if (request.vmm == direct_vmm) {
+    std::erase_if(tests, [](const TestInfo& test) { return !runs_without_qemu(test.area); });
+    if (tests.empty() || !std::ranges::all_of(request.areas, runs_without_qemu))
+      throw SetupError("--vmm direct runs only the areas msr, lifecycle and api");
+  }
   if (request.target != Target::self) return tests;
   std::erase_if(tests, [](const TestInfo& test) { return !test.machine.runs_linux; });
   if (tests.empty()) throw SetupError("the target self runs only the Guest* tests of area perf");
@@ -141,8 +146,9 @@ Area boot_shared_by(Area area) { return area == Area::lifecycle ? Area::msr : ar
 lab::SharedProbe shared_probe_for(const Job& job, const lab::Options& options) {
   if (options.cold_boot) return lab::SharedProbe::none;
   const bool needs_cpu_features =
-      job.guest_cpu != host_passthrough ||
-      std::ranges::count(job.tests(), Area::lifecycle, &TestInfo::area) > 0;
+      !job.vmm.is_direct() &&
+      (job.guest_cpu != host_passthrough ||
+       std::ranges::count(job.tests(), Area::lifecycle, &TestInfo::area) > 0);
   return needs_cpu_features ? lab::SharedProbe::same_kvm : lab::SharedProbe::same_series;
 }
 

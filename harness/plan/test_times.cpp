@@ -28,6 +28,7 @@ Seconds TestTimes::expected(const TestInfo& test) const {
   if (found != seconds_.end()) return Seconds(found->second);
   switch (test.area) {
     case Area::msr: return 100ms;
+    case Area::api: return 200ms;
     case Area::lifecycle: return 500ms;
     case Area::perf: return 1s;
     case Area::exits: return 5s;

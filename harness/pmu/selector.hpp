@@ -57,6 +57,7 @@ inline constexpr std::uint64_t intel_adaptive_record = bit(34);
 inline constexpr std::uint64_t amd_high_event = 0xfULL << 32;
 inline constexpr std::uint64_t amd_guest_only = bit(40);
 inline constexpr std::uint64_t amd_host_only = bit(41);
+inline constexpr std::uint64_t amd_host_and_guest = amd_guest_only | amd_host_only;
 }  // namespace selector_bit
 
 struct Selector {

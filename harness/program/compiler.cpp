@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <optional>
 #include <stdexcept>
 #include <utility>
 
@@ -13,6 +14,7 @@ namespace {
 
 using protocol::Area;
 using protocol::Observation;
+using protocol::VmmCall;
 
 void insist(bool condition, const Step& step, std::string_view rule) {
   if (!condition) throw std::invalid_argument(fmt::format("'{}': {}", to_text(step), rule));
@@ -45,6 +47,7 @@ class Assembler : private Xbyak::CodeGenerator {
       compiled.push_back(current_);
     }
     if (ring_ == Ring::user) throw std::invalid_argument("a program must end in ring 0");
+    if (after_nested_) throw std::invalid_argument("a program must leave its nested guest");
     for (const auto& saved : {r15, r14, r13, r12, rbx}) pop(saved);
     ret();
     return compiled;
@@ -104,7 +107,9 @@ class Assembler : private Xbyak::CodeGenerator {
     // For RDPMC the fence comes last, or the instructions that prepare it could still be in flight.
     if (step.op != Op::rdpmc) emit_pending_fence();
     const bool privileged = step.op == Op::enter_user || step.op == Op::allow_user_rdpmc ||
-                            step.op == Op::allow_interrupts || step.op == Op::halt;
+                            step.op == Op::allow_interrupts || step.op == Op::halt ||
+                            step.op == Op::enter_nested || step.op == Op::leave_nested ||
+                            step.calls_the_vmm();
     insist(!privileged || ring_ == Ring::kernel, step, "needs ring 0");
     switch (step.op) {
       case Op::write_msr:
@@ -133,6 +138,12 @@ class Assembler : private Xbyak::CodeGenerator {
       case Op::load: return emit_memory_access(step);
       case Op::fault: return emit_fault(step);
       case Op::die: return emit_death(static_cast<Death>(step.operand));
+      case Op::enter_nested: return emit_vmrun(step);
+      case Op::leave_nested: return emit_vmmcall(step);
+      case Op::deschedule: return emit_vmm_call(step, VmmCall::deschedule);
+      case Op::save_and_restore: return emit_vmm_call(step, VmmCall::save_and_restore);
+      case Op::allow_events: return emit_vmm_call(step, VmmCall::allow_events);
+      case Op::deny_events: return emit_vmm_call(step, VmmCall::deny_events);
     }
   }
 
@@ -239,6 +250,54 @@ class Assembler : private Xbyak::CodeGenerator {
     ring_ = Ring::user;
   }
 
+  void emit_svm_instruction(std::uint8_t last_byte) {
+    for (const int byte : {0x0f, 0x01, int{last_byte}}) db(byte);
+    ++work_->exits;
+  }
+
+  // The nested guest goes on at the next step, with the same stack and registers. Whether VMRUN and
+  // VMMCALL count is left to the tolerances.
+  void emit_vmrun(const Step& step) {
+    namespace vmcb = protocol::vmcb;
+    constexpr std::uint32_t exit_for_vmmcall = 0x81;
+    insist(!after_nested_, step, "is in a nested guest already");
+    Xbyak::Label inside;
+    plain().mov(eax, vmcb::address(cpu_));
+    plain().lea(rcx, ptr[rip + inside]);
+    plain().mov(qword[rax + vmcb::rip], rcx);
+    plain().mov(qword[rax + vmcb::rsp], rsp);
+    plain().pushfq();
+    plain().pop(qword[rax + vmcb::rflags]);
+    emit_svm_instruction(0xd8);
+
+    work_ = &way_back_;
+    emit_svm_instruction(0xdc);  // STGI
+    plain();
+    plain().cmp(dword[rax + vmcb::exit_code], exit_for_vmmcall);
+    branch().je(after_nested_.emplace(), T_NEAR);
+    emit_death(Death::panic);
+    L(inside);
+  }
+
+  void emit_vmmcall(const Step& step) {
+    insist(after_nested_.has_value(), step, "needs a nested guest");
+    emit_svm_instruction(0xd9);
+    L(*after_nested_);
+    after_nested_.reset();
+    current_.after = std::exchange(way_back_, {});
+  }
+
+  void emit_vmm_call(const Step& step, VmmCall call) {
+    // A new VM has none of the guest's pages mapped.
+    constexpr std::uint64_t exits_after_a_restore = 64;
+    insist(!after_nested_ || call != VmmCall::save_and_restore, step,
+           "cannot be done in a nested guest");
+    plain().mov(eax, static_cast<std::uint32_t>(call));
+    plain().mov(rcx, step.value);
+    exiting().out_(protocol::vmm_port, eax);
+    if (call == VmmCall::save_and_restore) current_.after.exits = exits_after_a_restore;
+  }
+
   void emit_cr4_pce(bool on) {
     constexpr std::uint8_t pce = 8;
     const auto move_cr4 = [this](int opcode) {
@@ -306,6 +365,8 @@ class Assembler : private Xbyak::CodeGenerator {
 
   std::uint32_t cpu_;
   Ring ring_ = Ring::kernel;
+  std::optional<Xbyak::Label> after_nested_;  // while in a nested guest
+  Work way_back_;                             // from there
   bool fence_is_pending_ = false;
   std::size_t steps_begun_ = 0;
   std::size_t slot_ = 0;

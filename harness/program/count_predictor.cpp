@@ -28,8 +28,15 @@ CountPredictor::CountPredictor(const Capabilities& pmu, const Tolerances& tolera
 std::optional<Selector> CountPredictor::running(Counter counter) const {
   const Selector selector = counter.is_fixed() ? decode_fixed(counter.index, fixed_control_)
                                                : decode(pmu_.vendor, selectors_.at(counter.index));
-  const bool counts = selector.enabled && selector.rings != Rings::none &&
-                      (global_control_ & counter.global_bit()) != 0;
+  const std::uint64_t levels =
+      counter.is_fixed() || pmu_.vendor != Vendor::amd
+          ? 0
+          : selectors_.at(counter.index) & selector_bit::amd_host_and_guest;
+  const bool counts =
+      selector.enabled && selector.rings != Rings::none &&
+      (global_control_ & counter.global_bit()) != 0 &&
+      levels != (is_nested_ ? selector_bit::amd_host_only : selector_bit::amd_guest_only) &&
+      filter_.has(counter, selector.event) == (filter_action_ == FilterAction::allow);
   return counts ? std::optional(selector) : std::nullopt;
 }
 
@@ -72,6 +79,14 @@ void CountPredictor::run_agent_code(std::uint64_t interrupts) {
   });
 }
 
+// A VMRUN or a #VMEXIT may count once, on either side.
+void CountPredictor::change_level(bool nested) {
+  for (const bool level : {!nested, nested}) {
+    is_nested_ = level;
+    for_each_running([](Count& count, const Selector&) { ++count.events.above; });
+  }
+}
+
 void CountPredictor::annotate(Observations& seen, Time started, Time finished) {
   started_ = started;
   run_agent_code(0);
@@ -99,6 +114,12 @@ void CountPredictor::follow(Reading& reading, Time finished) {
     return for_each_running([](Count& count, const Selector& selector) {
       count.events += Tolerances::ring_changes(selector, 1);
     });
+  }
+  if (step.op == Op::enter_nested || step.op == Op::leave_nested)
+    return change_level(step.op == Op::enter_nested);
+  if (step.op == Op::allow_events || step.op == Op::deny_events) {
+    filter_action_ = step.op == Op::allow_events ? FilterAction::allow : FilterAction::deny;
+    filter_ = {step.value};
   }
 
   std::optional<Counter> counter_read;

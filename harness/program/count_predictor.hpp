@@ -41,6 +41,7 @@ class CountPredictor {
 
   void retire(const Work& work, bool always_exits);
   void run_agent_code(std::uint64_t interrupts);
+  void change_level(bool nested);
   void follow(Reading& reading, Time finished);
   void apply_write(const Register& reg, std::uint64_t value);
   [[nodiscard]] std::optional<ExpectedCount> expectation(Counter counter, Time finished) const;
@@ -52,6 +53,9 @@ class CountPredictor {
   std::uint64_t fixed_control_ = 0;
   std::uint64_t global_control_;
   Ring ring_ = Ring::kernel;
+  bool is_nested_ = false;
+  FilterAction filter_action_ = FilterAction::deny;
+  EventList filter_;
   Time started_;
   unsigned peak_demand_ = 0;
 };

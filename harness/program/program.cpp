@@ -1,5 +1,7 @@
 #include "harness/program/program.hpp"
 
+#include <algorithm>
+
 #include "guest-payloads/protocol.hpp"
 
 namespace vpmu {
@@ -89,6 +91,12 @@ Program& Program::user_loop(std::uint64_t turns, Body body) {
 
 Program& Program::fault(Fault kind) { return add({Op::fault, static_cast<std::uint32_t>(kind)}); }
 
+Program& Program::enable_svm(bool enabled) {
+  constexpr std::uint64_t long_mode_and_syscall = 0x501;  // as the agent has them
+  return write(amd::extended_features, long_mode_and_syscall | bits_if(enabled, amd::svm_enable))
+      .write(amd::host_save_area, protocol::vmcb::host_save_area(0));
+}
+
 Program& Program::route_pmi(Delivery delivery) {
   return add({Op::write_lvt, 0,
               delivery == Delivery::nmi ? protocol::apic::deliver_as_nmi : protocol::pmi_vector});
@@ -96,6 +104,11 @@ Program& Program::route_pmi(Delivery delivery) {
 
 Program& Program::mask_pmi() {
   return add({Op::write_lvt, 0, protocol::apic::masked | protocol::pmi_vector});
+}
+
+bool Program::calls_the_vmm() const {
+  return std::ranges::any_of(steps_, &Step::calls_the_vmm) ||
+         std::ranges::any_of(handler_, &Step::calls_the_vmm);
 }
 
 Program& Program::on_pmi(const Program& handler) {

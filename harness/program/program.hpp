@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "harness/pmu/capabilities.hpp"
+#include "harness/pmu/event_filter.hpp"
 
 namespace vpmu {
 
@@ -29,6 +30,13 @@ enum class Op {
   load,
   fault,
   die,
+  enter_nested,
+  leave_nested,
+  // The rest call the VMM.
+  deschedule,
+  save_and_restore,
+  allow_events,
+  deny_events,
 };
 
 // What a loop does on each turn, besides counting down.
@@ -63,6 +71,7 @@ struct Step {
   [[nodiscard]] bool yields_a_value() const;
   [[nodiscard]] bool accesses_a_register() const;
   [[nodiscard]] bool forces_emulation() const;
+  [[nodiscard]] bool calls_the_vmm() const { return op >= Op::deschedule; }
   [[nodiscard]] Msr msr() const { return Msr{operand}; }
   bool operator==(const Step&) const = default;
 };
@@ -122,6 +131,19 @@ class Program {
     return add({Op::allow_user_rdpmc, 0, allowed ? 1U : 0U});
   }
 
+  // A guest of the guest's own, on SVM. Nothing in it exits to the outer one.
+  Program& enable_svm(bool enabled = true);
+  Program& enter_nested() { return add({Op::enter_nested}); }
+  Program& leave_nested() { return add({Op::leave_nested}); }
+
+  // What the direct VMM does between two instructions. No other VMM can.
+  Program& deschedule() { return add({Op::deschedule}); }
+  // Into a new VM. The seed shuffles the order of the registers, and 0 keeps KVM's.
+  Program& save_and_restore(std::uint64_t seed = 0) { return add({Op::save_and_restore, 0, seed}); }
+  // Each replaces the VM's event filter.
+  Program& allow_only(EventList events) { return add({Op::allow_events, 0, events.bits}); }
+  Program& deny(EventList events) { return add({Op::deny_events, 0, events.bits}); }
+
   // The PMI.
   Program& route_pmi(Delivery delivery);
   Program& mask_pmi();
@@ -142,6 +164,7 @@ class Program {
   // The steps of another program, and its handler if it has one.
   Program& then(const Program& more);
 
+  [[nodiscard]] bool calls_the_vmm() const;
   [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
   [[nodiscard]] const std::vector<Step>& handler() const { return handler_; }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <map>
 #include <span>
 #include <sstream>
 
@@ -13,7 +14,7 @@
 namespace vpmu {
 namespace {
 
-enum class Field { none, msr, hex, decimal, flag };
+enum class Field { none, msr, hex, decimal, flag, events };
 
 // A step is its name, its operand, its value, and last a word that stands for its operand.
 struct Syntax {
@@ -50,7 +51,44 @@ constexpr std::array syntaxes{
     Syntax{Op::load, "load", Field::hex},
     Syntax{Op::fault, "fault", Field::none, Field::none, fault_names},
     Syntax{Op::die, "die", Field::none, Field::none, death_names},
+    Syntax{Op::enter_nested, "enter-nested"},
+    Syntax{Op::leave_nested, "leave-nested"},
+    Syntax{Op::deschedule, "deschedule"},
+    Syntax{Op::save_and_restore, "save-and-restore", Field::none, Field::decimal},
+    Syntax{Op::allow_events, "allow-events", Field::none, Field::events},
+    Syntax{Op::deny_events, "deny-events", Field::none, Field::events},
 };
+
+// By their bits in an EventList.
+std::map<std::uint64_t, std::string> event_words() {
+  std::map<std::uint64_t, std::string> words;
+  for (unsigned index = 0; index < known_events; ++index) {
+    std::string& word = words[bit(index)] = name_of(static_cast<Event>(index));
+    std::ranges::replace(word, ' ', '-');
+  }
+  for (unsigned index = 0; index < max_fixed_counters; ++index) {
+    words[fixed(index).global_bit()] = fmt::format("fixed{}", index);
+  }
+  return words;
+}
+
+std::uint64_t take_events(WordQueue& words) {
+  const auto known = event_words();
+  for (std::uint64_t bits = 0;;) {
+    const auto taken =
+        std::ranges::find_if(known, [&](const auto& one) { return words.take_if(one.second); });
+    if (taken == known.end()) return bits;
+    bits |= taken->first;
+  }
+}
+
+std::string events_text(std::uint64_t bits) {
+  std::string text;
+  for (const auto& [one, word] : event_words()) {
+    if ((bits & one) != 0) text += ' ' + word;
+  }
+  return text;
+}
 
 // The word comes from a file and will be printed, so it is made safe for a terminal.
 [[noreturn]] void refuse_word(std::string word, std::string_view wanted) {
@@ -76,6 +114,7 @@ std::optional<std::uint64_t> number_in(std::string word) {
 
 std::uint64_t take_field(WordQueue& words, Field field, std::uint64_t limit) {
   if (field == Field::none) return 0;
+  if (field == Field::events) return take_events(words);
   if (field == Field::flag) return words.take_number("0 or 1", 1);
   if (field != Field::msr) return words.take_number("a number", limit);
   const std::string word = words.take("a register");
@@ -95,6 +134,7 @@ std::uint32_t take_kind(WordQueue& words, std::span<const std::string_view> kind
 
 std::string field_text(Field field, std::uint64_t number) {
   if (field == Field::none) return "";
+  if (field == Field::events) return events_text(number);
   if (field == Field::msr) return ' ' + name_of(Msr{static_cast<std::uint32_t>(number)});
   return field == Field::hex ? fmt::format(" {:#x}", number) : fmt::format(" {}", number);
 }

@@ -1,5 +1,6 @@
 #include "harness/reproducer/reproducer.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace vpmu {
@@ -42,6 +43,11 @@ std::vector<Mismatch> Script::judge(const Observations& seen) {
     judge_line(handler.at(reading.position), reading);
   }
   return mismatches;
+}
+
+bool Reproducer::needs_direct_vmm() const {
+  return shape != PmuShape{} ||
+         std::ranges::any_of(lines(), [](const Line& line) { return line.step.calls_the_vmm(); });
 }
 
 std::vector<Line> Reproducer::lines() const {

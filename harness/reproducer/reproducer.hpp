@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "harness/pmu/shape.hpp"
 #include "harness/reproducer/expectation.hpp"
 
 namespace vpmu {
@@ -41,6 +42,9 @@ struct Reproducer {
   std::optional<Vendor> vendor{};
   bool new_vcpu = false;  // otherwise it starts as Program::clear_pmu_and_events() leaves the PMU
   std::vector<Script> scripts{};
+  PmuShape shape{};
+
+  [[nodiscard]] bool needs_direct_vmm() const;
 
   // Of all scripts in turn, the handler's before the program's.
   [[nodiscard]] std::vector<Line> lines() const;

@@ -60,6 +60,11 @@ class Parser {
       if (!result_.scripts.empty() || !script_.lines.empty())
         refuse(number_, "new-vcpu must come before all steps");
       result_.new_vcpu = true;
+    } else if (words.take_if("pmu")) {
+      if (result_.shape != PmuShape{}) refuse(number_, "an earlier line gives the PMU's shape");
+      std::string settings = words.take("a shape");
+      while (settings.ends_with(',')) settings += words.take("a setting");
+      result_.shape = parse_shape(settings);
     } else if (words.take_if("next-program")) {
       end_script();
     } else {
@@ -109,9 +114,10 @@ class Parser {
       const CompiledStep& compiled = code.steps[position];
       const Step& step = script_.lines[position].step;
       instructions_ += compiled.before.instructions;
-      // An exit takes up to a millisecond in the lab, so a halt counts as that many.
+      // An exit takes up to a millisecond in the lab, so a halt counts as that many, and a call of
+      // the VMM as a hundred.
       exits_ += compiled.before.exits + compiled.after.exits +
-                (step.op == Op::halt ? step.value / 1000 : 0);
+                (step.op == Op::halt ? step.value / 1000 : 0) + (step.calls_the_vmm() ? 100 : 0);
       if (instructions_ <= max_reproducer_instructions && exits_ <= max_reproducer_exits) continue;
       refuse(numbers_.at(position),
              fmt::format("a reproducer runs at most {} instructions and {} exits",
@@ -141,6 +147,7 @@ std::string to_text(const Reproducer& reproducer, std::string_view heading) {
   for (const std::string& line : split(heading, '\n')) text += "# " + line + '\n';
   text += fmt::format("format {}\n", reproducer_format);
   if (reproducer.vendor) text += fmt::format("vendor {}\n", name_of(*reproducer.vendor));
+  if (reproducer.shape != PmuShape{}) text += fmt::format("pmu {}\n", to_text(reproducer.shape));
   if (reproducer.new_vcpu) text += "new-vcpu\n";
   for (const Script& script : reproducer.scripts) {
     text += &script == &reproducer.scripts.front() ? "\n" : "\nnext-program\n";

@@ -56,13 +56,16 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TestResult, id, area, status, cp
                                                 summary, authority, messages, known_issue,
                                                 known_issue_link, measurements, evidence,
                                                 skip_cause, findings, runs, failures, host,
-                                                must_pass, flaky)
+                                                must_pass, flaky, without_qemu)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Part, origin, file, hash, replaced)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
-    Fingerprint, emulated, target, noise_seed, vendor, cpu, family, model, stepping, kernel,
-    kernel_version, qemu, libvirt, kvm_parameters, nmi_watchdog, microcode, core_types, smt,
-    hypervisor, kernel_build, perf_event_paranoid, perf, cpu_models, revision, hostname, name,
-    setup, stack, lab_cpu, parts, mediated, appended, kernel_version_is_stated, tolerance)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Fingerprint, emulated, target, noise_seed, vendor,
+                                                cpu, family, model, stepping, kernel,
+                                                kernel_version, qemu, libvirt, kvm_parameters,
+                                                nmi_watchdog, microcode, core_types, smt,
+                                                hypervisor, kernel_build, perf_event_paranoid, perf,
+                                                cpu_models, revision, hostname, name, setup, stack,
+                                                lab_cpu, parts, mediated, appended,
+                                                kernel_version_is_stated, tolerance, direct_vmm)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Results, host, started, complete, warnings, tests,
                                                 hosts, part_of_parent, guests, part)
 

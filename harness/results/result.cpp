@@ -19,6 +19,13 @@ Status worse_of(Status one, Status other) {
                                [&](Status status) { return status == one || status == other; });
 }
 
+std::string TestResult::blame() const {
+  if (without_qemu == Status::pass)
+    return "It passes without QEMU, which points to QEMU or libvirt.";
+  return without_qemu == Status::fail ? "It fails without QEMU too, which points to the kernel."
+                                      : "";
+}
+
 bool Fingerprint::has_cpu(const std::string& glob) const {
   const std::string numbers = fmt::format("family {} model {}", family, model);
   return matches_glob(glob, cpu) || matches_glob(glob, lab_cpu) || matches_glob(glob, numbers) ||

@@ -12,8 +12,9 @@
 
 namespace vpmu {
 
-enum class Area { msr, lifecycle, perf, survival, tool, exits };
-inline constexpr std::array area_names{"msr", "lifecycle", "perf", "survival", "tool", "exits"};
+enum class Area { msr, lifecycle, api, perf, survival, tool, exits };
+inline constexpr std::array area_names{"msr",      "lifecycle", "api",  "perf",
+                                       "survival", "tool",      "exits"};
 
 // `fail` is the system's fault, a dead guest included. `error` is ours or the set-up's.
 enum class Status { pass, fail, known_fail, unexpected_pass, skip, error };
@@ -24,6 +25,8 @@ inline const char* name_of(Area area) { return area_names.at(static_cast<std::si
 inline const char* name_of(Status status) {
   return status_names.at(static_cast<std::size_t>(status));
 }
+
+inline bool runs_without_qemu(Area area) { return area <= Area::api; }
 
 // Whether the hardware lacks something, or the host is set up in a way that can be changed.
 enum class SkipCause { hardware, setup };
@@ -75,10 +78,14 @@ struct TestResult {
   std::optional<SkipCause> skip_cause{};
   std::vector<Finding> findings{};  // the first few that were wrong, and that were right
   unsigned runs = 1;
-  unsigned failures = 0;   // among those
-  std::string host{};      // the name of its record in Results::hosts
-  bool must_pass = false;  // so no known issue excuses it
-  bool flaky = false;      // its known issue strikes only now and then
+  unsigned failures = 0;                 // among those
+  std::string host{};                    // the name of its record in Results::hosts
+  bool must_pass = false;                // so no known issue excuses it
+  bool flaky = false;                    // its known issue strikes only now and then
+  std::optional<Status> without_qemu{};  // if it failed, what the direct VMM then gave
+
+  // In a sentence, whose fault that points to. Empty if the direct VMM gave no verdict.
+  [[nodiscard]] std::string blame() const;
 
   [[nodiscard]] TestKey key() const { return {id, cpu_model}; }
   bool operator==(const TestResult&) const = default;
@@ -149,6 +156,7 @@ struct Fingerprint {
   std::string appended{};                 // to a lab host's command line
   bool kernel_version_is_stated = false;  // by the user, and not read from the kernel
   std::optional<UserTolerance> tolerance{};
+  bool direct_vmm = false;  // no guest had libvirt or QEMU
 
   // By its name, its `--lab-cpu`, "family 25 model 1", or that with " stepping 1".
   [[nodiscard]] bool has_cpu(const std::string& glob) const;

@@ -21,7 +21,8 @@ std::string indented(const std::string& text) {
 std::string list_under(std::string_view heading, Status status, const Results& results) {
   std::map<std::string, std::vector<std::string>> ids_by_issue;
   for (const TestResult& test : results.tests) {
-    auto* ids = test.status == status ? &ids_by_issue[test.known_issue] : nullptr;
+    auto* ids =
+        test.status == status ? &ids_by_issue[test.known_issue + '\n' + test.blame()] : nullptr;
     if (ids != nullptr && std::ranges::count(*ids, test.id) == 0) ids->push_back(test.id);
   }
   std::string text = ids_by_issue.empty() ? "" : fmt::format("\n{}:\n", heading);
@@ -43,6 +44,7 @@ std::string describe_host(const Fingerprint& host) {
   if (host.qemu != Version{}) {
     text += fmt::format(", QEMU {}, libvirt {}", to_text(host.qemu), to_text(host.libvirt));
   }
+  if (host.direct_vmm) text += ", no QEMU";
   return on_one_line(text) + '\n';
 }
 
@@ -60,6 +62,7 @@ std::string describe_test(const TestResult& test, bool show_cpu_model) {
     if (shown < test.messages.size()) {
       text += indented(fmt::format("and {} more failed checks", test.messages.size() - shown));
     }
+    text += indented(test.blame());
   }
   return without_controls(text);
 }

@@ -14,6 +14,7 @@
 #include "harness/sysroot/guest_image.hpp"
 #include "harness/sysroot/parts.hpp"
 #include "harness/tool/perf_tool.hpp"
+#include "harness/vm/direct/backend.hpp"
 #include "harness/vm/libvirt/backend.hpp"
 
 namespace vpmu {
@@ -79,6 +80,10 @@ class LocalJob {
     }
     if (facts.is_mediated() && !host::why_kvm_is_unusable()) require_pmu_free_for_guests(facts);
     use_backend(open_backend(job_.vmm));
+    host_.direct_vmm = job_.vmm.is_direct();
+    if (!host::why_kvm_is_unusable()) {
+      platform_.direct_backend = host_.direct_vmm ? platform_.backend : direct::open_backend();
+    }
 
     // The tests of enable_pmu=N would pass here, and turn a run green that tested nothing else. So
     // they run only if nothing else was asked for.
@@ -118,7 +123,11 @@ class LocalJob {
     const VmmInfo vmm = backend->info();
     platform_.backend = std::move(backend);
     platform_.domain = agent_vm();
-    platform_.domain.cpu_model = job_.guest_cpu;
+    if (names_a_shape(job_.guest_cpu)) {
+      platform_.domain.shape = parse_shape(job_.guest_cpu);
+    } else {
+      platform_.domain.cpu_model = job_.guest_cpu;
+    }
     platform_.qemu = host_.qemu = vmm.qemu;
     platform_.load_linux = [this](VmSpec& spec) { sysroot::load_linux(spec, guest_kernel_.get()); };
     host_.libvirt = vmm.libvirt;

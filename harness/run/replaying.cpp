@@ -60,7 +60,7 @@ ExitStatus replay_and_show(const RunRequest& request, bool beside_model) {
     verdicts += '\n' + describe_host(run.host) + describe_test(run.tests.at(0), false);
     // A replay has no output folder to keep these in.
     const auto& evidence = run.tests.at(0).evidence;
-    if (const auto console = evidence.find("console.txt"); console != evidence.end()) {
+    if (const auto console = evidence.find(console_evidence); console != evidence.end()) {
       verdicts += "Its console:\n" + console->second;
     }
     for (const std::string& warning : run.warnings) verdicts += "WARNING: " + warning + '\n';

@@ -13,6 +13,11 @@ std::vector<TestInfo>& registered() {
   return tests;
 }
 
+std::vector<Variant>& variants() {
+  static std::vector<Variant> all;
+  return all;
+}
+
 }  // namespace
 
 bool TestInfo::matches(const std::string& glob) const { return names_test(glob, id()); }
@@ -24,8 +29,18 @@ bool add_to_catalogue(TestInfo test) {
   return true;
 }
 
+bool add_variant(Variant variant) {
+  variants().push_back(std::move(variant));
+  return true;
+}
+
 std::vector<TestInfo> catalogue() {
   std::vector<TestInfo> tests = registered();
+  for (const Variant& variant : variants()) {
+    for (const TestInfo& original : registered()) {
+      if (auto made = variant(original)) tests.push_back(*std::move(made));
+    }
+  }
   std::ranges::stable_sort(tests, {}, &TestInfo::area);
   return tests;
 }

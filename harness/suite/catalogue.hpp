@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/pmu/shape.hpp"
 #include "harness/results/result.hpp"
 
 namespace vpmu {
@@ -19,6 +20,8 @@ struct Machine {
   bool pmu = true;
   bool migratable = false;
   bool runs_linux = false;  // and so on the target `self`, this machine can stand in for it
+  bool direct = false;      // on the direct VMM, whatever the run's is
+  PmuShape shape{};         // needs that VMM. Empty: the run's
 
   bool operator==(const Machine&) const = default;
 };
@@ -41,6 +44,10 @@ struct TestInfo {
 
 // For PMU_TEST, which needs a value to initialize a static with.
 bool add_to_catalogue(TestInfo test);
+
+// Makes further tests from those of add_to_catalogue(), whenever they are added.
+using Variant = std::function<std::optional<TestInfo>(TestInfo)>;
+bool add_variant(Variant variant);
 
 // In running order: by area, then by topic, as they first appear in the source.
 std::vector<TestInfo> catalogue();

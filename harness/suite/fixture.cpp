@@ -13,6 +13,7 @@ void PmuTest::perform(GuestPool& pool, const TestInfo& info, TestResult& result)
   pool_ = &pool;
   info_ = &info;
   result_ = &result;
+  machine_ = info.machine;
   check_prerequisites();
   body();
 }
@@ -46,17 +47,25 @@ const host::Facts& PmuTest::require_kvm() {
 }
 
 Guest& PmuTest::guest() {
-  if (guest_ == nullptr) guest_ = &pool_->cleared_guest(info_->machine);
+  if (guest_ == nullptr) guest_ = &pool_->cleared_guest(machine_);
   return *guest_;
 }
 
 Guest& PmuTest::fresh_guest() {
   asked_for_a_fresh_guest_ = true;
-  return *(guest_ = &pool_->fresh_guest(info_->machine));
+  return *(guest_ = &pool_->fresh_guest(machine_));
+}
+
+void PmuTest::switch_to(const Machine& other) {
+  machine_ = other;
+  guest_ = nullptr;
+  pmu_.reset();
+  asked_for_a_fresh_guest_ = false;
+  is_replayable_ = true;
 }
 
 const Capabilities& PmuTest::pmu() {
-  if (!pmu_) pmu_ = pool_->any_guest(info_->machine).pmu();
+  if (!pmu_) pmu_ = pool_->any_guest(machine_).pmu();
   return *pmu_;
 }
 
@@ -85,7 +94,7 @@ Guest::History PmuTest::take_history() {
 }
 
 void PmuTest::conclude(const std::string& failures) {
-  concluded_ = true;
+  leave_no_reproducer();
   keep_finding(
       {failures.empty(), failures.empty() ? "no difference" : "a difference", "no difference"});
   for (const std::string& line : split(failures, '\n')) result_->messages.push_back(line);
@@ -93,16 +102,17 @@ void PmuTest::conclude(const std::string& failures) {
 
 std::optional<std::string> PmuTest::reproducer(const Guest::History& history,
                                                const Claims& claims) {
-  if (concluded_ || guest_ == nullptr) return std::nullopt;
+  if (!is_replayable_ || guest_ == nullptr) return std::nullopt;
   auto [reproducer, shows_the_failure] = reproduction_of(history, claims);
   if (reproducer.scripts.empty()) return std::nullopt;
   reproducer.vendor = guest_->pmu().vendor;
   reproducer.new_vcpu = asked_for_a_fresh_guest_;
+  reproducer.shape = shape();
   if (shows_the_failure && !reproducer.new_vcpu && !history.unfinished) {
     drop_needless_programs(reproducer, *guest_);
   }
-  std::string heading =
-      fmt::format("{}: {}.\n{}\n", info_->id(), info_->summary, describe(pool_->platform()));
+  std::string heading = fmt::format("{}: {}.\n{}\n", info_->id(), info_->summary,
+                                    describe(pool_->platform(), is_on_direct_vmm()));
   if (!shows_the_failure) {
     heading += "No step can expect what failed, so a replay shows the readings and passes:\n";
     for (const Finding& finding : result_->findings) {

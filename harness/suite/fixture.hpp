@@ -46,6 +46,9 @@ class PmuTest {
   // Call before guest() to get one whose PMU nothing has written to.
   Guest& fresh_guest();
 
+  // From here on, the test's guest is one of this kind. What the last one ran is forgotten.
+  void switch_to(const Machine& other);
+
   const Capabilities& pmu();
   Program program() { return Program(pmu()); }
 
@@ -59,6 +62,9 @@ class PmuTest {
   void keep_evidence(const std::string& file_name, const std::string& text) {
     result_->evidence[file_name] = text;
   }
+
+  // For a test that does more than its programs show, so that they alone would not repeat it.
+  void leave_no_reproducer() { is_replayable_ = false; }
 
   // For a test that uses no matchers: each line of `failures` is a failed check.
   void conclude(const std::string& failures);
@@ -92,6 +98,13 @@ class PmuTest {
   [[deprecated("use pool()")]] GuestPool& bench() { return pool(); }
   [[nodiscard]] const Settings& settings() const { return pool_->platform().settings; }
   [[nodiscard]] const TestInfo& info() const { return *info_; }
+  [[nodiscard]] bool is_on_direct_vmm() const {
+    return machine_.direct || pool_->platform().is_direct();
+  }
+  // Empty unless the test or the user has chosen one.
+  [[nodiscard]] const PmuShape& shape() const {
+    return machine_.shape != PmuShape{} ? machine_.shape : pool_->platform().domain.shape;
+  }
 
  public:
   // Every program that this test has run.
@@ -104,9 +117,10 @@ class PmuTest {
   GuestPool* pool_ = nullptr;
   const TestInfo* info_ = nullptr;
   TestResult* result_ = nullptr;
+  Machine machine_;
   Guest* guest_ = nullptr;
   bool asked_for_a_fresh_guest_ = false;
-  bool concluded_ = false;
+  bool is_replayable_ = true;
   std::optional<Capabilities> pmu_;
   Guest::History borrowed_history_;
 };

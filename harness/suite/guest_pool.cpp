@@ -1,7 +1,6 @@
 #include "harness/suite/guest_pool.hpp"
 
 #include <algorithm>
-#include <csignal>
 
 #include "harness/guest/probe.hpp"
 
@@ -10,6 +9,13 @@ namespace vpmu {
 GuestPool::GuestPool(Platform platform)
     : platform_(std::move(platform)), contention_(platform_.kvm_host) {
   if (platform_.kvm_host || !platform_.backend) host_log.emplace();
+}
+
+VmBackend& GuestPool::backend_for(const Machine& machine) {
+  if (!machine.direct) return *platform_.backend;
+  if (platform_.direct_backend) return *platform_.direct_backend;
+  if (!platform_.kvm_host) throw Skipped{"needs KVM"};
+  throw Skipped{"needs the right to /dev/kvm: join the group kvm", SkipCause::setup};
 }
 
 std::unique_ptr<Guest> GuestPool::boot(const Machine& machine) {
@@ -22,9 +28,10 @@ std::unique_ptr<Guest> GuestPool::boot(const Machine& machine) {
   spec.pmu = machine.pmu;
   if (!machine.cpu_model.empty()) spec.cpu_model = machine.cpu_model;
   spec.migratable = machine.migratable;
+  if (machine.shape != PmuShape{} || !machine.pmu) spec.shape = machine.shape;
   try {
     auto guest =
-        std::make_unique<Guest>(*platform_.backend, spec, tolerances_.value_or(Tolerances{}));
+        std::make_unique<Guest>(backend_for(machine), spec, tolerances_.value_or(Tolerances{}));
     guest->on_counters_used = [this](unsigned counters) { contention_.require(counters); };
     return guest;
   } catch (const VmDied&) {
@@ -46,7 +53,8 @@ const Tolerances& GuestPool::tolerances() {
   if (tolerances_) return *tolerances_;
   const auto& host = platform_.kvm_host;
   if (host && host::why_guests_get_no_pmu(*host)) return tolerances_.emplace();
-  Guest& guest = shared_ && shared_machine_.pmu ? *shared_ : any_guest({});
+  const bool shared_will_do = shared_ && shared_machine_.pmu && shared_machine_.shape == PmuShape{};
+  Guest& guest = shared_will_do ? *shared_ : any_guest({.direct = shared_machine_.direct});
   const CpuIdentity& cpu = host ? host->cpu : guest.cpu();
   const CountedEntries seen =
       Tolerances::may_count_entries(cpu) ? probe_counted_entries(guest) : CountedEntries::none;
@@ -78,7 +86,7 @@ Guest& GuestPool::cleared_guest(const Machine& machine) {
 
 Guest& GuestPool::fresh_guest(const Machine& machine) {
   const Tolerances& known = tolerances();
-  if (shared_ && !shared_->is_untouched()) shared_.reset();
+  if (shared_ && !(shared_->is_untouched() && shared_->vm().is_reusable())) shared_.reset();
   any_guest(machine).use_tolerances(known);
   return *shared_;
 }
@@ -116,8 +124,7 @@ Guest::History GuestPool::take_history() {
 void GuestPool::stop_guests() {
   const auto stop = [](auto& guest) {
     if (!guest) return;
-    guest->vm().process().signal(SIGKILL);
-    std::ignore = guest->vm().process().has_ended(after(10s));
+    guest->vm().kill();
     guest.reset();
   };
   std::ranges::for_each(extras_, stop);
@@ -129,6 +136,7 @@ void GuestPool::stop_guests() {
 void GuestPool::end_test(bool keep_shared_guests) {
   if (!keep_shared_guests) return stop_guests();
   extras_.clear();
+  if (shared_ && !shared_->vm().is_reusable()) shared_.reset();
   if (shared_) shared_->vm().unpin_all();
   if (linux_) linux_->vm().unpin_all();
 }

@@ -67,6 +67,7 @@ class GuestPool {
   }
 
  private:
+  VmBackend& backend_for(const Machine& machine);
   std::unique_ptr<Guest> boot(const Machine& machine);
   void clear_pmu(Guest& guest);
 

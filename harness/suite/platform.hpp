@@ -27,17 +27,20 @@ struct Settings {
 };
 
 struct Platform {
-  std::shared_ptr<VmBackend> backend{};  // none on the target `self`
-  VmSpec domain{};                       // the bare guest, unless a test's Machine differs
+  std::shared_ptr<VmBackend> backend{};         // none on the target `self`
+  std::shared_ptr<VmBackend> direct_backend{};  // none without the right to /dev/kvm
+  VmSpec domain{};                              // the bare guest, unless a test's Machine differs
   Version qemu{};
   std::optional<host::Facts> kvm_host{};  // nothing on the bare model
   Settings settings{};
   UserTolerance tolerance{};  // for this host
   // Makes a VM boot the Linux guest. Throws SetupError if no kernel can be had.
   std::function<void(VmSpec&)> load_linux{};
+
+  [[nodiscard]] bool is_direct() const { return backend && backend == direct_backend; }
 };
 
 // One line for a reproducer's heading.
-std::string describe(const Platform& platform);
+std::string describe(const Platform& platform, bool on_direct_vmm);
 
 }  // namespace vpmu

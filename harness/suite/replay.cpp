@@ -69,7 +69,7 @@ TestInfo test_that_replays(const Reproducer& reproducer) {
           "each step sees what it expects",
           Area::msr,
           HostSetup::standard,
-          {},
+          {.direct = reproducer.needs_direct_vmm(), .shape = reproducer.shape},
           [reproducer] { return std::make_unique<Replay>(reproducer); }};
 }
 

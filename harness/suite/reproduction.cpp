@@ -42,7 +42,7 @@ Script script_for(const Observations& seen, const Claims::OfReadings& claims) {
 bool leaves_state_outside_the_pmu(const Script& script) {
   return std::ranges::any_of(script.lines, [](const Line& line) {
     return line.step.op == Op::store || line.step.op == Op::allow_user_rdpmc ||
-           line.step.op == Op::allow_interrupts ||
+           line.step.op == Op::allow_interrupts || line.step.calls_the_vmm() ||
            (line.step.op == Op::write_msr && !identify(line.step.msr()));
   });
 }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "harness/base/tables.hpp"
+#include "harness/vm/direct/backend.hpp"
 #include "harness/vm/libvirt/backend.hpp"
 
 namespace vpmu {
@@ -16,6 +17,7 @@ struct BackendRow {
 
 constexpr std::array backends{
     BackendRow{"libvirt", libvirt::open_backend},
+    BackendRow{direct_vmm, direct::open_backend},
 };
 
 }  // namespace

@@ -26,10 +26,14 @@ class VmBackend {
   virtual std::unique_ptr<Vm> start(const VmSpec& spec) = 0;
 };
 
+inline constexpr const char* direct_vmm = "direct";
+
 struct VmmOptions {
   std::string backend = "libvirt";
   std::optional<fs::path> qemu{};        // in place of the system's
   std::optional<std::string> connect{};  // a libvirt URI, in place of the embedded driver
+
+  [[nodiscard]] bool is_direct() const { return backend == direct_vmm; }
 };
 
 std::vector<std::string> backend_names();

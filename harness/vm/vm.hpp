@@ -6,6 +6,7 @@
 #include <string>
 
 #include "harness/base/process.hpp"
+#include "harness/pmu/shape.hpp"
 #include "harness/vm/vm_died.hpp"
 
 namespace vpmu {
@@ -22,6 +23,7 @@ struct VmSpec {
   unsigned vcpus = 1;
   std::string cpu_model = host_passthrough;
   bool pmu = true;
+  PmuShape shape{};  // only the direct VMM can give one
   bool migratable = false;
 };
 
@@ -56,6 +58,13 @@ class Vm {
   virtual void save_and_restore() = 0;
   // Migrates it live, on this host. It must have been started as migratable.
   virtual void migrate() = 0;
+  // Returns once KVM has torn it down. Nothing else may be called afterwards.
+  virtual void kill();
+
+  // Whether it carries out the steps that call the VMM.
+  [[nodiscard]] virtual bool takes_calls() const { return false; }
+  // False once a test has changed it in a way that the next one would not expect.
+  [[nodiscard]] virtual bool is_reusable() const { return true; }
 
   // The VMM's process, and its thread for a vCPU. Restoring and migrating change both.
   [[nodiscard]] virtual const ProcessHandle& process() const = 0;

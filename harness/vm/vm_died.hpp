@@ -8,15 +8,16 @@
 
 namespace vpmu {
 
+// `dead_qemu` stands for any VMM that could not go on.
 enum class CauseOfDeath { hang, triple_fault, panic, dead_qemu, garbled_reply };
 
 // Every death's evidence has this file.
-inline constexpr const char* domain_xml_evidence = "domain.xml";
+inline constexpr const char* console_evidence = "console.txt";
 
 // A VM stopped answering as it should. This is the system's failure, not the harness's.
 class VmDied : public std::runtime_error {
  public:
-  // By file name: the console, the domain XML and, where they could be had, the registers.
+  // By file name: the console and, where they could be had, the domain XML and the registers.
   using Evidence = std::map<std::string, std::string>;
 
   VmDied(CauseOfDeath cause, const std::string& verdict, Evidence evidence)

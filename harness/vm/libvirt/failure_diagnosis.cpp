@@ -67,8 +67,8 @@ bool Domain::has_panicked() const {
 }
 
 VmDied Domain::died(CauseOfDeath cause, const std::string& verdict) const {
-  VmDied::Evidence evidence{{"console.txt", last_lines(console(), console_lines_kept) + '\n'},
-                            {domain_xml_evidence, xml_}};
+  VmDied::Evidence evidence{{console_evidence, last_lines(console(), console_lines_kept) + '\n'},
+                            {"domain.xml", xml_}};
   if (const auto log = connection_->qemu_log(place_.name)) evidence["qemu.log"] = *log;
   // After a triple fault, the registers would be those of the next boot.
   if (cause != CauseOfDeath::dead_qemu && cause != CauseOfDeath::triple_fault &&

@@ -1,0 +1,10 @@
+// Starts guests straight on /dev/kvm, with no libvirt and no QEMU.
+#pragma once
+
+#include "harness/vm/backends.hpp"
+
+namespace vpmu::direct {
+
+std::unique_ptr<VmBackend> open_backend(const VmmOptions& options = {});
+
+}  // namespace vpmu::direct

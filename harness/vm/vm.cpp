@@ -1,0 +1,12 @@
+#include "harness/vm/vm.hpp"
+
+#include <csignal>
+
+namespace vpmu {
+
+void Vm::kill() {
+  process().signal(SIGKILL);
+  std::ignore = process().has_ended(after(10s));
+}
+
+}  // namespace vpmu
