@@ -5,8 +5,11 @@ add_library(vpmu_suites OBJECT
   msr/fixed_counters.cpp msr/rdpmc.cpp msr/global_control.cpp msr/global_status.cpp
   msr/overflow.cpp msr/pmi_delivery.cpp msr/running_counter.cpp msr/orders.cpp
   msr/emulated_instructions.cpp msr/branch_records.cpp msr/pebs.cpp
+  crossed/values.cpp crossed/control_bits.cpp crossed/pebs_records.cpp crossed/lbr_records.cpp
   lifecycle/scheduling.cpp lifecycle/reset.cpp lifecycle/transitions.cpp lifecycle/isolation.cpp
   lifecycle/cpu_models.cpp lifecycle/no_pmu.cpp
+  api/event_filter.cpp api/filter_entries.cpp api/disabled_pmu.cpp api/shapes.cpp
+  api/perf_capabilities.cpp api/host_access.cpp api/nested_svm.cpp api/shrunken.cpp
   perf/attrs.cpp perf/precision.cpp perf/counts.cpp perf/guest_and_host.cpp perf/mediated.cpp
   survival/survival.cpp survival/sampling.cpp
   tool/modifiers.cpp tool/recording.cpp
@@ -25,7 +28,7 @@ configure_file(known-issues.toml ${VPMU_LIBEXEC}/known-issues.toml COPYONLY)
 # The exit status alone decides. gtest_discover_tests would call a failure skipped if its
 # output happened to hold GoogleTest's marker for a skip.
 set(VPMU_TARGET auto CACHE STRING "The target of the tests labelled conformance")
-foreach(area msr lifecycle perf survival tool exits)
+foreach(area msr lifecycle api perf survival tool exits)
   add_test(NAME conformance.${area} COMMAND vpmucheck run --target ${VPMU_TARGET} --area ${area}
                                             --out ${PROJECT_BINARY_DIR}/results/${area})
   set_tests_properties(conformance.${area} PROPERTIES

@@ -182,6 +182,11 @@ class PmuSuite : public PmuTest {
     EXPECT_THAT(try_write(msr, 0), Faults());
   }
 
+  void require_nested_svm() {
+    const CpuidResult features = run(program().cpuid(leaf::extended_features))[0].cpuid();
+    require_setup((features.ecx & feature::extended_ecx_svm) != 0, "needs nested SVM");
+  }
+
   void require_msr_faults() {
     const auto& kvm_host = pool().platform().kvm_host;
     require_setup(!kvm_host || !kvm_host->kvm_has("ignore_msrs", "Y"), "needs kvm.ignore_msrs=N");

@@ -5,17 +5,14 @@ namespace vpmu {
 namespace {
 
 struct AmdRegisters : PmuSuite {
-  static constexpr std::uint64_t host_and_guest =
-      selector_bit::amd_guest_only | selector_bit::amd_host_only;
+  // On a CPU without SVM, these are reserved bits.
+  static constexpr std::uint64_t host_and_guest = selector_bit::amd_host_and_guest;
 
   void check_prerequisites() override { require_vendor(Vendor::amd); }
   Msr selector() { return pmu().control_register(first); }
 
-  // On a CPU without SVM, HostOnly and GuestOnly are reserved bits.
-  void require_svm() {
-    const CpuidResult features = run(program().cpuid(leaf::extended_features))[0].cpuid();
-    require_setup((features.ecx & feature::extended_ecx_svm) != 0, "needs nested SVM");
-  }
+  // PerfMonV2 may offer fewer counters than there are legacy pairs.
+  unsigned legacy_pairs() { return std::min(amd::legacy_counters, pmu().general_counters); }
 
   Reading count_raw(std::uint64_t bits, const Program& work) {
     return run(program()
@@ -29,7 +26,7 @@ struct AmdRegisters : PmuSuite {
 };
 
 PMU_TEST(AmdRegisters, LegacyPairsCount, authority::amd, "the four legacy pairs count exactly") {
-  for (unsigned index = 0; index < amd::legacy_counters; ++index) {
+  for (unsigned index = 0; index < legacy_pairs(); ++index) {
     const Msr control = amd::legacy_selector(index);
     const auto seen = run(program()
                               .write(control, encode(Vendor::amd, {.event = Event::branches}))
@@ -43,7 +40,7 @@ PMU_TEST(AmdRegisters, LegacyPairsCount, authority::amd, "the four legacy pairs 
 PMU_TEST(AmdRegisters, LegacyPairsAliasCorePairs, authority::amd,
          "a write to a legacy register shows in its core register, and the reverse") {
   require(pmu().core_counters, "needs PerfCtrExtCore");
-  for (unsigned index = 0; index < amd::legacy_counters; ++index) {
+  for (unsigned index = 0; index < legacy_pairs(); ++index) {
     for (const auto& [legacy, core] :
          {std::pair{amd::legacy_counter(index), amd::core_counter(index)},
           {amd::legacy_selector(index), amd::core_selector(index)}}) {
@@ -103,7 +100,7 @@ PMU_TEST(AmdRegisters, ReservedSelectorBitsAreDropped, authority::kvm,
 
 PMU_TEST(AmdRegisters, HostAndGuestBitsReadBack, authority::amd,
          "HostOnly and GuestOnly read back") {
-  require_svm();
+  require_nested_svm();
   for (const unsigned position : bits_of(host_and_guest)) {
     EXPECT_THAT(read_back(selector(), bit(position)), Reads(bit(position)));
   }
@@ -112,7 +109,7 @@ PMU_TEST(AmdRegisters, HostAndGuestBitsReadBack, authority::amd,
 // APM table 13-4. Linux's driver knows this, and leaves HostOnly out while SVM is off.
 PMU_TEST(AmdRegisters, HostAndGuestBitsAreIdleWithoutSvm, authority::amd,
          "while SVM is off, a counter with HostOnly, GuestOnly or both counts nothing") {
-  require_svm();
+  require_nested_svm();
   const std::uint64_t branches = encode(Vendor::amd, {.event = Event::branches});
   for (const std::uint64_t bits :
        {selector_bit::amd_guest_only, selector_bit::amd_host_only, host_and_guest}) {
@@ -124,15 +121,12 @@ PMU_TEST(AmdRegisters, HostAndGuestBitsAreIdleWithoutSvm, authority::amd,
 // Otherwise `perf stat -e cycles:G` in a guest counts the guest's own work.
 PMU_TEST(AmdRegisters, GuestOnlyCountsNothingOutsideAGuest, authority::amd,
          "while SVM is on, GuestOnly counts nothing and HostOnly everything") {
-  require_svm();
-  constexpr Msr efer{0xc000'0080};
-  constexpr std::uint64_t svm_enable = bit(12);
-  const std::uint64_t plain = try_read(efer).value();
-  run(program().write(efer, plain | svm_enable));
+  require_nested_svm();
+  run(program().enable_svm());
   const std::uint64_t branches = encode(Vendor::amd, {.event = Event::branches});
   EXPECT_THAT(count_raw(branches | selector_bit::amd_host_only, loop()), CountedExactly());
   EXPECT_THAT(count_raw(branches | selector_bit::amd_guest_only, loop()), Reads(0));
-  run(program().write(efer, plain));
+  run(program().enable_svm(false));
 }
 
 }  // namespace

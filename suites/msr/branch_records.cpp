@@ -1,67 +1,25 @@
-// Intel's last branch records, in their model-specific form.
-#include "suites/common.hpp"
+// What the LBR records, and its registers. suites/crossed has each setting with its opposite.
+#include "suites/msr/branch_records.hpp"
+
+#include "harness/perf/event.hpp"
 
 namespace vpmu {
 namespace {
 
-struct BranchRecords : PmuSuite {
-  static constexpr const char* manual = "SDM Last Branch Recording";
-  static constexpr unsigned deepest = 32;
-
-  void check_prerequisites() override {
-    constexpr unsigned architectural_lbr = 0x3f;
-    require(pmu().lbr_format() != 0 && pmu().lbr_format() != architectural_lbr,
-            "needs model-specific LBRs");
-    require_msr_faults();
-  }
-
-  unsigned depth() {
-    unsigned found = 0;
-    while (found < deepest && !try_read(intel::lbr_from(found)).fault()) ++found;
-    return found;
-  }
-
-  // Reading takes no branch, so recording can stay on until it is done.
-  Observations run_and_read_records(Program work, unsigned records) {
-    for (unsigned index = 0; index < records; ++index)
-      work.read(intel::lbr_from(index)).read(intel::lbr_to(index));
-    return run(work.write(intel::debug_control, 0));
-  }
-
-  static unsigned readings_from_loop(const Observations& seen, std::size_t nth) {
-    unsigned found = 0;
-    for (std::size_t index = 0; index < seen.size(); ++index) {
-      if ((seen[index].value() & low_bits(48)) == seen.loop_code(nth).branch_from) ++found;
-    }
-    return found;
-  }
-
-  // The filter comes second, so that only StayWhileStopped depends on what is kept while it is off.
-  Program recording(std::uint64_t select = 0) {
-    return program().write(intel::debug_control, intel::debug_lbr).write(intel::lbr_select, select);
-  }
-
+struct BranchRecords : BranchRecordSuite {
   void expect_to_freeze(const Program& overflow) {
-    require(pmu().version < 4, "version 4 freezes in another way");
-    const std::uint64_t freezing = intel::debug_lbr | intel::debug_freeze_lbr_on_pmi;
+    require_legacy_freezing();
+    const std::uint64_t control = intel::debug_lbr | intel::debug_freeze_lbr_on_pmi;
     const auto seen = run(taking_pmis()
-                              .write(intel::debug_control, freezing)
+                              .write(intel::debug_control, control)
                               .read(intel::debug_control)
                               .then(overflow)
                               .count_pmis()
                               .read(intel::debug_control)
                               .write(intel::debug_control, 0));
-    EXPECT_THAT(seen[0], Reads(freezing));
+    EXPECT_THAT(seen[0], Reads(control));
     EXPECT_THAT(seen[1], SawPmis(1));
     EXPECT_THAT(seen[2], Reads(intel::debug_freeze_lbr_on_pmi));
-  }
-
-  // The upper bits hold flags in some formats.
-  static void expect_all_from_loop(const Observations& seen, std::size_t nth) {
-    for (std::size_t index = 0; index < seen.size(); index += 2) {
-      EXPECT_THAT(seen[index], HasBits(low_bits(48), seen.loop_code(nth).branch_from));
-      EXPECT_THAT(seen[index + 1], HasBits(low_bits(48), seen.loop_code(nth).branch_to));
-    }
   }
 };
 
@@ -91,20 +49,17 @@ PMU_TEST(BranchRecords, StayWhileStopped, manual,
 
 PMU_TEST(BranchRecords, ObeyTheRingFilter, manual,
          "with ring 3 filtered out, a loop there leaves the records alone") {
-  constexpr std::uint64_t no_user_branches = bit(1);
-  const auto seen =
-      run_and_read_records(recording(no_user_branches).loop(100).user_loop(100), depth());
+  const auto seen = run_and_read_records(recording(no_user).loop(100).user_loop(100), depth());
   // The way to ring 3 and back takes up to three records.
   EXPECT_THAT(readings_from_loop(seen, 0), IsBetween(depth() - 3, depth()));
 }
 
-PMU_TEST(BranchRecords, FreezeOnPmi, "SDM Freezing LBR and Performance Counters on PMI",
-         "a PMI stops the recording if asked to") {
+PMU_TEST(BranchRecords, FreezeOnPmi, freezing, "a PMI stops the recording if asked to") {
   expect_to_freeze(overflow_of(first, true));
 }
 
 // The CPU sees no overflow here, so KVM has to do the freezing too.
-PMU_TEST(BranchRecords, FreezeOnEmulatedPmi, "SDM Freezing LBR and Performance Counters on PMI",
+PMU_TEST(BranchRecords, FreezeOnEmulatedPmi, freezing,
          "so does a PMI for the WRMSR that starts its counter") {
   const Selector selector = sampling(Event::instructions);
   // The first run sets the INT bit, as Emulation.FirstEventAfterSettingInt shows to be needed.
@@ -115,6 +70,64 @@ PMU_TEST(BranchRecords, FreezeOnEmulatedPmi, "SDM Freezing LBR and Performance C
                        .enable(first, selector)
                        .loop(turns)
                        .disable(first));
+}
+
+PMU_TEST(BranchRecords, EndAtTheirDepth, manual,
+         "each bank of registers has its first and last record, and nothing on either side") {
+  constexpr unsigned first_format_with_info = 5;
+  constexpr Msr tsc_deadline{0x6e0};
+  const unsigned records = depth();
+  std::vector banks{intel::lbr_from(0), intel::lbr_to(0)};
+  if (pmu().lbr_format() >= first_format_with_info) banks.push_back(intel::lbr_info(0));
+  for (const Msr bank : banks) {
+    const auto at = [&](std::uint32_t offset) { return Msr{number_of(bank) + offset}; };
+    for (const Msr msr : {bank, at(records - 1)}) EXPECT_THAT(try_read(msr), DoesNotFault());
+    if (!pool().platform().kvm_host) continue;  // the bare emulator reads an unknown MSR as 0
+    for (const Msr msr : {at(~0U), at(records)}) {
+      if (msr != tsc_deadline) expect_absent(msr);
+    }
+  }
+}
+
+// perf saves them for KVM as a call stack, which ends at the first empty record.
+PMU_TEST(BranchRecords, StayBehindAnEmptyOne, manual,
+         "a record outlasts a halt even if the newest one is empty") {
+  const auto seen = run(recording(no_branches)
+                            .write(intel::lbr_top, 1)
+                            .write(intel::lbr_from(1), 0)
+                            .write(intel::lbr_from(0), mark_for(first))
+                            .halt(10'000)
+                            .read(intel::lbr_from(0))
+                            .write(intel::debug_control, 0));
+  EXPECT_THAT(seen[0], Reads(mark_for(first)));
+}
+
+PMU_TEST(BranchRecords, HideTheHostsOwn, authority::kvm,
+         "while a pinned event of the host's uses the LBR, none holds an address of the host's") {
+  require_kvm();
+  require_dedicated_host("stops the branch records of any VM");
+  const unsigned records = depth();
+  const unsigned cpu = host::usable_cpus().front();
+  guest().vm().pin(0, cpu);
+  leave_no_reproducer();
+  expect_all_from_loop(run_and_read_records(recording().loop(100), records), 0);
+  {
+    perf_event_attr attr = perf::to_kernel({.sampling = perf::Sampling::period, .rate = bit(40)});
+    attr.disabled = 0;
+    attr.pinned = 1;
+    attr.sample_type = PERF_SAMPLE_BRANCH_STACK;
+    attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
+    const UniqueFd of_host = perf::open_event(attr, {-1, static_cast<int>(cpu)});
+    require_setup(static_cast<bool>(of_host), "needs CAP_PERFMON, or kernel.perf_event_paranoid=0");
+    const auto seen = run_and_read_records(recording().loop(100).loop(1, Body::cpuid), records);
+    for (std::size_t index = 0; index < seen.size(); ++index)
+      EXPECT_THAT(seen[index], HasBitsClear(low_bits(48) & ~low_bits(32)))
+          << "as in any address of the guest's";
+  }
+  // If its own event has lost the LBR, KVM gives it up once the vCPU is descheduled with recording
+  // off.
+  run(program().halt(10'000).halt(10'000));
+  expect_all_from_loop(run_and_read_records(recording().loop(100), records), 0);
 }
 
 }  // namespace

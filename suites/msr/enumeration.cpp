@@ -7,7 +7,8 @@ namespace {
 struct Enumeration : PmuSuite {
   const host::Facts& require_passthrough() {
     const host::Facts& facts = require_kvm();
-    require_setup(pool().platform().domain.cpu_model == host_passthrough, "needs host-passthrough");
+    require_setup(pool().platform().domain.cpu_model == host_passthrough && shape() == PmuShape{},
+                  "needs host-passthrough");
     return facts;
   }
 };
@@ -45,7 +46,8 @@ PMU_TEST(Enumeration, OffersTheHostsGlobalControl, authority::kvm,
   require(facts.pmu.has_global_control(), "needs a host with Intel's version 2 or AMD's PerfMonV2");
   // A vendor's kernel or QEMU may have it in an older version.
   require(facts.pmu.vendor == Vendor::intel || pmu().has_global_control() ||
-              (facts.kernel >= Version{{6, 5}} && pool().platform().qemu >= Version{{9, 2}}),
+              (facts.kernel >= Version{{6, 5}} &&
+               (is_on_direct_vmm() || pool().platform().qemu >= Version{{9, 2}})),
           "PerfMonV2 needs Linux 6.5 and QEMU 9.2");
   EXPECT_THAT(pmu().version, IsBetween(2, facts.pmu.version));
 }

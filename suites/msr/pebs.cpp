@@ -1,52 +1,16 @@
-// Intel's precise event-based sampling, in the formats from Ice Lake on, which KVM supports.
-#include "suites/common.hpp"
+// PEBS's records and registers. suites/crossed has each setting with its opposite.
+#include "suites/msr/pebs.hpp"
 
 namespace vpmu {
 namespace {
 
-struct Pebs : PmuSuite {
-  static constexpr const char* manual = "SDM Processor Event Based Sampling";
-  static constexpr std::uint64_t ds_address = protocol::address_of(protocol::Area::scratch, 0);
-  static constexpr std::uint32_t buffer = 0x1000;  // from the start of the area
-  static constexpr std::uint32_t capacity = 16;
-
-  void check_prerequisites() override {
-    require(pmu().debug_store && pmu().pebs_format() >= 4, "needs PEBS of format 4 or later");
-  }
-
-  static std::uint32_t record(std::uint32_t index) {
-    return buffer + index * intel::ds::record_size;
-  }
-
-  // Runs enough user branches for `records` records, on the first counter. Its last reading is the
-  // buffer's index.
-  Program sample(std::uint32_t records, std::uint32_t threshold = capacity, bool enabled = true) {
-    namespace ds = intel::ds;
-    Program steps = taking_pmis();
-    for (std::uint32_t offset = record(0); offset < record(capacity); offset += 8)
-      steps.store(offset, 0);
-    return steps.store(ds::pebs_base, ds_address + record(0))
-        .store(ds::pebs_index, ds_address + record(0))
-        .store(ds::pebs_maximum, ds_address + record(capacity))
-        .store(ds::pebs_threshold, ds_address + record(threshold))
-        .store(ds::pebs_reload(0), -period & pmu().max_value(first))
-        .write(intel::ds_area, ds_address)
-        .clear_status(first.global_bit())  // or an earlier overflow might give a record
-        .write(intel::pebs_enable, enabled ? first.global_bit() : 0)
-        .set_before_overflow(first, period)
-        .enable(first, {.event = Event::branches, .rings = Rings::user})
-        .user_loop(records * period + period / 2)
-        .disable(first)
-        .write(intel::pebs_enable, 0)
-        .load(ds::pebs_index);
-  }
-};
+struct Pebs : PebsSuite {};
 
 PMU_TEST(Pebs, WritesARecordEachPeriod, manual,
          "each period gives one record, with its size, its counter and an address in the loop") {
   constexpr std::uint32_t records = 4;
   const auto seen = run(sample(records).count_pmis());
-  EXPECT_THAT(seen[0], Reads(ds_address + record(records)));
+  EXPECT_THAT(seen[0], holds_records(records));
   EXPECT_THAT(seen[1], SawPmis(0));
   for (std::uint32_t index = 0; index < records; ++index) {
     const auto fields = run(program()
@@ -74,8 +38,8 @@ PMU_TEST(Pebs, ThresholdRaisesAPmi, manual,
 
 PMU_TEST(Pebs, NeedsItsEnableBit, manual,
          "an overflow writes no record unless PEBS is enabled for the counter") {
-  EXPECT_THAT(run(sample(1, capacity, false))[0], Reads(ds_address + record(0)));
-  EXPECT_THAT(run(sample(1))[0], Reads(ds_address + record(1)));
+  EXPECT_THAT(run(sample(1, capacity, false))[0], holds_records(0));
+  EXPECT_THAT(run(sample(1))[0], holds_records(1));
 }
 
 PMU_TEST(Pebs, RefusesBadSettings, manual,
@@ -101,6 +65,46 @@ PMU_TEST(Pebs, LeavesOtherCountersCounting, manual,
   run(program().write(intel::ds_area, ds_address).write(intel::pebs_enable, first.global_bit()));
   EXPECT_THAT(count(second, Event::branches, loop()), CountedExactly());
   run(program().write(intel::pebs_enable, 0));
+}
+
+PMU_TEST(Pebs, EnableKeepsOnlyItsCountersBits, manual,
+         "each general counter's bit reads back, and without adaptive PEBS each other raises #GP") {
+  require(!pmu().has_adaptive_pebs(), "needs PEBS that is not adaptive");
+  for (const unsigned position : bits_of(pmu().general_bits()))
+    EXPECT_THAT(read_back(intel::pebs_enable, bit(position)), Reads(bit(position)));
+  run(program().write(intel::pebs_enable, 0));
+  for (const unsigned position : bits_of(~pmu().general_bits()))
+    EXPECT_THAT(try_write(intel::pebs_enable, bit(position)), Faults());
+  EXPECT_THAT(try_write(intel::selector(0), selector_bit::intel_adaptive_record), Faults());
+  EXPECT_THAT(try_write(intel::fixed_control, fixed_adaptive_record(0)), Faults());
+}
+
+// A record names the hardware's counter, so KVM turns PEBS off if the host's perf chose another.
+PMU_TEST(Pebs, WorksOnAnyCounterAlone, manual,
+         "each general counter gives records while the others are off") {
+  for (const Counter counter : pmu().general_list()) {
+    EXPECT_THAT(run(prepared(capacity, counter)
+                        .then(sampling_on(counter))
+                        .user_loop(period + period / 2)
+                        .then(stopped(counter)))[0],
+                holds_records(1));
+  }
+}
+
+PMU_TEST(Pebs, WorksBesideOtherCounters, manual,
+         "the first counter gives its records while the second counts exactly and interrupts") {
+  const auto seen = run(prepared()
+                            .then(sampling_on())
+                            .set_before_overflow(second, period)
+                            .enable(second, sampling(Event::branches, Rings::user))
+                            .user_loop(2 * period + period / 2)
+                            .disable(second)
+                            .then(stopped())
+                            .read(second)
+                            .count_pmis());
+  EXPECT_THAT(seen[0], holds_records(2));
+  EXPECT_THAT(seen[1], CountedExactly());
+  EXPECT_THAT(seen[2], SawPmis(1));
 }
 
 }  // namespace

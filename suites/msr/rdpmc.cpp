@@ -20,7 +20,8 @@ struct Rdpmc : PmuSuite {
   }
 
   void expect_absent_indexes_to_fault(bool emulated) {
-    for (const std::uint32_t index : {first_absent_rdpmc_index(emulated), 64U, 0x100U, 1U << 29}) {
+    for (const std::uint32_t index :
+         {first_absent_rdpmc_index(emulated), 64U, 0x100U, 0x8000U, 0x1'0003U, 1U << 29}) {
       EXPECT_THAT(try_rdpmc(index, emulated), Faults());
     }
   }
@@ -78,6 +79,16 @@ PMU_TEST(Rdpmc, HighIndexBitsFault, authority::rdpmc,
 PMU_TEST(Rdpmc, UserModeNeedsPce, authority::rdpmc,
          "in ring 3 it raises #GP unless CR4.PCE is set") {
   expect_cr4_to_guard_user_mode(false);
+}
+
+// With enable_vmware_backdoor, KVM answers three indexes with the host's TSC and two clocks.
+PMU_TEST(Rdpmc, VmwareIndexesFault, authority::rdpmc,
+         "the indexes of VMware's clocks raise #GP, unless the host has asked for them") {
+  const auto& kvm_host = pool().platform().kvm_host;
+  require_setup(!kvm_host || !kvm_host->kvm_has("enable_vmware_backdoor", "Y"),
+                "needs kvm.enable_vmware_backdoor=N");
+  for (const std::uint32_t index : {0x1'0000U, 0x1'0001U, 0x1'0002U})
+    EXPECT_THAT(try_rdpmc(index), Faults());
 }
 
 // AMD's CPUs check the index and the ring before they exit, so only these reach KVM's own checks.

@@ -1,0 +1,137 @@
+// A VMM chooses the guest's IA32_PERF_CAPABILITIES, and with it the PEBS, the LBR and the aliases.
+#include "suites/api/api.hpp"
+
+namespace vpmu {
+namespace {
+
+constexpr std::uint64_t lbr_format = 0x3f;
+// The format, with the trap, register and baseline bits.
+constexpr std::uint64_t pebs_bits = 0xfc0 | intel::capability_adaptive_pebs;
+
+struct PerfCapabilities : ApiSuite {
+  void check_prerequisites() override {
+    require(pmu().has_perf_capabilities, "needs PDCM");
+    offered = system().perf_capabilities();
+  }
+
+  // Whether a new vCPU takes the value, once `change` has been at its CPUID leaf 1.
+  bool takes(std::uint64_t value, const std::function<void(CpuidResult&)>& change = {}) {
+    kvm::CpuidTable cpuid = system().cpuid();
+    CpuidResult words = cpuid(leaf::features);
+    if (change) change(words);
+    cpuid.set(leaf::features, words);
+    if (!other_) other_.emplace(system());
+    const kvm::VcpuFd vcpu(*other_, vcpus_++);
+    EXPECT_THAT(vcpu.set_cpuid(cpuid), Is(0));
+    const bool taken = vcpu.write(intel::perf_capabilities, value);
+    if (taken) {
+      EXPECT_THAT(vcpu.read(intel::perf_capabilities), Gives(value));
+    }
+    return taken;
+  }
+
+  // Those of the two kinds of record that KVM offers.
+  std::vector<std::uint64_t> formats() const {
+    std::vector<std::uint64_t> found{offered & lbr_format, offered & pebs_bits};
+    std::erase(found, 0);
+    require(!found.empty(), "needs PEBS or model-specific LBRs");
+    return found;
+  }
+
+  std::uint64_t offered = 0;
+
+ private:
+  std::optional<kvm::VmFd> other_;
+  unsigned vcpus_ = 0;
+};
+
+PMU_TEST(PerfCapabilities, EachFeatureStandsAlone, authority::api,
+         "with none or any one, the guest reads that value, and has just that one's registers") {
+  require_msr_faults();
+  for (const std::uint64_t kept : {0UL, intel::capability_full_width, lbr_format, pebs_bits}) {
+    switch_to({.direct = true, .shape = {.capabilities = kept}});
+    const std::uint64_t value = offered & kept;
+    EXPECT_THAT(try_read(intel::perf_capabilities), Reads(value));
+    for (const auto& [msr, bits] :
+         {std::pair{intel::full_width_counter(0), intel::capability_full_width},
+          {intel::lbr_top, lbr_format},
+          {intel::pebs_enable, pebs_bits}}) {
+      EXPECT_THAT(try_read(msr), (value & bits) != 0 ? DoesNotFault() : Faults());
+      EXPECT_THAT(try_write(msr, 0), (value & bits) != 0 ? DoesNotFault() : Faults());
+    }
+    EXPECT_THAT(run(taking_pmis().then(overflow_of(first, true)).count_pmis())[0], SawPmis(1));
+    EXPECT_THAT(count(first, Event::branches, loop()), CountedExactly());
+  }
+}
+
+PMU_TEST(PerfCapabilities, OtherBitsAreRefused, authority::api,
+         "each bit that KVM does not offer is refused") {
+  const kvm::VmFd other(system());
+  const kvm::VcpuFd vcpu(other);
+  ASSERT_THAT(vcpu.set_cpuid(system().cpuid()), Is(0));
+  for (const unsigned position : bits_of(~offered)) {
+    EXPECT_THAT(vcpu.write(intel::perf_capabilities, offered | bit(position)), IsRefused())
+        << "bit " << position;
+  }
+  EXPECT_THAT(vcpu.write(intel::perf_capabilities, offered), IsTaken());
+}
+
+PMU_TEST(PerfCapabilities, FormatsAreTheHosts, authority::kvm,
+         "a record's format is refused if any of its bits is missing") {
+  for (const std::uint64_t format : formats()) {
+    EXPECT_THAT(takes(format), IsTaken());
+    for (const unsigned position : bits_of(format)) {
+      const std::uint64_t other = format ^ bit(position);
+      if ((other & (lbr_format | 0xf00)) == 0) continue;  // that is no format at all
+      EXPECT_THAT(takes(other), IsRefused()) << fmt::format("{:#x}", other);
+    }
+  }
+}
+
+PMU_TEST(PerfCapabilities, FormatsNeedTheHostsModel, authority::kvm,
+         "with another CPU model, a format is refused and full-width writes are not") {
+  const auto another_model = [](CpuidResult& words) { words.eax ^= 1U << 4; };
+  for (const std::uint64_t format : formats())
+    EXPECT_THAT(takes(format, another_model), IsRefused());
+  EXPECT_THAT(takes(intel::capability_full_width, another_model), IsTaken());
+}
+
+PMU_TEST(PerfCapabilities, PebsNeedsTheDebugStore, authority::kvm,
+         "PEBS is refused if CPUID lacks DS or DTES64") {
+  const std::uint64_t pebs = offered & pebs_bits;
+  require(pebs != 0, "needs PEBS");
+  EXPECT_THAT(takes(pebs), IsTaken());
+  EXPECT_THAT(takes(pebs, [](CpuidResult& words) { words.edx &= ~feature::edx_debug_store; }),
+              IsRefused());
+  EXPECT_THAT(
+      takes(pebs, [](CpuidResult& words) { words.ecx &= ~feature::ecx_64_bit_debug_store; }),
+      IsRefused());
+}
+
+PMU_TEST(PerfCapabilities, NothingShowsWithoutPdcm, authority::kvm,
+         "without PDCM in CPUID, the vCPU has no full-width alias") {
+  kvm::CpuidTable cpuid = system().cpuid();
+  CpuidResult words = cpuid(leaf::features);
+  words.ecx &= ~feature::ecx_perf_capabilities;
+  cpuid.set(leaf::features, words);
+  const kvm::VmFd other(system());
+  const kvm::VcpuFd vcpu(other);
+  ASSERT_THAT(vcpu.set_cpuid(cpuid), Is(0));
+  std::ignore = vcpu.write(intel::perf_capabilities, intel::capability_full_width);
+  EXPECT_THAT(vcpu.write(intel::full_width_counter(2), 1), IsRefused());
+  EXPECT_THAT(vcpu.write(intel::counter(2), 1), IsTaken());
+}
+
+// A second write refreshed the PMU under a running guest. Fixed by 0094f62c7eaa (Linux 6.4).
+PMU_TEST(PerfCapabilities, AreFixedOnceTheVcpuHasRun, authority::api,
+         "then another value is refused, and the same one is taken and changes nothing") {
+  run(program().set(first, mark_for(first)));
+  EXPECT_THAT(host_write(intel::perf_capabilities, offered), IsTaken());
+  EXPECT_THAT(try_read(pmu().value_register(first)), Reads(mark_for(first)));
+  const bool taken = host_write(intel::perf_capabilities, offered ^ intel::capability_full_width);
+  if (taken) host_write(intel::perf_capabilities, offered);
+  EXPECT_THAT(taken, IsRefused());
+}
+
+}  // namespace
+}  // namespace vpmu

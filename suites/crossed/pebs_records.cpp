@@ -1,0 +1,119 @@
+// Each of PEBS's settings, with its opposite.
+#include "suites/crossed/gap.hpp"
+#include "suites/msr/pebs.hpp"
+
+namespace vpmu {
+namespace {
+
+struct PebsRecords : WithGap<PebsSuite> {
+  // That many periods and a half, with the gap in the first of them.
+  Program periods(std::uint64_t count) {
+    return program().user_loop(period / 2).then(gap()).user_loop(count * period);
+  }
+};
+
+GAP_TEST(PebsRecords, ComeEachPeriod, PebsSuite::manual,
+         "the first comes at the counter's value, and each other at the reload value") {
+  const Program longer =
+      program().store(intel::ds::pebs_reload(0), -2 * period & pmu().max_value(first));
+  EXPECT_THAT(run(prepared().then(sampling_on()).then(periods(3)).then(stopped()))[0],
+              holds_records(3));
+  EXPECT_THAT(run(prepared().then(longer).then(sampling_on()).then(periods(3)).then(stopped()))[0],
+              holds_records(2));
+}
+
+GAP_TEST(PebsRecords, StartWithTheEnableBit, PebsSuite::manual,
+         "setting it for a running counter brings records") {
+  EXPECT_THAT(run(prepared()
+                      .enable(first, {.event = Event::branches, .rings = Rings::user})
+                      .user_loop(period / 4)
+                      .write(intel::pebs_enable, first.global_bit())
+                      .then(periods(2))
+                      .then(stopped()))[0],
+              holds_records(2));
+}
+
+GAP_TEST(PebsRecords, StopWithTheEnableBit, PebsSuite::manual,
+         "once it is clear, an overflow writes no record and raises no PMI, and is flagged") {
+  const auto seen = run(prepared()
+                            .then(sampling_on())
+                            .user_loop(period + period / 4)
+                            .write(intel::pebs_enable, 0)
+                            .then(periods(1))
+                            .then(stopped())
+                            .count_pmis()
+                            .read_status());
+  EXPECT_THAT(seen[0], holds_records(1));
+  EXPECT_THAT(seen[1], SawPmis(0));
+  EXPECT_THAT(seen[2], HasBitsSet(first.global_bit()));
+}
+
+GAP_TEST(PebsRecords, ObeyTheRingFilter, PebsSuite::manual,
+         "they come only for the ring selected") {
+  for (const Rings rings : {Rings::kernel, Rings::user}) {
+    EXPECT_THAT(run(prepared()
+                        .then(sampling_on(first, rings))
+                        .loop(period + period / 2)
+                        .then(periods(3))
+                        .then(stopped()))[0],
+                holds_records(rings == Rings::user ? 3 : 1));
+  }
+}
+
+GAP_TEST(PebsRecords, ObeyGlobalControl, PebsSuite::manual,
+         "none comes while the counter's bit of global control is clear") {
+  const auto seen = run(prepared()
+                            .then(sampling_on())
+                            .set_global_control(0)
+                            .then(periods(2))
+                            .load(intel::ds::pebs_index)
+                            .set_global_control(first.global_bit())
+                            .then(periods(2))
+                            .then(stopped()));
+  EXPECT_THAT(seen[0], holds_records(0));
+  EXPECT_THAT(seen[1], holds_records(2));
+}
+
+GAP_TEST(PebsRecords, RaiseAPmiAtTheThreshold, PebsSuite::manual,
+         "one record short of it there is no PMI and no flag, and at it there are both") {
+  const auto seen = run(prepared(3)
+                            .then(sampling_on())
+                            .then(periods(2))
+                            .count_pmis()
+                            .read_status()
+                            .user_loop(period)
+                            .then(gap())
+                            .then(stopped())
+                            .count_pmis()
+                            .read_status()
+                            .clear_status(intel::status_buffer_overflow));
+  EXPECT_THAT(seen[0], SawPmis(0));
+  EXPECT_THAT(seen[1], HasBitsClear(intel::status_buffer_overflow));
+  EXPECT_THAT(seen[3], SawPmis(1));
+  EXPECT_THAT(seen[4], HasBitsSet(intel::status_buffer_overflow));
+}
+
+GAP_TEST(PebsRecords, FollowTheArea, PebsSuite::manual,
+         "after a write to IA32_DS_AREA, they go to the new area's buffer alone") {
+  namespace ds = intel::ds;
+  constexpr std::uint32_t other = 0x800;
+  const auto seen = run(prepared()
+                            .store(other + ds::pebs_base, ds_address + record(8))
+                            .store(other + ds::pebs_index, ds_address + record(8))
+                            .store(other + ds::pebs_maximum, ds_address + record(capacity))
+                            .store(other + ds::pebs_threshold, ds_address + record(capacity))
+                            .store(other + ds::pebs_reload(0), -period & pmu().max_value(first))
+                            .then(sampling_on())
+                            .user_loop(period + period / 4)
+                            .write(intel::pebs_enable, 0)
+                            .write(intel::ds_area, ds_address + other)
+                            .write(intel::pebs_enable, first.global_bit())
+                            .then(periods(2))
+                            .then(stopped())
+                            .load(other + ds::pebs_index));
+  EXPECT_THAT(seen[0], holds_records(1));
+  EXPECT_THAT(seen[1], holds_records(8 + 2));
+}
+
+}  // namespace
+}  // namespace vpmu

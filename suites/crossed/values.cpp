@@ -1,0 +1,180 @@
+// What a counter holds, and when it overflows.
+#include "suites/crossed/each_kind.hpp"
+
+namespace vpmu {
+namespace {
+
+COUNTER_TEST(HoldsItsWholeWidth, authority::counters,
+             "each bit of a value reads back, set and clear, by RDMSR and by RDPMC") {
+  require_wide_writes();
+  for (const std::uint64_t pattern : {0x5555'5555'5555'5555UL, 0xaaaa'aaaa'aaaa'aaaaUL}) {
+    const auto value_for = [&](Counter counter) {
+      return (pattern ^ counter.slot()) & pmu().max_value(counter);
+    };
+    Program all = program();
+    for (const Counter counter : counters()) all.set(counter, value_for(counter));
+    all.then(gap());
+    for (const Counter counter : counters()) all.read(counter).rdpmc(counter);
+    const auto seen = run(all);
+    for (std::size_t index = 0; index < seen.size(); ++index)
+      EXPECT_THAT(seen[index], Reads(value_for(counters()[index / 2])));
+  }
+}
+
+COUNTER_TEST(CarriesWithoutOverflow, authority::counters,
+             "a count carries into bit 32 and into the top bit, with no PMI and no flag") {
+  require_wide_writes();
+  for (const Counter counter : counters()) {
+    for (const std::uint64_t boundary : {bit(32), pmu().max_value(counter) / 2 + 1}) {
+      Program steps = taking_pmis()
+                          .set(counter, boundary - 100)
+                          .enable(counter, in_rings(counter, Rings::user, true))
+                          .then(gap())
+                          .user_loop(turns)
+                          .disable(counter)
+                          .read(counter)
+                          .count_pmis();
+      if (pmu().has_global_control()) steps.read_status();
+      const auto seen = run(steps);
+      EXPECT_THAT(seen[0], CountedExactly());
+      EXPECT_THAT(seen[0].value(), IsAtLeast(boundary));
+      EXPECT_THAT(seen[1], SawPmis(0));
+      if (seen.size() > 2) {
+        EXPECT_THAT(seen[2], HasBitsClear(pmu().counter_bits()));
+      }
+    }
+  }
+}
+
+COUNTER_TEST(CountsOn, authority::counters,
+             "a running counter loses nothing, of real instructions or of emulated ones") {
+  for (const Counter counter : counters()) {
+    const Program work = loop().loop(exiting_turns, Body::cpuid);
+    EXPECT_THAT(count(counter, event_of(counter), program().then(work).then(gap()).then(work)),
+                CountedExactly());
+  }
+}
+
+COUNTER_TEST(KeepsItsCountWhileStopped, authority::counters,
+             "a stopped counter holds still, and then goes on from there") {
+  for (const Counter counter : counters()) {
+    const auto seen = run(program()
+                              .enable(counter, event_of(counter))
+                              .loop(turns)
+                              .enable(counter, {.event = event_of(counter), .enabled = false})
+                              .read(counter)
+                              .then(gap())
+                              .loop(turns)
+                              .read(counter)
+                              .enable(counter, event_of(counter))
+                              .loop(turns)
+                              .disable(counter)
+                              .read(counter));
+    EXPECT_THAT(seen[1], Reads(seen[0].value()));
+    EXPECT_THAT(seen[2], CountedExactly());
+  }
+}
+
+COUNTER_TEST(TakesAWideValueWhileRunning, authority::counters,
+             "a write of more than 32 bits replaces the count") {
+  require_wide_writes();
+  for (const Counter counter : counters()) {
+    const std::uint64_t wide = pmu().max_value(counter) / 3;
+    EXPECT_THAT(count(counter, event_of(counter),
+                      loop().then(gap()).set(counter, wide).loop(turns).then(gap()).loop(turns)),
+                CountedExactly());
+  }
+}
+
+COUNTER_TEST(KeepsItsDistanceToOverflow, authority::overflow,
+             "the PMI comes no sooner than the wrap, within the skid after it, and once") {
+  constexpr std::uint64_t near = 128;
+  for (const Counter counter : exact_counters()) {
+    const auto seen = run(taking_pmis()
+                              .set_before_overflow(counter, period)
+                              .enable(counter, in_rings(counter, Rings::user, true))
+                              .user_loop(turns_for(counter, period / 2))
+                              .then(gap())
+                              .user_loop(turns_for(counter, period / 2 - near))
+                              .count_pmis()
+                              .read(counter)
+                              .user_loop(turns_for(counter, 2 * near + skid()))
+                              .count_pmis()
+                              .user_loop(2 * period)
+                              .disable(counter)
+                              .count_pmis()
+                              .read(counter));
+    if (!has_wrapped(counter, seen[1])) {
+      EXPECT_THAT(seen[0], SawPmis(0));
+    }
+    EXPECT_THAT(seen[2], SawPmis(1));
+    EXPECT_THAT(seen[3], SawPmis(1));
+    EXPECT_THAT(seen[4], CountedExactly());
+  }
+}
+
+COUNTER_TEST(KeepsItsFlagUntilCleared, authority::global,
+             "an overflow stays flagged and raises no second PMI, and a cleared flag stays clear") {
+  require_global_control();
+  for (const Counter counter : counters()) {
+    const auto seen = run(taking_pmis()
+                              .then(overflow_of(counter, true))
+                              .then(gap())
+                              .read_status()
+                              .clear_status(counter.global_bit())
+                              .then(gap())
+                              .read_status()
+                              .count_pmis());
+    EXPECT_THAT(seen[0], HasBits(pmu().counter_bits(), counter.global_bit()));
+    EXPECT_THAT(seen[1], HasBitsClear(pmu().counter_bits()));
+    EXPECT_THAT(seen[2], SawPmis(1));
+  }
+}
+
+COUNTER_TEST(IsRearmedByItsHandler, authority::overflow,
+             "a handler that only writes the counter gets a PMI each period") {
+  constexpr std::uint64_t samples = 3;
+  const std::uint64_t events = period_for(samples);
+  for (const Counter counter : exact_counters()) {
+    const auto seen = run(
+        program()
+            .route_pmi(Delivery::nmi)
+            .on_pmi(
+                program().set_before_overflow(counter, events).then(gap()).route_pmi(Delivery::nmi))
+            .set_before_overflow(counter, events)
+            .enable(counter, in_rings(counter, Rings::user, true))
+            .user_loop(turns_for(counter, samples * events + events / 2))
+            .disable(counter)
+            .count_pmis());
+    EXPECT_THAT(seen[0], SawPmis(samples));
+  }
+}
+
+COUNTER_TEST(OverflowsOnAnEmulatedInstruction, authority::overflow,
+             "an overflow on or beside CPUID is flagged, and raises a PMI just if INT is set") {
+  constexpr std::uint64_t longest_turn = 5;
+  const Counter counter = exact_counters().back();
+  for (const bool interrupt : {true, false}) {
+    for (std::uint64_t events = 100; events < 100 + longest_turn; ++events) {
+      Program steps =
+          taking_pmis()
+              .set_before_overflow(counter, events)
+              .enable(counter,
+                      {.event = Event::instructions, .rings = Rings::user, .interrupt = interrupt})
+              .then(gap())
+              .user_loop(exiting_turns / 2, Body::cpuid)
+              .user_loop(skid())
+              .disable(counter)
+              .count_pmis();
+      if (pmu().has_global_control()) steps.read_status().clear_status(counter.global_bit());
+      const auto seen = run(steps);
+      EXPECT_THAT(seen[0], SawPmis(interrupt ? 1 : 0));
+      if (seen.size() > 1) {
+        EXPECT_THAT(seen[1], HasBits(pmu().counter_bits(), counter.global_bit()));
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace vpmu
