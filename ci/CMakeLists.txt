@@ -50,6 +50,13 @@ foreach(name domain_start many_exits merge_results)
   add_dependencies(benchmarks ${program})
 endforeach()
 
+vpmu_library(mutants IN selftest/mutants USES vpmu_run EXCEPT selftest/mutants/main.cpp)
+set_target_properties(vpmu_mutants PROPERTIES EXCLUDE_FROM_ALL ON)
+add_executable(kvm-mutants EXCLUDE_FROM_ALL selftest/mutants/main.cpp)
+target_link_libraries(kvm-mutants PRIVATE vpmu_mutants vpmu_suites CLI11::CLI11)
+target_compile_options(kvm-mutants PRIVATE -O0)
+add_dependencies(system-tests kvm-mutants)
+
 # ci/fuzz-parser links it with libFuzzer. Here it is only compiled and linted.
 add_library(fuzz-parser OBJECT EXCLUDE_FROM_ALL selftest/fuzz/fuzz_parser.cpp)
 target_link_libraries(fuzz-parser PRIVATE vpmu_reproducer)

@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <termios.h>
 
@@ -17,6 +16,7 @@
 #include "vm-images/lab-host/extras.hpp"
 #include "vm-images/lab-host/frames.hpp"
 #include "vm-images/lab-host/libvirt_probe.hpp"
+#include "vm-images/lab-host/modules.hpp"
 
 namespace vpmu::lab {
 namespace {
@@ -66,18 +66,6 @@ void require_tsc_rate() {
     if (line.starts_with("cpu MHz") && !line.ends_with(" 0.000")) return;
   }
   throw SetupError("the lab host's kernel could not measure its TSC; it needs CONFIG_X86_PM_TIMER");
-}
-
-// Parameters come from the kernel's command line, where a built-in KVM finds them too.
-void load_module(const fs::path& file) {
-  const std::string prefix = file.stem().string() + '.';
-  std::string parameters;
-  for (const std::string& word : split(read_setting("/proc/cmdline").value_or(""), ' ')) {
-    if (word.starts_with(prefix)) parameters += word.substr(prefix.size()) + ' ';
-  }
-  const UniqueFd module(open(file.c_str(), O_RDONLY | O_CLOEXEC));
-  checked(syscall(SYS_finit_module, module.get(), parameters.c_str(), 0),
-          "the lab host's kernel refused the module " + file.stem().string());
 }
 
 // Returns what libvirt was given.

@@ -1,0 +1,68 @@
+# shellcheck shell=bash
+# Sourced by the scripts that build KVM's modules for a stack's kernel, from Debian's linux-source.
+# shellcheck source=ci/selftest/faults/sources.sh
+source "$(dirname "${BASH_SOURCE[0]}")/sources.sh"
+
+# Sets $version, $work (a folder in the cache) and $kvm (arch/x86/kvm in it), and holds that folder
+# until close_kvm_tree: open_kvm_tree STACK
+open_kvm_tree() {
+  version=$(kernel_of_stack "$1")
+  work=$cache/kvm-$version
+  mkdir -p "$work"
+  exec 8>"$work/lock"
+  flock 8
+  [[ -s $work/package ]] || package_of_kernel "$version" >"$work/package"
+  release=$(sed 's/^linux-image-//' "$work/package")
+  base=${release%-cloud-amd64}
+  headers=$work/tree/usr/src/linux-headers-$base-common
+  kvm=$headers/arch/x86/kvm
+}
+
+close_kvm_tree() { exec 8>&-; }
+
+# A newer Debian's build tools need its libraries, so they are made to run on those.
+bring_libraries_for() {
+  local libraries tool
+  libraries=$("$vpmucheck" lab fetch --unpack {libc6,libelf1t64,libxxhash0,libzstd1,zlib1g}/trixie)
+  libraries+=/usr/lib/x86_64-linux-gnu
+  for tool; do
+    mv "$tool" "$tool.elf"
+    printf '#!/bin/bash\nexec %q --library-path %q %q "$@"\n' "$libraries/ld-linux-x86-64.so.2" \
+      "$libraries" "$tool.elf" >"$tool"
+    chmod +x "$tool"
+  done
+}
+
+# Leaves $kvm as Debian has it. It undoes only the last edits, so that make has little to do.
+restore_kvm() {
+  local parts tools
+  if [[ ! -d $work/pristine ]]; then
+    parts=$("$vpmucheck" lab fetch --unpack "linux-headers-$release" "linux-headers-$base-common" \
+      "linux-kbuild-$base")
+    say "unpacking KVM's source"
+    rm -rf "$work/tree" "$work/pristine.partial"
+    cp -a "$parts" "$work/tree"
+    tools=("$work/tree/usr/lib/linux-kbuild-$base"/{scripts/mod/modpost.real-lsb-64,tools/objtool/objtool.real-x86})
+    [[ $(ldd "${tools[@]}" 2>&1) != *"not found"* ]] || bring_libraries_for "${tools[@]}"
+    unpack_source "$version" "$headers" "linux-source-${version%.*}"/{arch/x86/kvm,virt}
+    cp -a "$kvm" "$work/pristine.partial"
+    mv "$work/pristine.partial" "$work/pristine"
+  fi
+  (cd "$work/pristine" && find . -type f ! -exec cmp -s {} "$kvm/{}" \; -exec cp {} "$kvm/{}" \;)
+}
+
+# Builds kvm.ko and each vendor's module, and copies them: make_kvm FOLDER VENDOR...
+make_kvm() {
+  local folder=$1 vendor wanted=() modules=("$kvm/kvm.ko")
+  shift
+  for vendor; do
+    wanted+=("CONFIG_KVM_${vendor^^}=m")
+    modules+=("$kvm/kvm-$vendor.ko")
+  done
+  # This machine's gcc may be older than the kernel's, and lack -fmin-function-alignment.
+  make -s -j"$(nproc)" -C "$headers" O="$work/tree/usr/src/linux-headers-$release" \
+    M="$kvm" CC=gcc KCFLAGS='-g0 -w' CONFIG_CC_HAS_MIN_FUNCTION_ALIGNMENT= \
+    CONFIG_DEBUG_INFO_BTF_MODULES= CONFIG_KVM_{AMD,INTEL}= "${wanted[@]}" modules >&2
+  mkdir -p "$folder"
+  cp "${modules[@]}" "$folder"
+}

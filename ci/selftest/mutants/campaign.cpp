@@ -1,0 +1,210 @@
+#include "ci/selftest/mutants/campaign.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <mutex>
+
+#include "ci/selftest/mutants/score.hpp"
+#include "harness/base/progress.hpp"
+#include "harness/lab/capacity.hpp"
+
+namespace vpmu::mutants {
+namespace {
+
+constexpr std::array pmu_files{"pmu.c", "pmu.h", "svm/pmu.c", "vmx/pmu_intel.c"};
+
+using Hosts = std::vector<std::pair<std::string, lab::Options>>;
+
+// The other CPUs take no path through these files that none of these takes.
+Hosts kinds_of_host() {
+  return {{"ice-lake-sp", {.cpu = "ice-lake-sp"}},
+          {"ice-lake-sp-mediated", {.mediated = true, .cpu = "ice-lake-sp"}},
+          {"genoa", {.cpu = "genoa"}},
+          {"genoa-mediated", {.mediated = true, .cpu = "genoa"}},
+          {"genoa-without-pmu", {.append = {"kvm.enable_pmu=N"}, .cpu = "genoa"}}};
+}
+
+void in_parallel(const std::vector<std::function<void()>>& tasks) {
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    try {
+      for (std::size_t index = 0; (index = next++) < tasks.size();) tasks[index]();
+    } catch (...) {
+      next = tasks.size();
+      throw;
+    }
+  };
+  std::vector<std::future<void>> workers(lab::hosts_that_fit());
+  for (auto& worker : workers) worker = std::async(std::launch::async, work);
+  for (auto& worker : workers) worker.get();
+}
+
+bool reaches(const Survey& survey, const News& test, std::size_t mutant) {
+  return test.reached.contains(mutant) || survey.reached_at_load.contains(mutant);
+}
+
+// A few tests of different topics, of those that reach the mutant most often for their time.
+std::vector<Trial> likeliest_trials(const Survey& survey, std::size_t mutant) {
+  constexpr std::size_t tests_tried = 4;
+  std::multimap<double, std::string, std::greater<>> ranked;
+  for (const News& test : survey.tests) {
+    if (!reaches(survey, test, mutant)) continue;
+    const double times = test.reached.contains(mutant) ? test.reached.at(mutant) : 1;
+    ranked.emplace(times / test.seconds, test.trial.test);
+  }
+  std::vector<Trial> trials;
+  std::set<std::string> topics;
+  for (const auto& [rank, id] : ranked) {
+    if (topics.size() < tests_tried && topics.insert(id.substr(0, id.find('.'))).second)
+      trials.push_back({id, {mutant}});
+  }
+  return trials;
+}
+
+// Every test that reaches any of them.
+std::vector<Trial> all_trials(const Survey& survey, const Numbers& group) {
+  std::vector<Trial> trials;
+  for (const News& test : survey.tests) {
+    Trial trial{test.trial.test};
+    std::ranges::copy_if(group, std::inserter(trial.mutants, trial.mutants.end()),
+                         [&](std::size_t one) { return reaches(survey, test, one); });
+    if (!trial.mutants.empty()) trials.push_back(std::move(trial));
+  }
+  return trials;
+}
+
+// Most mutants fail the first tests that reach them, so a first pass tries each alone on a few. The
+// second runs all tests, with many mutants on at once. One of them may hide another, which can only
+// lower the score: a mutant is caught only by a test that fails with it alone.
+class Campaign {
+ public:
+  explicit Campaign(const CampaignOptions& options)
+      : folder_(options.folder), score_(load_score(folder_)) {
+    if (options.retries_survivors) {
+      score_.finished.clear();
+      score_.surveys.clear();
+      save_surveys(score_, folder_);
+      save_score(score_, folder_);
+    }
+    for (const auto& [name, host] : hosts_)
+      links_.try_emplace(name, host, folder_ / "modules", score_.drawn.size());
+  }
+
+  const Score& run() {
+    survey_hosts();
+    for (const auto& [host, options] : hosts_) try_each_alone(host);
+    for (const auto& [host, options] : hosts_) try_in_groups(host);
+    return score_;
+  }
+
+ private:
+  void survey_hosts() {
+    std::vector<std::function<void()>> tasks;
+    for (const auto& [host, options] : hosts_) {
+      if (score_.surveys.contains(host)) continue;
+      tasks.emplace_back([this, name = host] {
+        say(name + ": finding which tests reach which mutants");
+        const Survey survey = links_.at(name).survey();
+        const std::scoped_lock lock(mutex_);
+        score_.surveys[name] = survey;
+        save_surveys(score_, folder_);
+      });
+    }
+    in_parallel(tasks);
+  }
+
+  Numbers left_for(const std::string& pass, const std::string& host) {
+    const Survey& survey = score_.surveys.at(host);
+    Numbers left;
+    for (std::size_t one = 0; one < score_.drawn.size(); ++one) {
+      if (!score_.caught.contains(one) && !score_.finished[pass].contains(one) &&
+          std::ranges::any_of(survey.tests,
+                              [&](const News& test) { return reaches(survey, test, one); })) {
+        left.insert(one);
+      }
+    }
+    say(fmt::format("{}: {} to try; {} are caught", pass, left.size(), score_.caught.size()));
+    return left;
+  }
+
+  void try_each_alone(const std::string& host) {
+    constexpr std::size_t in_one_task = 24;
+    const std::string pass = host + ", each alone";
+    std::vector<std::function<void()>> tasks;
+    for (Numbers left = left_for(pass, host); !left.empty();) {
+      Numbers some;
+      std::vector<Trial> trials;
+      while (!left.empty() && some.size() < in_one_task) {
+        const std::size_t one = *some.insert(left.extract(left.begin())).position;
+        std::ranges::move(likeliest_trials(score_.surveys.at(host), one),
+                          std::back_inserter(trials));
+      }
+      tasks.emplace_back([=, this] { carry_out(pass, host, some, trials, {}); });
+    }
+    in_parallel(tasks);
+  }
+
+  // Neighbours are the likeliest to hide each other, so they are dealt to different groups.
+  void try_in_groups(const std::string& host) {
+    constexpr std::size_t number_of_groups = 4;
+    const std::string pass = host + ", in groups";
+    std::array<Numbers, number_of_groups> groups;
+    for (std::size_t dealt = 0; const std::size_t one : left_for(pass, host))
+      groups.at(dealt++ % groups.size()).insert(one);
+    std::vector<std::function<void()>> tasks;
+    for (const Numbers& group : groups) {
+      tasks.emplace_back([=, this] {
+        carry_out(pass, host, group, all_trials(score_.surveys.at(host), group), group);
+      });
+    }
+    in_parallel(tasks);
+  }
+
+  void carry_out(const std::string& pass, const std::string& host, const Numbers& mutants,
+                 const std::vector<Trial>& trials, const Numbers& kept_on) {
+    links_.at(host).run_trials(score_.surveys.at(host), trials, kept_on,
+                               [&](const Trial& trial, const std::string& failure) {
+                                 const std::scoped_lock lock(mutex_);
+                                 score_.caught[*trial.mutants.begin()] = {host, trial.test,
+                                                                          failure};
+                                 save_score(score_, folder_);
+                               });
+    const std::scoped_lock lock(mutex_);
+    score_.finished[pass].insert(mutants.begin(), mutants.end());
+    save_score(score_, folder_);
+  }
+
+  const Hosts hosts_ = kinds_of_host();
+  fs::path folder_;
+  Score score_;
+  std::map<std::string, LabLink> links_;
+  std::mutex mutex_;
+};
+
+}  // namespace
+
+void plant(const fs::path& kvm, const fs::path& folder, std::size_t count, std::uint64_t seed) {
+  std::vector<Mutant> all;
+  for (const char* file : pmu_files)
+    std::ranges::move(mutants_of(file, read_file(kvm / file)), std::back_inserter(all));
+  const Score score{all.size(), draw(all, count, seed)};
+  for (const char* file : pmu_files) {
+    // The others include the header.
+    const std::string start =
+        file == std::string("pmu.h") ? "#include \"mutant_switch.h\"\n#line 1\n" : "";
+    write_file(kvm / file, start + planted(file, read_file(kvm / file), score.drawn));
+  }
+  save_score(score, folder);
+  save_surveys(score, folder);
+}
+
+bool run_campaign(const CampaignOptions& options) {
+  const Unseen unseen = load_unseen(options.unseen);
+  const UniqueFd lock = claim_folder(options.folder);
+  return print_score(Campaign(options).run(), unseen);
+}
+
+}  // namespace vpmu::mutants

@@ -1,0 +1,107 @@
+#include "ci/selftest/mutants/lab_link.hpp"
+
+#include <algorithm>
+
+#include "harness/base/errors.hpp"
+#include "harness/lab/emulator.hpp"
+
+namespace vpmu::mutants {
+namespace {
+
+sysroot::Sysroot sysroot_for(lab::Options options, const fs::path& modules) {
+  const Vendor vendor = lab::required_vendor(options).value();
+  options.modules = {modules / "kvm.ko", modules / fmt::format("kvm-{}.ko", name_of(vendor))};
+  return resolve(lab::host_spec_for(options, vendor));
+}
+
+void leave_out(std::size_t mutant, Orders& orders) {
+  orders.kept_on.erase(mutant);
+  for (Trial& trial : orders.trials) trial.mutants.erase(mutant);
+}
+
+}  // namespace
+
+LabLink::LabLink(lab::Options options, const fs::path& modules, std::size_t mutants)
+    : sysroot_(sysroot_for(options, modules)), mutants_(mutants) {
+  const model::Config cpu = lab::cpu_for(options, lab::required_vendor(options).value(), false);
+  boot_ = {.emulator = lab::emulator(std::nullopt),
+           .cpu = cpu,
+           .kernel_arguments = lab::kernel_arguments_for(options, cpu.cpu),
+           .uses_snapshot = true,
+           .command = {sysroot::harness_in_image, worker_verb},
+           .timeout = 30s,  // for which the harness would wait for a guest
+           .on_console = [](const std::string&) {}};
+}
+
+std::optional<std::string> LabLink::boot(Orders orders,
+                                         const std::function<void(const News&)>& listen) const {
+  orders.cpu = {std::string(boot_.cpu.cpu.name), boot_.cpu.cpu.max_skid};
+  orders.mutants = mutants_;
+  sysroot::Sysroot sysroot = sysroot_;
+  sysroot.extras.add_text(orders_in_image, nlohmann::json(orders).dump());
+  std::string line;
+  std::string errors;
+  lab::Boot boot = boot_;
+  boot.on_errors = [&](std::string_view bytes) { errors += bytes; };
+  boot.on_output = [&](std::string_view bytes) {
+    for (const char byte : bytes) {
+      line += byte;
+      if (byte == '\n') listen(nlohmann::json::parse(std::exchange(line, {})).get<News>());
+    }
+  };
+  try {
+    if (lab::run_in_lab_host(std::move(sysroot), boot) == 0) return std::nullopt;
+    return "the harness ended: " + errors;
+  } catch (const VmDied& death) {
+    return death.what();
+  }
+}
+
+Survey LabLink::survey() const {
+  Survey found;
+  const auto death = boot({.is_survey = true}, [&](const News& news) {
+    if (news.kind == News::Kind::surveyed) found.tests.push_back(news);
+    if (news.kind != News::Kind::loaded) return;
+    for (const auto& [mutant, times] : news.reached) found.reached_at_load.insert(mutant);
+  });
+  if (death) throw SetupError("on {}, {}", boot_.cpu.cpu.name, *death);
+  return found;
+}
+
+// A death may be an earlier mutant's doing, so it counts only in the first trial of a boot.
+void LabLink::run_trials(const Survey& survey, std::vector<Trial> trials, const Numbers& kept_on,
+                         const OnCatch& on_catch) const {
+  Orders left{
+      .reached_at_load = survey.reached_at_load, .trials = std::move(trials), .kept_on = kept_on};
+  while (!left.trials.empty()) {
+    std::vector<Trial> started;
+    const std::size_t before = left.trials.size();
+    const auto death = boot(left, [&](const News& news) {
+      if (news.kind == News::Kind::starting) started.push_back(news.trial);
+      if (news.kind == News::Kind::cleared) left.trials.erase(left.trials.begin());
+      if (news.kind != News::Kind::caught) return;
+      on_catch(news.trial, news.detail);
+      leave_out(*news.trial.mutants.begin(), left);
+    });
+    if (left.trials.empty()) return;
+    if (started.empty()) throw SetupError("{}", death.value_or("the lab host tried nothing"));
+    const Trial suspects = left.trials.front();
+    const bool is_alone = suspects.mutants.size() == 1 && left.kept_on.empty();
+    if (is_alone && left.trials.size() < before) continue;
+    if (is_alone) {
+      // Either it killed the host, or the test failed with it and went on failing without it.
+      on_catch(suspects, death.value_or("the test fails from then on"));
+      leave_out(*suspects.mutants.begin(), left);
+      continue;
+    }
+    std::vector<Trial> singly;
+    for (const std::size_t one : suspects.mutants) singly.push_back({suspects.test, {one}});
+    left.trials.erase(left.trials.begin());
+    run_trials(survey, singly, {}, [&](const Trial& trial, const std::string& failure) {
+      on_catch(trial, failure);
+      leave_out(*trial.mutants.begin(), left);
+    });
+  }
+}
+
+}  // namespace vpmu::mutants

@@ -1,0 +1,40 @@
+// Boots lab hosts with the mutants' modules, and sees their trials through whatever dies.
+#pragma once
+
+#include <functional>
+
+#include "ci/selftest/mutants/orders.hpp"
+#include "harness/lab/lab_host.hpp"
+#include "harness/lab/options.hpp"
+
+namespace vpmu::mutants {
+
+// Which mutants each test reaches on one kind of host.
+struct Survey {
+  Numbers reached_at_load{};
+  std::vector<News> tests{};
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, reached_at_load, tests)
+
+// Several threads may call its members at once.
+class LabLink {
+ public:
+  LabLink(lab::Options options, const fs::path& modules, std::size_t mutants);
+
+  [[nodiscard]] Survey survey() const;
+
+  using OnCatch = std::function<void(const Trial& trial, const std::string& failure)>;
+  void run_trials(const Survey& survey, std::vector<Trial> trials, const Numbers& kept_on,
+                  const OnCatch& on_catch) const;
+
+ private:
+  // Returns why the host or its command ended too soon, if either did.
+  std::optional<std::string> boot(Orders orders,
+                                  const std::function<void(const News&)>& listen) const;
+
+  sysroot::Sysroot sysroot_;
+  lab::Boot boot_;
+  std::size_t mutants_;
+};
+
+}  // namespace vpmu::mutants

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* All mutants are built into KVM at once. Each is on while its element of `mutants_on` is set. */
+#ifndef MUTANT_SWITCH_H
+#define MUTANT_SWITCH_H
+
+/* A parameter's text has a page, and a count takes up to four bytes of it. */
+#define MAX_MUTANTS 1000
+
+extern unsigned char mutants_on[MAX_MUTANTS];
+extern unsigned char mutants_reached[MAX_MUTANTS];
+
+#define MUTANT(number) \
+  (mutants_reached[number] += mutants_reached[number] < 255, mutants_on[number])
+
+#endif

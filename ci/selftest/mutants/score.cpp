@@ -1,0 +1,95 @@
+#include "ci/selftest/mutants/score.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+#include <sstream>
+
+#include "harness/base/errors.hpp"
+
+namespace vpmu::mutants {
+namespace {
+
+using nlohmann::json;
+
+constexpr const char* score_file = "score.json";
+constexpr const char* surveys_file = "surveys.json";
+
+bool is_reached(const Score& score, std::size_t number) {
+  return std::ranges::any_of(score.surveys, [&](const auto& named) {
+    const Survey& survey = named.second;
+    return survey.reached_at_load.contains(number) ||
+           std::ranges::any_of(survey.tests,
+                               [&](const News& test) { return test.reached.contains(number); });
+  });
+}
+
+std::string share(std::size_t part, std::size_t whole) {
+  return fmt::format("{} of {} ({:.1f}%)", part, whole,
+                     100.0 * static_cast<double>(part) / static_cast<double>(whole));
+}
+
+}  // namespace
+
+Score load_score(const fs::path& folder) {
+  const json stored = json::parse(read_file(folder / score_file));
+  return {stored.at("possible"), stored.at("drawn"), stored.at("caught"),
+          json::parse(try_read_file(folder / surveys_file).value_or("{}")), stored.at("finished")};
+}
+
+void save_score(const Score& score, const fs::path& folder) {
+  write_file(folder / score_file, json_for_output({{"possible", score.possible},
+                                                   {"drawn", score.drawn},
+                                                   {"caught", score.caught},
+                                                   {"finished", score.finished}}));
+}
+
+void save_surveys(const Score& score, const fs::path& folder) {
+  write_file(folder / surveys_file, json(score.surveys).dump());
+}
+
+Unseen load_unseen(const fs::path& file) {
+  Unseen unseen;
+  std::vector<std::string> ids;
+  for (const std::string& line : split(read_typed_file(file, "list of mutants", 1 << 20), '\n')) {
+    std::istringstream words(line.substr(0, line.find('#')));
+    std::vector<std::string> found{std::istream_iterator<std::string>(words), {}};
+    if (found.empty()) continue;
+    if (std::isspace(static_cast<unsigned char>(line[0])) == 0) {
+      ids.insert(ids.end(), found.begin(), found.end());
+      continue;
+    }
+    for (const std::string& id : std::exchange(ids, {})) unseen[id] = line;
+  }
+  if (!ids.empty()) throw SetupError("{} gives no reason for {}", file.string(), ids.front());
+  return unseen;
+}
+
+bool print_score(const Score& score, const Unseen& unseen) {
+  std::string text = "Emulated results, from the lab\n";
+  std::size_t hidden = 0;
+  bool is_settled = true;
+  for (std::size_t number = 0; number < score.drawn.size(); ++number) {
+    const Mutant& mutant = score.drawn[number];
+    const bool is_caught = score.caught.contains(number);
+    const bool is_unseen = unseen.contains(mutant.id);
+    if (!is_caught && is_unseen) ++hidden;
+    if (is_caught != is_unseen) continue;
+    is_settled = false;
+    const std::string verdict =
+        is_caught ? "is listed as unseen, and caught by " + score.caught.at(number).test
+        : is_reached(score, number) ? "survived"
+                                    : "was never reached";
+    text += fmt::format("{} in {} {}\n  - {}\n  + {}\n", mutant.id, mutant.function, verdict,
+                        mutant.before, mutant.after);
+  }
+  text += fmt::format("The rules make {} mutants. Of those drawn, the suites caught {}.\n",
+                      score.possible, share(score.caught.size(), score.drawn.size()));
+  text += fmt::format("{} cannot be seen. Of the rest, they caught {}.\n", hidden,
+                      share(score.caught.size(), score.drawn.size() - hidden));
+  write_all(STDOUT_FILENO, text);
+  return is_settled;
+}
+
+}  // namespace vpmu::mutants

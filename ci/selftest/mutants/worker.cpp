@@ -1,0 +1,188 @@
+// The campaign's end in the lab host: it switches mutants on and off, and runs tests.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ci/selftest/mutants/orders.hpp"
+#include "harness/run/attempt.hpp"
+#include "harness/run/verdict.hpp"
+#include "harness/vm/direct/backend.hpp"
+#include "vm-images/lab-host/modules.hpp"
+
+namespace vpmu::mutants {
+namespace {
+
+const fs::path parameters = "/sys/module/kvm/parameters";
+
+void tell(const News& news) {
+  const auto text =
+      nlohmann::json(news).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+  write_all(STDOUT_FILENO, text + '\n');
+}
+
+void set_parameter(const char* name, const std::string& value) {
+  const UniqueFd file(checked(open((parameters / name).c_str(), O_WRONLY | O_CLOEXEC), name));
+  write_all(file.get(), value);
+}
+
+// Those that need no QEMU, and no second process.
+std::map<std::string, TestInfo> tests_to_try() {
+  std::map<std::string, TestInfo> tests;
+  for (const TestInfo& test : catalogue()) {
+    if (runs_without_qemu(test.area) || test.matches("Mediated*") || test.matches("Exits.Of*"))
+      tests.emplace(test.id(), test);
+  }
+  return tests;
+}
+
+class Worker {
+ public:
+  explicit Worker(Orders orders) : orders_(std::move(orders)) {
+    std::vector<std::string> ids;
+    for (const TestInfo& test : catalogue()) ids.push_back(test.id());
+    policy_.issues = load_known_issues(libexec("known-issues.toml"), ids);
+  }
+
+  void survey() {
+    tell({.kind = News::Kind::loaded, .reached = take_reached()});
+    switch_to({});
+    pool_->tolerances();
+    const bool has_pmu = !host::why_guests_get_no_pmu(facts_);
+    for (const TestInfo& test : catalogue()) {
+      if (!tests_.contains(test.id()) || has_pmu == (test.host == HostSetup::pmu_disabled))
+        continue;
+      // Each on its own, so that it is seen to reach what a guest's start and end do.
+      pool_->stop_guests();
+      pool_->experiments.clear();
+      take_reached();
+      tell({.trial = {test.id()}});
+      const Clock::time_point started = Clock::now();
+      const TestResult result = run(test.id(), Last::yes);
+      if (result.status == Status::skip) continue;
+      if (fails_the_run(result.status))
+        throw SetupError("with no mutant, {} fails: {}", test.id(), result.messages.front());
+      tell({News::Kind::surveyed,
+            {test.id()},
+            "",
+            take_reached(),
+            Seconds(Clock::now() - started).count()});
+    }
+  }
+
+  void run_trials() {
+    for (Trial trial : orders_.trials) {
+      std::erase_if(trial.mutants, [this](std::size_t one) { return caught_.contains(one); });
+      if (!trial.mutants.empty() && !judge(trial)) return;
+      tell({.kind = News::Kind::cleared});
+    }
+  }
+
+ private:
+  // Returns whether the kernel is still fit.
+  bool judge(const Trial& trial) {
+    Trial together = trial;
+    std::ranges::set_difference(orders_.kept_on, caught_,
+                                std::inserter(together.mutants, together.mutants.end()));
+    const auto failure = failure_of(together);
+    if (!failure) return true;
+    return std::ranges::all_of(trial.mutants, [&](std::size_t one) {
+      const Trial alone{trial.test, {one}};
+      const auto own = alone == together ? failure : failure_of(alone);
+      if (!own) return true;
+      if (failure_of({trial.test})) return false;
+      caught_.insert(one);
+      tell({News::Kind::caught, alone, *own});
+      return true;
+    });
+  }
+
+  std::optional<std::string> failure_of(const Trial& trial) {
+    tell({.trial = trial});
+    if (!pool_ || trial.mutants != on_) switch_to(trial.mutants);
+    // A run would then end at once, as one that can test nothing or not what was asked.
+    if (pool_->platform().kvm_host->kvm_parameters != facts_.kvm_parameters)
+      return "KVM has changed its own parameters";
+    const TestResult result = run(trial.test, Last::no);
+    if (!fails_the_run(result.status)) return std::nullopt;
+    return result.messages.front();
+  }
+
+  TestResult run(const std::string& id, Last last) {
+    TestResult result =
+        run_test(*pool_, tests_.at(id), {.id = id, .cpu_model = host_passthrough}, last);
+    verdict::apply_policy(result, policy_,
+                          {.vendor = std::string(name_of(facts_.cpu.vendor)),
+                           .kernel = facts_.kernel_release,
+                           .kernel_version = facts_.kernel,
+                           .lab_cpu = orders_.cpu.name,
+                           .mediated = facts_.is_mediated()});
+    return result;
+  }
+
+  // A new pool probes the tolerances again, as a run on a faulty kernel would.
+  void switch_to(const Numbers& mutants) {
+    pool_.reset();
+    const auto is_reached_at_load = [this](std::size_t one) {
+      return orders_.reached_at_load.contains(one);
+    };
+    if (std::ranges::any_of(on_, is_reached_at_load) ||
+        std::ranges::any_of(mutants, is_reached_at_load)) {
+      reload_kvm("mutants_on=" + as_array(mutants));
+    } else {
+      set_parameter("mutants_on", as_array(mutants));
+    }
+    on_ = mutants;
+    const std::shared_ptr<VmBackend> backend = direct::open_backend();
+    pool_.emplace(Platform{.backend = backend,
+                           .direct_backend = backend,
+                           .domain = agent_vm(),
+                           .kvm_host = host::Facts::gather(),
+                           .settings = {.dedicated_host = true, .emulated_cpu = orders_.cpu}});
+  }
+
+  void reload_kvm(const std::string& parameter) const {
+    const std::string of_vendor = fmt::format("kvm_{}", name_of(facts_.cpu.vendor));
+    for (const std::string& name : {of_vendor, std::string("kvm")}) {
+      // The last VM may take a moment to let go of it.
+      if (!wait_until([&] { return syscall(SYS_delete_module, name.c_str(), 0) == 0; }, after(5s)))
+        throw SetupError("cannot unload {}", name);
+    }
+    lab::load_module("/lab/kvm.ko", parameter);
+    lab::load_module("/lab/" + of_vendor + ".ko");
+  }
+
+  [[nodiscard]] std::string as_array(const Numbers& ones) const {
+    std::vector<int> flags(orders_.mutants);
+    for (const std::size_t one : ones) flags.at(one) = 1;
+    return fmt::format("{}", fmt::join(flags, ","));
+  }
+
+  std::map<std::size_t, unsigned> take_reached() {
+    const std::vector<std::string> counts = split(read_file(parameters / "mutants_reached"), ',');
+    set_parameter("mutants_reached", as_array({}));
+    std::map<std::size_t, unsigned> reached;
+    for (std::size_t one = 0; one < orders_.mutants; ++one) {
+      if (const auto count = static_cast<unsigned>(std::stoul(counts.at(one))))
+        reached[one] = count;
+    }
+    return reached;
+  }
+
+  Orders orders_;
+  const std::map<std::string, TestInfo> tests_ = tests_to_try();
+  const host::Facts facts_ = host::Facts::gather();
+  verdict::Policy policy_;
+  std::optional<GuestPool> pool_;
+  Numbers on_;
+  Numbers caught_;
+};
+
+}  // namespace
+
+void carry_out_orders() {
+  const auto orders = nlohmann::json::parse(read_file(orders_in_image)).get<Orders>();
+  Worker worker(orders);
+  orders.is_survey ? worker.survey() : worker.run_trials();
+}
+
+}  // namespace vpmu::mutants
