@@ -77,7 +77,8 @@ void add_guest_options(CLI::App& verb, RunRequest& request) {
       ->allow_extra_args(false)
       ->expected(1);
   verb.add_option("--vmm", request.vmm,
-                  fmt::format("What starts the guests (default: {})", VmmOptions().backend))
+                  fmt::format("What starts the guests (default: {}, but {} to explore)",
+                              VmmOptions().backend, direct_vmm))
       ->type_name("NAME")
       ->transform(one_of(backend_names()));
   verb.add_option("--connect", request.connect, "Use this host's own libvirt")->type_name("URI");

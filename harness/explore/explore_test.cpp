@@ -51,8 +51,39 @@ TEST(Generator, TheModelMeetsAllThatItsProgramsExpect) {
       EXPECT_TRUE(met) << to_text(Reproducer{.scripts = {script}});
       seen.merge(traits_of(script, pmu));
     }
-    EXPECT_EQ(seen.size(), trait_names.size() - (vendor == Vendor::amd ? 1 : 0));
+    // AMD has no fixed counter, PEBS or LBR, and two traits are not a script's.
+    EXPECT_EQ(seen.size(), trait_names.size() - (vendor == Vendor::amd ? 5 : 2));
   }
+}
+
+TEST(Generator, ExpectsWhatAFilterAndPebsAndTheLbrDo) {
+  const Capabilities pmu = model::cpu_profile("synthetic-skylake").pmu;
+  Script script = parse_reproducer(R"(store 0x28 0x421000
+    store 0x30 0x422000
+    store 0x38 0x422000
+    wrmsr IA32_DS_AREA 0x420000
+    wrmsr IA32_A_PMC0 -1000
+    wrmsr IA32_PEBS_ENABLE 1
+    deny-events branches
+    wrmsr IA32_PERFEVTSEL0 0x4300c4
+    wrmsr IA32_DEBUGCTL 1
+    loop 100000
+    rdmsr MSR_LBR_FROM0
+    rdmsr IA32_PERFEVTSEL0
+    load 0x28
+    deny-events
+    loop 100000
+    nops 1000
+    rdmsr MSR_LBR_FROM0
+    load 0x28)",
+                                   "")
+                      .scripts.at(0);
+  expect_as_the_model(script, pmu);
+  EXPECT_EQ(script.lines[10].expected.low, compile(script.program(), 0).steps[9].branch_from);
+  EXPECT_EQ(script.lines[11].expected.low, 0x4300c4);
+  EXPECT_EQ(script.lines[12].expected, Expectation::between(0x421000, 0x421000));
+  EXPECT_EQ(script.lines[16].expected, Expectation{});
+  EXPECT_EQ(script.lines[17].expected, Expectation::between(0x421020, 0x421020));
 }
 
 TEST(Generator, FollowsItsSeedAndKeepsToTheTraitsAllowed) {

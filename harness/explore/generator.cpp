@@ -2,31 +2,60 @@
 
 #include <algorithm>
 
+#include "harness/reproducer/oracle.hpp"
+
 namespace vpmu::explore {
 namespace {
+
+// PEBS has the first counter to itself, and writes one record at most, which raises no PMI.
+constexpr Counter sampler = general(0);
+
+Program pebs_buffer() {
+  namespace ds = intel::ds;
+  constexpr std::uint64_t area = protocol::address_of(protocol::Area::scratch, 0);
+  constexpr std::uint64_t buffer = area + 0x1000;
+  return Program()
+      .store(ds::pebs_base, buffer)
+      .store(ds::pebs_index, buffer)
+      .store(ds::pebs_maximum, buffer + 0x1000)
+      .store(ds::pebs_threshold, buffer + 0x1000)
+      .store(ds::pebs_reload(sampler.index), bit(48) - bit(30))
+      .write(intel::ds_area, area);
+}
 
 class Generator {
  public:
   Generator(Random& random, const Capabilities& pmu, Traits allowed)
-      : random_(random), pmu_(pmu), allowed_(std::move(allowed)), program_(pmu) {}
+      : random_(random), pmu_(pmu), allowed_(std::move(allowed)), program_(pmu) {
+    if (!pmu.debug_store || pmu.pebs_format() < 4 || pmu.general_counters < 2 ||
+        !pmu.has_global_control())
+      allowed_.erase(Trait::pebs);
+    if (!pmu.has_model_specific_lbr() || !pmu.has_global_control())
+      allowed_.erase(Trait::branch_records);
+  }
 
   Script generate(unsigned free_counters) {
-    choose_counters(free_counters);
+    if (free_counters < 2) allowed_.erase(Trait::pebs);
+    const bool samples = allowed_.contains(Trait::pebs);
+    choose_counters(samples ? free_counters - 1 : free_counters);
     const Delivery delivery = any_of({Delivery::nmi, Delivery::vector});
     program_.route_pmi(delivery);
     if (pmu_.vendor == Vendor::intel) program_.on_pmi(Program().route_pmi(delivery));
+    if (samples) start_sampling();
     // Faults show only on running counters, so the generator favours those, and adds work.
     for (const Counter counter : counters_) {
       if (below(2) == 0) select(counter);
     }
     for (std::uint64_t moves = 3 + below(12); moves > 0; --moves) {
       make_a_move(any_in(counters_));
+      if (below(3) == 0) disturb();
       if (below(2) == 0) work();
     }
 
     program_.count_pmis();
     if (pmu_.has_global_control()) program_.read_status();
     for (const Counter counter : counters_) read(counter);
+    if (samples) program_.load(intel::ds::pebs_index);
     return Script::of(program_);
   }
 
@@ -43,13 +72,15 @@ class Generator {
   }
   bool sometimes(Trait trait) { return allowed_.contains(trait) && below(2) == 0; }
 
-  // A random number, of any order of magnitude up to a million.
+  // A random number, of any order of magnitude up to a million. The lab records branches slowly.
   std::uint64_t any_length() {
+    if (allowed_.contains(Trait::branch_records)) return 1 + below(any_of({4UL, 300UL, 30'000UL}));
     return 1 + below(any_of({4UL, 300UL, 30'000UL, 300'000UL, 1'000'000UL}));
   }
 
   void choose_counters(unsigned free_counters) {
     std::vector<Counter> candidates = pmu_.general_list();
+    if (allowed_.contains(Trait::pebs)) std::erase(candidates, sampler);
     if (allowed_.contains(Trait::fixed_counter) && pmu_.has(fixed(0)))
       candidates.push_back(fixed(0));
     const unsigned most =
@@ -135,6 +166,56 @@ class Generator {
     }
   }
 
+  void start_sampling() {
+    program_.then(pebs_buffer())
+        .set_before_overflow(sampler, 1 + any_length())
+        .write(intel::pebs_enable, sampler.global_bit())
+        .enable(sampler, Event::branches);
+  }
+
+  // What happens beside the counters that the program is about.
+  void disturb() {
+    if (sometimes(Trait::event_filter)) change_the_filter();
+    if (sometimes(Trait::deschedule)) program_.deschedule().deschedule();
+    if (sometimes(Trait::restore)) program_.save_and_restore(below(100));
+    if (sometimes(Trait::branch_records)) use_branch_records();
+    if (sometimes(Trait::fixed_counter) && allowed_.contains(Trait::several_counters) &&
+        pmu_.fixed_counters > 1)
+      use_a_clock();
+  }
+
+  void change_the_filter() {
+    const std::uint64_t choices = EventList::of(Event::instructions).bits |
+                                  EventList::of(Event::branches).bits |
+                                  (pmu_.counter_bits() & ~pmu_.general_bits());
+    const EventList events{random_() & choices};
+    below(2) == 0 ? program_.deny(events) : program_.allow_only(events);
+  }
+
+  void use_branch_records() {
+    constexpr unsigned shallowest = 4;
+    if (below(2) == 0) {
+      program_.write(
+          intel::debug_control,
+          any_of({0UL, intel::debug_lbr, intel::debug_lbr | intel::debug_freeze_lbr_on_pmi}));
+      return;
+    }
+    program_.loop(turns_that_fill_the_lbr)
+        .read(intel::lbr_from(static_cast<unsigned>(below(shallowest))))
+        .read(intel::debug_control);
+  }
+
+  // The fixed counters of cycles start at 0, and so never overflow.
+  void use_a_clock() {
+    const Counter clock = fixed(1 + static_cast<unsigned>(below(pmu_.fixed_list().size() - 1)));
+    if (running_.insert(clock.slot()).second) {
+      program_.enable(clock, {.interrupt = below(2) == 0});
+    } else {
+      stop(clock);
+    }
+    program_.read(clock);
+  }
+
   void work() {
     constexpr std::uint64_t most_exits = 20;
     Body body = Body::empty;
@@ -158,6 +239,38 @@ class Generator {
 Script random_script(Random& random, const Capabilities& pmu, unsigned free_counters,
                      const Traits& allowed) {
   return Generator(random, pmu, allowed).generate(free_counters);
+}
+
+PmuShape random_shape(Random& random, const Capabilities& whole, const Traits& allowed) {
+  // Cycles would overflow a narrower one.
+  constexpr unsigned narrowest = 38;
+  const auto sometimes = [&](std::uint64_t value) {
+    return random() % 2 == 0 ? PmuShape::Number(value) : std::nullopt;
+  };
+  const bool is_intel = whole.vendor == Vendor::intel;
+  PmuShape shape;
+  if (allowed.contains(Trait::smaller_pmu)) {
+    if (random() % 4 == 0) shape.version = 1;
+    shape.counters = 1 + random() % whole.general_counters;
+    if (is_intel) shape.fixed_counters = sometimes(random() % (whole.fixed_counters + 1));
+    if (is_intel) shape.capabilities = sometimes(~intel::capability_full_width);
+  }
+  if (allowed.contains(Trait::narrow_counters) && is_intel && whole.general_width > narrowest) {
+    shape.width = narrowest + random() % (whole.general_width - narrowest);
+    shape.fixed_width = sometimes(narrowest + random() % (whole.general_width - narrowest));
+  }
+  return shape;
+}
+
+bool prepares_its_pebs(const Script& script) {
+  const auto use = std::ranges::find_if(script.lines, [](const Line& line) {
+    return line.step.op == Op::load ||
+           (line.step.op == Op::write_msr && line.step.msr() == intel::pebs_enable);
+  });
+  const Program set_up = pebs_buffer();
+  return use == script.lines.end() || std::ranges::all_of(set_up.steps(), [&](const Step& step) {
+           return std::ranges::find(script.lines.begin(), use, step, &Line::step) != use;
+         });
 }
 
 }  // namespace vpmu::explore

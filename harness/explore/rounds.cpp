@@ -33,13 +33,16 @@ class Round final : public PmuTest {
 
  private:
   void body() override {
-    require(!pmu().general_list().empty(), "needs a guest with a PMU");
+    const Capabilities whole = pmu();
+    require(!whole.general_list().empty(), "needs a guest with a PMU");
     const unsigned counters = free_counters();
     require_setup(counters > 0, "the host's own perf events hold every counter");
     can_emulate_ = pool().platform().kvm_host && can_force_emulation(live_guest());
     deadline_ = after(length_);
     do {
-      Script script = random_script(random_, pmu(), counters, traits_to_try());
+      const Traits traits = traits_to_try();
+      use_shape(random_shape(random_, whole, traits));
+      Script script = random_script(random_, pmu(), counters, traits);
       if (const auto symptoms = try_out(script); !symptoms.empty())
         pursue(script, symptoms.front());
       measure(programs_measured, ++programs_);
@@ -56,8 +59,15 @@ class Round final : public PmuTest {
   }
 
   Guest& live_guest() {
-    if (live_ == nullptr) live_ = &pool().cleared_guest({});
+    if (live_ == nullptr) live_ = &pool().cleared_guest({.shape = drawn_shape_});
     return *live_;
+  }
+
+  void use_shape(const PmuShape& shape) {
+    if (shape == drawn_shape_) return;
+    drawn_shape_ = shape;
+    live_ = nullptr;
+    switch_to({.shape = shape});
   }
 
   void discard_guest() {
@@ -75,6 +85,10 @@ class Round final : public PmuTest {
       if (random_() % std::min(2 + memory().blamed[trait], longest_odds) == 0) traits.insert(trait);
     }
     if (!can_emulate_) traits.erase(Trait::emulation);
+    if (!is_on_direct_vmm()) traits.erase(traits.lower_bound(Trait::event_filter), traits.end());
+    // The user's own shape stays.
+    if (pool().platform().domain.shape != PmuShape{})
+      traits.erase(traits.lower_bound(Trait::smaller_pmu), traits.end());
     return traits;
   }
 
@@ -83,7 +97,8 @@ class Round final : public PmuTest {
     expect_as_the_model(script, pmu(), skid());
     std::vector<std::string> symptoms;
     try {
-      live_guest().run(program().clear_pmu_and_events());
+      Program clearing = live_guest().vm().is_reusable() ? program() : program().deny({});
+      live_guest().run(clearing.clear_pmu_and_events());
       std::ranges::transform(script.judge(live_guest().run(script.program())),
                              std::back_inserter(symptoms), symptom_of);
       live_guest().take_history();
@@ -100,6 +115,24 @@ class Round final : public PmuTest {
     return std::ranges::count(try_out(script), symptom) > 0;
   }
 
+  // Leaves the shape with only the parts that the symptom needs, and returns their traits.
+  Traits shrink_shape(Script script, const std::string& symptom) {
+    const auto still_shows_with = [&](PmuShape plainer) {
+      const PmuShape before = drawn_shape_;
+      use_shape(plainer);
+      if (plainer == before || shows(script, symptom)) return true;
+      use_shape(before);
+      return false;
+    };
+    Traits needed;
+    PmuShape wide = drawn_shape_;
+    wide.width = wide.fixed_width = std::nullopt;
+    if (!still_shows_with(wide)) needed.insert(Trait::narrow_counters);
+    if (!still_shows_with({.width = drawn_shape_.width, .fixed_width = drawn_shape_.fixed_width}))
+      needed.insert(Trait::smaller_pmu);
+    return needed;
+  }
+
   void pursue(Script script, const std::string& symptom) {
     // A dead guest costs a boot, and a hang half a minute, so shrinking one stops when the round
     // ends.
@@ -110,7 +143,8 @@ class Round final : public PmuTest {
       latest = candidate;
       return true;
     });
-    const Traits traits = traits_of(script, pmu());
+    Traits traits = traits_of(script, pmu());
+    traits.merge(shrink_shape(script, symptom));
     for (const Trait trait : traits) ++memory().blamed[trait];
     const std::string shape = shape_of(symptom, traits);
     measure(shape, ++met_[shape]);
@@ -124,13 +158,15 @@ class Round final : public PmuTest {
         "runs.\n{}",
         shape, describe(pool().platform(), is_on_direct_vmm()), seed_, recurred, confirmations,
         symptom == death_symptom ? last_death_ : "");
-    keep_evidence(shape, to_text(Reproducer{pmu().vendor, false, {latest}}, heading));
+    keep_evidence(shape,
+                  to_text(Reproducer{pmu().vendor, false, {latest}, PmuTest::shape()}, heading));
   }
 
   std::uint64_t seed_;
   Seconds length_;
   Random random_;
   Deadline deadline_;
+  PmuShape drawn_shape_;
   Guest* live_ = nullptr;
   bool can_emulate_ = false;
   unsigned programs_ = 0;

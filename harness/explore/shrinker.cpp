@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "harness/explore/generator.hpp"
+
 namespace vpmu::explore {
 namespace {
 
@@ -45,6 +47,8 @@ std::vector<Step> plainer_than(const Step& step, const Capabilities& pmu) {
       steps.push_back({Op::loop, static_cast<std::uint32_t>(Body::cpuid), step.value});
     for (const std::uint64_t turns : rounder_than(step.value))
       steps.push_back({Op::loop, step.operand, turns});
+  } else if (step.op == Op::save_and_restore) {
+    steps.push_back({step.op});
   } else if (step.op == Op::write_msr || step.op == Op::read_msr) {
     const Register reg = identify(step.msr()).value();
     if (reg.counter())
@@ -56,10 +60,10 @@ std::vector<Step> plainer_than(const Step& step, const Capabilities& pmu) {
   return steps;
 }
 
-bool compiles(const Script& script) {
+bool can_run(const Script& script) {
   try {
     compile(script.program(), 0);
-    return !script.lines.empty();
+    return !script.lines.empty() && prepares_its_pebs(script);
   } catch (const BadStep&) {
     return false;
   }
@@ -84,7 +88,7 @@ class Shrinker {
 
  private:
   bool attempt(const Script& candidate) {
-    if (candidate == best_ || !compiles(candidate) || !still_fails_(candidate)) return false;
+    if (candidate == best_ || !can_run(candidate) || !still_fails_(candidate)) return false;
     best_ = candidate;
     return true;
   }

@@ -16,6 +16,10 @@ class TraitFinder {
       traits.insert(Trait::exits);
     }
     if (step.op == Op::enter_user) traits.insert(Trait::rings);
+    if (step.op == Op::allow_events || step.op == Op::deny_events)
+      traits.insert(Trait::event_filter);
+    if (step.op == Op::deschedule) traits.insert(Trait::deschedule);
+    if (step.op == Op::save_and_restore) traits.insert(Trait::restore);
     if (step.op == Op::write_msr || step.op == Op::read_msr) follow_access(step);
   }
 
@@ -36,6 +40,10 @@ class TraitFinder {
       for (const Counter one : pmu_.fixed_list()) select(one, decode_fixed(one.index, step.value));
     } else if (reg.role == Role::global_control) {
       traits.insert(Trait::global_control);
+    } else if (reg.role == Role::debug_control) {
+      traits.insert(Trait::branch_records);
+    } else if (reg.role == Role::pebs_enable || reg.role == Role::ds_area) {
+      traits.insert(Trait::pebs);
     } else if (!counter) {
       traits.insert(Trait::status_write);
     } else {
@@ -80,6 +88,7 @@ std::string symptom_of(const Mismatch& mismatch) {
     return low ? "count too low" : "count too high";
   }
   bool missed = reading.value() < expected.low;
+  if (reading.step.op == Op::load) return missed ? "missed record" : "false record";
   if (reading.step.op != Op::count_pmis) {
     if (identify(reading.step.msr()).value().role != Role::global_status) return "wrong value";
     missed = (expected.low & ~reading.value()) != 0;

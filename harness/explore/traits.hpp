@@ -21,6 +21,14 @@ enum class Trait {
   alias,
   fixed_counter,
   several_counters,
+  pebs,
+  branch_records,
+  // The rest need the direct VMM.
+  event_filter,
+  deschedule,
+  restore,
+  smaller_pmu,
+  narrow_counters,
 };
 inline constexpr std::array trait_names{"write to a running counter",
                                         "one event left",
@@ -32,9 +40,17 @@ inline constexpr std::array trait_names{"write to a running counter",
                                         "rings",
                                         "alias",
                                         "fixed counter",
-                                        "several counters"};
+                                        "several counters",
+                                        "PEBS",
+                                        "branch records",
+                                        "event filter",
+                                        "deschedule",
+                                        "restore",
+                                        "smaller PMU",
+                                        "narrow counters"};
 using Traits = std::set<Trait>;
 
+// The last two are not a script's, but its guest's.
 Traits traits_of(const Script& script, const Capabilities& pmu);
 
 // Such as "missed overflow".

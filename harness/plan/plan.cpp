@@ -109,6 +109,10 @@ Job job_template(const RunRequest& request, Target target, const TestSource& sou
           .must_be_mediated = request.lab.mediated,
           .upstream_version = request.upstream_version};
   if (request.tolerances) job.tolerances = load_tolerances(*request.tolerances);
+  // The explorer can draw more on the direct VMM, so it takes that unless QEMU is asked for.
+  const bool asks_for_qemu = request.lab.qemu || request.connect || !request.cpu_models.empty();
+  if (request.exploration && !asks_for_qemu && (target == Target::kvm || is_lab(target)))
+    job.vmm.backend = direct_vmm;
   if (request.vmm) job.vmm.backend = *request.vmm;
   return job;
 }

@@ -34,6 +34,10 @@ struct Capabilities {
   // What KVM needs of the host's PMU, in order to give it to guests directly.
   [[nodiscard]] bool can_be_mediated() const { return version >= (vendor == Vendor::amd ? 2 : 4); }
   [[nodiscard]] unsigned lbr_format() const { return perf_capabilities & 0x3f; }
+  [[nodiscard]] bool has_model_specific_lbr() const {
+    constexpr unsigned architectural = 0x3f;
+    return lbr_format() != 0 && lbr_format() != architectural;
+  }
   [[nodiscard]] unsigned pebs_format() const { return perf_capabilities >> 8 & 0xf; }
   [[nodiscard]] bool has(Event event) const;
   [[nodiscard]] bool has(Counter counter) const;

@@ -1,11 +1,15 @@
 #include "harness/reproducer/oracle.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <map>
 
 #include "harness/model/pmu.hpp"
 
 namespace vpmu {
 namespace {
+
+constexpr std::uint64_t scratch_address = protocol::address_of(protocol::Area::scratch, 0);
 
 // Stands in for the emulator: it tallies each step's work, and carries the PMI to the handler.
 class Simulation {
@@ -22,15 +26,64 @@ class Simulation {
     pmis_ = {};
     std::vector<Prediction> predictions;
     for (const CompiledStep& compiled : code.steps) {
+      const Step& step = script.lines.at(predictions.size()).step;
+      const std::uint64_t pmis_before = pmis_.value;
       retire(compiled.before, script);
-      predictions.push_back(carry_out(script.lines.at(predictions.size()).step));
+      predictions.push_back(carry_out(step));
       retire(compiled.after, script);
+      follow_branch_records(step, compiled, pmis_.value != pmis_before);
     }
     return predictions;
   }
 
  private:
   model::Pmu pmu() { return {parameters_, cpu_}; }
+
+  // The model records a branch only as it is taken, and here a loop retires at once. So the records
+  // are known only just after a loop that has filled them.
+  void follow_branch_records(const Step& step, const CompiledStep& compiled, bool took_a_pmi) {
+    if (step.op != Op::read_msr || took_a_pmi) every_branch_source_.reset();
+    if (step == Step{Op::loop, 0, step.value} && step.value >= turns_that_fill_the_lbr &&
+        !took_a_pmi && (state_.debug_control & intel::debug_lbr) != 0) {
+      every_branch_source_ = compiled.branch_from;
+    }
+  }
+
+  // The model knows no filter, so it gets the controls with the denied counters turned off.
+  void apply_filter() {
+    const auto is_denied = [this](Counter counter, std::optional<Event> event) {
+      return filter_.has(counter, event) == (filter_action_ == FilterAction::deny);
+    };
+    for (auto [msr, value] : controls_) {
+      const Register reg = identify(msr).value();
+      if (reg.role == Role::selector &&
+          is_denied(general(reg.index), decode(reg.vendor, value).event))
+        value &= ~selector_bit::enable;
+      for (const Counter counter : parameters_.pmu.fixed_list()) {
+        if (reg.role == Role::fixed_control &&
+            is_denied(counter, event_of_fixed_counter(counter.index)))
+          value &= ~fixed_control_field(counter.index);
+      }
+      std::ignore = pmu().write_msr(msr, value);
+    }
+  }
+
+  // AMD's legacy selectors are the core ones.
+  [[nodiscard]] std::optional<Msr> control_named_by(Msr msr) const {
+    const auto reg = identify(msr);
+    if (reg && reg->role == Role::selector)
+      return parameters_.pmu.control_register(general(reg->index));
+    return msr == intel::fixed_control ? std::optional(msr) : std::nullopt;
+  }
+
+  static bool access_scratch(void* self, std::uint64_t address, void* data, std::uint64_t size,
+                             bool writes) {
+    std::string& scratch = static_cast<Simulation*>(self)->scratch_;
+    const std::uint64_t offset = address - scratch_address;
+    if (offset >= scratch.size() || size > scratch.size() - offset) return false;
+    writes ? std::memcpy(&scratch[offset], data, size) : std::memcpy(data, &scratch[offset], size);
+    return true;
+  }
 
   void retire(const Work& work, const Script& script) {
     for (const unsigned context : {0U, unsigned{LAB_PMU_CONTEXT_USER}}) {
@@ -56,20 +109,46 @@ class Simulation {
     LabPmuAccess access = LAB_PMU_DONE;
     switch (step.op) {
       case Op::write_msr: access = write(step); break;
-      case Op::read_msr: access = pmu().read_msr(step.msr(), value); break;
+      case Op::read_msr: return read(step.msr());
       case Op::rdpmc: access = pmu().rdpmc(step.operand, value); break;
       case Op::enter_user: cpu_.context = LAB_PMU_CONTEXT_USER; break;
       case Op::leave_user: cpu_.context = 0; break;
       case Op::write_lvt: lvt_ = step.value; break;
       case Op::read_lvt: value = lvt_; break;
       case Op::count_pmis: return pmis_;
+      case Op::store:
+      case Op::load:
+        value = step.value;
+        access_scratch(this, scratch_address + step.operand, &value, sizeof(value),
+                       step.op == Op::store);
+        break;
+      case Op::allow_events:
+      case Op::deny_events:
+        filter_action_ = step.op == Op::deny_events ? FilterAction::deny : FilterAction::allow;
+        filter_ = {step.value};
+        apply_filter();
+        break;
       default: break;
     }
     return {access == LAB_PMU_FAULT, value};
   }
 
+  Prediction read(Msr msr) {
+    std::uint64_t value = 0;
+    const LabPmuAccess access = pmu().read_msr(msr, value);
+    if (access != LAB_PMU_DONE) return {access == LAB_PMU_FAULT};
+    if (identify(msr)->role == Role::lbr_from)
+      return {.value = every_branch_source_.value_or(0), .is_open = !every_branch_source_};
+    const auto control = control_named_by(msr);
+    return {.value = control ? controls_[*control] : value};
+  }
+
   LabPmuAccess write(const Step& step) {
     const LabPmuAccess access = pmu().write_msr(step.msr(), step.value);
+    if (const auto control = control_named_by(step.msr()); control && access == LAB_PMU_DONE) {
+      std::ignore = pmu().read_msr(*control, controls_[*control]);
+      apply_filter();
+    }
     const auto counter = access == LAB_PMU_DONE ? identify(step.msr())->counter() : std::nullopt;
     if (!counter) return access;
     std::uint64_t& value = state_.counters.at(counter->slot());
@@ -90,8 +169,13 @@ class Simulation {
                  .index = 0,
                  .is_hypervisor = false,
                  .halting = false,
-                 .access = [](void*, std::uint64_t, void*, std::uint64_t, bool) { return false; },
-                 .emulator = nullptr};
+                 .access = access_scratch,
+                 .emulator = this};
+  std::string scratch_ = std::string(protocol::area_size, '\0');
+  std::map<Msr, std::uint64_t> controls_;  // as the guest sees them
+  FilterAction filter_action_ = FilterAction::deny;
+  EventList filter_;
+  std::optional<std::uint64_t> every_branch_source_;
   std::uint64_t lvt_ = protocol::apic::masked;
   Prediction pmis_;
 };
@@ -111,18 +195,20 @@ std::vector<Perturbation> perturbations(std::uint64_t skid) {
 Expectation common_ground(const Step& step, const std::vector<Prediction>& predictions) {
   const Prediction& exact = predictions.front();
   if (exact.faults) return {Expectation::Kind::fault};
-  if (step.op == Op::count_pmis) {
-    Expectation pmis = Expectation::between(exact.value, exact.value);
+  if (std::ranges::any_of(predictions, &Prediction::is_open)) return {};
+  if (step.op == Op::count_pmis || step.op == Op::load) {
+    Expectation range = Expectation::between(exact.value, exact.value);
     for (const Prediction& other : predictions) {
-      pmis.low = std::min(pmis.low, other.value);
-      pmis.high = std::max(pmis.high, other.value + other.merged_pmis);
+      range.low = std::min(range.low, other.value);
+      range.high = std::max(range.high, other.value + other.merged_pmis);
     }
-    return pmis;
+    return range;
   }
   const auto reg = step.op == Op::read_msr ? identify(step.msr()) : std::nullopt;
   if (step.op == Op::rdpmc || (reg && reg->counter())) return {Expectation::Kind::count};
   if (!reg) return {};
-  std::uint64_t certain = low_bits(64);
+  // The upper bits of a branch record hold flags in some formats.
+  std::uint64_t certain = low_bits(reg->role == Role::lbr_from ? 48 : 64);
   for (const Prediction& other : predictions) certain &= ~(other.value ^ exact.value);
   return Expectation::bits(certain, exact.value & certain);
 }

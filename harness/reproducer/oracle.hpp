@@ -17,16 +17,20 @@ struct Prediction {
   bool faults = false;
   std::uint64_t value = 0;        // for a count of PMIs, the fewest
   std::uint64_t merged_pmis = 0;  // further overflows, each of which may have a PMI of its own
+  bool is_open = false;           // any value would do
 
   bool operator==(const Prediction&) const = default;
 };
+
+// So many that no PMI from before the loop can still come at its end.
+inline constexpr std::uint64_t turns_that_fill_the_lbr = max_skid + 1'000;
 
 // For each line of the last script, after the others have run on a cleared PMU.
 std::vector<Prediction> predict(const Capabilities& pmu, std::span<const Script> scripts,
                                 const Perturbation& perturbation = {});
 
-// Makes each line expect what holds with any perturbation. The script must count only instructions
-// and branches, and its handler must leave the counters alone.
+// Makes each line expect what holds with any perturbation. Only instructions and branches may
+// come near an overflow, and the handler must leave the counters alone.
 void expect_as_the_model(Script& script, const Capabilities& pmu, std::uint64_t skid = max_skid);
 
 }  // namespace vpmu

@@ -54,6 +54,11 @@ TEST(ReproducerText, NamesTheLineAndTheCause) {
            {"nops 1\nleave-user\nnops 1", "typed:2: 'leave-user': needs ring 3"},
            {"on-pmi leave-user\nnops 1", "typed:1: 'leave-user': needs ring 3"},
            {"enter-user\nloop 1", "typed:2: a program must end in ring 0"},
+           {"enter-nested\nloop 1", "typed:2: a program must leave its nested guest"},
+           {"leave-nested", "needs a nested guest"},
+           {"enter-nested\nsave-and-restore 0", "cannot be done in a nested guest"},
+           {"deny-events branchs", "'branchs' is not a word"},
+           {"pmu counters=99\nnops 1", "typed:1: 'counters' takes a number up to 15"},
            {"on-pmi loop 9\nnops 1", "typed:1: a handler cannot loop"},
            {"format 2\nnops 1", "reads only format 1"},
            {"\x1b[2J", "'\\x1b[2j' is not"},
@@ -99,6 +104,7 @@ Line any_line() {
       .halt(1 + any_up_to(999));
   choices.allow_user_rdpmc(true).allow_interrupts(false).mask_pmi().read_lvt().count_pmis();
   choices.store(8, number()).load(8).fault(Fault::invalid_opcode).die(Death::triple_fault);
+  choices.deschedule().save_and_restore(number()).deny({number() & 0x7'0000'07ff}).allow_only({});
   Line line{*rc::gen::elementOf(choices.steps())};
   if (!line.step.yields_a_value()) return line;
   const std::uint64_t low = number();
@@ -112,6 +118,8 @@ TEST(ReproducerText, ReadsWhatItWrote) {
   EXPECT_TRUE(rc::check([] {
     Reproducer written{*rc::gen::element<std::optional<Vendor>>(std::nullopt, Vendor::intel),
                        any_up_to(1) == 0};
+    if (any_up_to(1) == 0)
+      written.shape = {.counters = any_up_to(8), .capabilities = any_up_to(9999)};
     written.scripts.resize(1 + any_up_to(2));
     for (Script& script : written.scripts) {
       std::generate_n(std::back_inserter(script.lines), 1 + any_up_to(10), any_line);

@@ -15,9 +15,7 @@ struct BranchRecordSuite : PmuSuite {
   static constexpr std::uint64_t no_branches = no_kernel | no_user;
 
   void check_prerequisites() override {
-    constexpr unsigned architectural_lbr = 0x3f;
-    require(pmu().lbr_format() != 0 && pmu().lbr_format() != architectural_lbr,
-            "needs model-specific LBRs");
+    require(pmu().has_model_specific_lbr(), "needs model-specific LBRs");
     require_msr_faults();
   }
 
