@@ -23,16 +23,18 @@ add_test(NAME system.Suites COMMAND ${run_suites} --target lab-amd --out ${resul
 add_test(NAME system.IntelSuites COMMAND ${run_suites} --target lab-intel --out ${results}/intel
   --filter NewVcpu --filter *Registers --filter FixedCounters --filter Rdpmc --filter Overflow --filter Pebs
   --filter Exits --filter BranchRecords --filter *Precision --filter HostAttrs.Level2PeriodPerTask
-  --filter Survival.RecordCyclesPrecisely --require ${lists}/pebs-required.txt)
+  --filter EventFilters --filter Shapes --filter PerfCapabilities --filter HostAccess --filter EachFixedRestored
+  --filter LbrRecordsRestored --filter PebsRecordsRestored --filter Survival.RecordCyclesPrecisely --require ${lists}/pebs-required.txt)
 add_test(NAME system.MediatedSuites COMMAND ${run_suites} --target lab-amd --mediated --out ${results}/mediated
-  --area msr --area lifecycle --area perf --area exits
+  --area msr --area lifecycle --area api --area perf --area exits
   --filter Mediated* --filter Exits --filter NewVcpu --filter AmdRegisters --filter GlobalStatus --filter Overflow
-  --filter Rdpmc --filter HostAttrs.Level0* --filter HostTakesOver --require ${lists}/mediated-required.txt)
+  --filter Rdpmc --filter HostAttrs.Level0* --filter HostTakesOver --filter EventFilters
+  --filter NestedLevels --require ${lists}/mediated-required.txt)
 add_test(NAME system.FaultyKvm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/faulty-kvm
   global-control-resets-to-0 write-keeps-old-count pmi-masks-entry-on-amd)
 set_tests_properties(system.Suites system.IntelSuites system.MediatedSuites system.FaultyKvm
   PROPERTIES LABELS system TIMEOUT 1800)
-foreach(topic Snapshots Survival Nightly LabHosts Release Models Tools Mediated Robustness Plans Debugging
+foreach(topic Snapshots Survival Nightly LabHosts Release Models Tools Mediated DirectVmm Robustness Plans Debugging
               CleanupInTheLab Gate Kernels Fleet Verdicts Libvirt Browser Cleanup Usage Install)
   add_test(NAME system.${topic} COMMAND system-tests --gtest_filter=${topic}.*)
   set_tests_properties(system.${topic} PROPERTIES LABELS system TIMEOUT 1800)

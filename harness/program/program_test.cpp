@@ -70,6 +70,27 @@ TEST(CountPredictor, AWriteStartsTheCountAnew) {
   EXPECT_EQ(expected.value().events_in(3), 8);
 }
 
+TEST(CountPredictor, FollowsTheFilterAndTheLevel) {
+  const EventList branches = EventList::of(Event::branches);
+  const Program filtered =
+      Program().loop(1).deny(branches).loop(10).allow_only(branches).loop(100).allow_only({}).loop(
+          1000);
+  EXPECT_EQ(counted({.event = Event::branches}, filtered).nominal, 101);
+
+  const std::uint64_t in_guests =
+      encode(Vendor::amd, {.event = Event::branches}) | selector_bit::amd_guest_only;
+  const auto expected = expected_of(Program(zen)
+                                        .write(zen.control_register(counter), in_guests)
+                                        .loop(1)
+                                        .enter_nested()
+                                        .loop(10)
+                                        .leave_nested()
+                                        .loop(100)
+                                        .read(counter));
+  EXPECT_EQ(expected.value().events.low(), 10);
+  EXPECT_EQ(expected.value().events.high(), 12);
+}
+
 TEST(CountPredictor, ExpectsNothingOfWhatNoProgramDecides) {
   EXPECT_FALSE(
       expected_of(Program(zen).enable(counter, Event::branch_misses).loop(9).read(counter)));

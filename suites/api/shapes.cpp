@@ -55,8 +55,10 @@ struct Shapes : ApiSuite {
 
   void expect_missing(Counter counter) {
     require_msr_faults();
-    expect_to_hold_nothing(pmu().value_register(counter));
-    if (!counter.is_fixed()) expect_to_hold_nothing(pmu().control_register(counter));
+    Capabilities naming = pmu();
+    naming.core_counters = true;  // the legacy registers have no fifth pair
+    expect_to_hold_nothing(naming.value_register(counter));
+    if (!counter.is_fixed()) expect_to_hold_nothing(naming.control_register(counter));
     if (counter.is_fixed() || counter.index < offered.general_counters) {
       EXPECT_THAT(run(program().rdpmc(counter).may_fault())[0], Faults());
     }

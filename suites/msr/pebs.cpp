@@ -91,6 +91,19 @@ PMU_TEST(Pebs, WorksOnAnyCounterAlone, manual,
   }
 }
 
+// KVM never hears of this overflow, so the host's event keeps the first period.
+PMU_TEST(Pebs, ReloadOfZeroEndsTheRecords, manual,
+         "a counter that is reloaded with 0 writes no second record, even after a halt") {
+  EXPECT_THAT(run(prepared()
+                      .store(intel::ds::pebs_reload(0), 0)
+                      .then(sampling_on())
+                      .user_loop(period + period / 2)
+                      .halt(10'000)
+                      .user_loop(2 * period)
+                      .then(stopped()))[0],
+              holds_records(1));
+}
+
 PMU_TEST(Pebs, WorksBesideOtherCounters, manual,
          "the first counter gives its records while the second counts exactly and interrupts") {
   const auto seen = run(prepared()

@@ -87,8 +87,11 @@ PMU_TEST(Rdpmc, VmwareIndexesFault, authority::rdpmc,
   const auto& kvm_host = pool().platform().kvm_host;
   require_setup(!kvm_host || !kvm_host->kvm_has("enable_vmware_backdoor", "Y"),
                 "needs kvm.enable_vmware_backdoor=N");
+  // The mediated PMU may leave RDPMC to the CPU, but KVM's emulator takes the same path as an exit.
+  const bool emulated = host_is_mediated() && has_all_of_the_hosts_counters();
+  if (emulated) require_forced_emulation();
   for (const std::uint32_t index : {0x1'0000U, 0x1'0001U, 0x1'0002U})
-    EXPECT_THAT(try_rdpmc(index), Faults());
+    EXPECT_THAT(try_rdpmc(index, emulated), Faults());
 }
 
 // AMD's CPUs check the index and the ring before they exit, so only these reach KVM's own checks.
