@@ -39,13 +39,13 @@ VmProcess describe_vm(pid_t pid) {
   const std::string line = try_read_file(fmt::format("/proc/{}/cmdline", pid)).value_or("");
   const std::string name = vm_name_in(split(line, '\0'));
   return {pid, name.empty() ? process_status(pid, "Name") : name,
-          line.find(name_of_this_run()) != std::string::npos};
+          pid == getpid() || line.find(name_of_this_run()) != std::string::npos};
 }
 
 std::vector<VmProcess> running_vms() {
   std::vector<VmProcess> vms;
   for (const pid_t pid : all_processes()) {
-    if (pid != getpid() && holds_a_vm(pid)) vms.push_back(describe_vm(pid));
+    if (holds_a_vm(pid)) vms.push_back(describe_vm(pid));
   }
   return vms;
 }
