@@ -27,9 +27,12 @@ void set_parameter(const char* name, const std::string& value) {
 
 // Those that need no QEMU, and no second process.
 std::map<std::string, TestInfo> tests_to_try() {
+  constexpr std::array others{"Mediated*", "Exits.OfCounterAccesses", "Exits.OfSelectorWrites",
+                              "Exits.OfRdpmcAndGlobalRegisters"};
   std::map<std::string, TestInfo> tests;
   for (const TestInfo& test : catalogue()) {
-    if (runs_without_qemu(test.area) || test.matches("Mediated*") || test.matches("Exits.Of*"))
+    const auto names_it = [&](const char* glob) { return test.matches(glob); };
+    if (runs_without_qemu(test.area) || std::ranges::any_of(others, names_it))
       tests.emplace(test.id(), test);
   }
   return tests;
