@@ -9,7 +9,8 @@ add_library(vpmu_suites OBJECT
   lifecycle/scheduling.cpp lifecycle/reset.cpp lifecycle/transitions.cpp lifecycle/isolation.cpp
   lifecycle/cpu_models.cpp lifecycle/no_pmu.cpp
   api/event_filter.cpp api/filter_entries.cpp api/disabled_pmu.cpp api/shapes.cpp
-  api/perf_capabilities.cpp api/host_access.cpp api/nested_svm.cpp api/shrunken.cpp
+  api/perf_capabilities.cpp api/host_access.cpp api/nested_svm.cpp api/vmware_clocks.cpp
+  api/shrunken.cpp
   perf/attrs.cpp perf/precision.cpp perf/counts.cpp perf/guest_and_host.cpp perf/mediated.cpp
   survival/survival.cpp survival/sampling.cpp
   tool/modifiers.cpp tool/recording.cpp

@@ -75,6 +75,11 @@ class PmuSuite : public PmuTest {
     throw Skipped{*why_not, facts.pmu.can_be_mediated() ? SkipCause::setup : SkipCause::hardware};
   }
 
+  bool has_vmware_backdoor() {
+    const auto& kvm_host = pool().platform().kvm_host;
+    return kvm_host && kvm_host->kvm_has("enable_vmware_backdoor", "Y");
+  }
+
   // Only then does the mediated PMU let RDPMC and the global registers through to the CPU.
   bool has_all_of_the_hosts_counters() {
     const Capabilities& of_host = require_kvm().pmu;

@@ -168,6 +168,7 @@ void give_lab_host(Job& job, const RunRequest& request, HostSetup setup, std::si
   std::vector<std::string> arguments =
       lab::kernel_arguments_for(request.lab, job.emulation->cpu.cpu);
   if (setup == HostSetup::pmu_disabled) arguments.emplace_back("kvm.enable_pmu=N");
+  if (setup == HostSetup::vmware_backdoor) arguments.emplace_back("kvm.enable_vmware_backdoor=Y");
   // With no PMU to give, KVM turns mediation off.
   job.must_be_mediated = request.lab.mediated && setup != HostSetup::pmu_disabled;
   job.lab_host = {.software = software,

@@ -33,9 +33,9 @@ enum class SkipCause { hardware, setup };
 inline constexpr std::array skip_cause_names{"hardware", "setup"};
 
 // The host that a test is written for. The lab boots one of each kind that is needed.
-enum class HostSetup { standard, two_cpus, pebs_overshoots, pmu_disabled };
+enum class HostSetup { standard, two_cpus, pebs_overshoots, pmu_disabled, vmware_backdoor };
 inline constexpr std::array host_setup_names{"standard", "two-cpus", "pebs-overshoots",
-                                             "pmu-disabled"};
+                                             "pmu-disabled", "vmware-backdoor"};
 
 inline const char* name_of(HostSetup setup) {
   return host_setup_names.at(static_cast<std::size_t>(setup));

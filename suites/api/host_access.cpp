@@ -112,6 +112,28 @@ PMU_TEST(HostAccess, ArmsACounter, authority::api,
   expect_pmi_in_time();
 }
 
+// KVM must leave the making of host events to the vCPU's own thread, which they are to follow.
+PMU_TEST(HostAccess, WorksFromAnotherThread, authority::api,
+         "a counter that another thread than the vCPU's has started counts the guest") {
+  const kvm::VcpuFd& fd = *vm().vcpu().call([](const kvm::VcpuFd& own) { return &own; });
+  if (pmu().has_global_control()) run(program().set_global_control(0));
+  if (pmu().has_model_specific_lbr()) run(program().write(intel::debug_control, intel::debug_lbr));
+  vm().pause();
+  EXPECT_THAT(fd.write(listed_register(first), -(period / 2) & pmu().max_value(first)), IsTaken());
+  EXPECT_THAT(fd.write(pmu().control_register(first),
+                       encode(pmu().vendor, sampling(Event::branches, Rings::user))),
+              IsTaken());
+  if (pmu().has_global_control()) {
+    EXPECT_THAT(fd.write(pmu().global_control(), first.global_bit()), IsTaken());
+  }
+  if (pmu().has_model_specific_lbr()) {
+    EXPECT_THAT(fd.read(intel::lbr_from(0)), Gives(0)) << "as this thread's LBR is not the guest's";
+  }
+  vm().resume();
+  if (pmu().has_model_specific_lbr()) run(program().write(intel::debug_control, 0));
+  expect_pmi_in_time();
+}
+
 PMU_TEST(HostAccess, WritesGlobalStatus, authority::kvm,
          "the host's write replaces global status, and raises no PMI") {
   require_global_control();

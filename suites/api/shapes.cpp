@@ -257,5 +257,76 @@ PMU_TEST(Shapes, IsFixedOnceTheVcpuHasRun, authority::api,
   EXPECT_THAT(try_read(pmu().value_register(last)), Reads(mark_for(last)));
 }
 
+PMU_TEST(Shapes, EarlierCpuidLeavesNoTrace, authority::kvm,
+         "a vCPU that had the whole PMU and a counter enabled, and then version 1, starts as any "
+         "other") {
+  require_msr_faults();
+  switch_to({.direct = true, .shape = {.version = 1}});
+  vm().on_new_vcpu = [cpuid = system().cpuid(), control = pmu().control_register(first),
+                      counting =
+                          encode(pmu().vendor, {.event = Event::branches})](const kvm::VcpuFd& fd) {
+    if (fd.set_cpuid(cpuid) != 0 || !fd.write(control, counting))
+      throw UnexpectedFault("KVM refused its own CPUID, or a selector");
+  };
+  guest().reset();
+  EXPECT_THAT(run(loop().read(first))[0], Reads(0));
+  expect_absent(intel::fixed_counter(0));
+  expect_absent(pmu().global_control());
+  expect_to_work(first);
+}
+
+PMU_TEST(Shapes, Version1CannotTurnPebsOn, authority::kvm,
+         "whatever its capabilities say, each bit of IA32_PEBS_ENABLE raises #GP") {
+  require(pmu().pebs_format() != 0, "needs PEBS");
+  for_each({{.version = 1}}, [this] {
+    for (const unsigned position : bits_of(low_bits(64)))
+      EXPECT_THAT(try_write(intel::pebs_enable, bit(position)), Faults());
+  });
+}
+
+PMU_TEST(Shapes, OverflowsAfterItsWholeRange, authority::overflow,
+         "a very narrow counter that starts at 0 raises its PMI when it wraps, and not one event "
+         "sooner") {
+  require_vendor(Vendor::intel);
+  require_setup(!host_is_mediated(), "needs the PMU not to be mediated");
+  for_each({{.width = 17}}, [this] {
+    const std::uint64_t range = pmu().max_value(first) + 1;
+    for (const std::uint64_t length :
+         {range - 4, range - 3, range - 2, range - 1, range + margin}) {
+      const auto seen = run(taking_pmis()
+                                .set(first, 0)
+                                .enable(first, sampling(Event::branches, Rings::user))
+                                .user_loop(length)
+                                .loop(skid())
+                                .disable(first)
+                                .read(first)
+                                .count_pmis());
+      if (length < range && has_wrapped(first, seen[0])) continue;  // changing ring added events
+      EXPECT_THAT(seen[1], SawPmis(length < range ? 0 : 1));
+    }
+  });
+}
+
+PMU_TEST(Shapes, SelectorBitsNeedTheirFeatures, authority::kvm,
+         "with no SVM and an empty leaf 7, no selector keeps the bits for levels or transactions") {
+  kvm::CpuidTable cpuid = system().cpuid();
+  CpuidResult features = cpuid(leaf::extended_features);
+  features.ecx &= ~feature::extended_ecx_svm;
+  cpuid.set(leaf::extended_features, features);
+  cpuid.set(leaf::more_features, {});
+  const kvm::VmFd other(system());
+  const kvm::VcpuFd vcpu(other);
+  ASSERT_THAT(vcpu.set_cpuid(cpuid), Is(0));
+  const Msr control = pmu().control_register(general(2));
+  const std::uint64_t bits = offered.vendor == Vendor::amd ? selector_bit::amd_host_and_guest
+                                                           : selector_bit::intel_in_transaction |
+                                                                 selector_bit::intel_checkpointed;
+  EXPECT_THAT(vcpu.write(control, 1), IsTaken());
+  for (const unsigned position : bits_of(bits)) {
+    std::ignore = vcpu.write(control, bit(position) | 1);
+    EXPECT_THAT(vcpu.read(control), Gives(1)) << "after bit " << position;
+  }
+}
+
 }  // namespace
 }  // namespace vpmu

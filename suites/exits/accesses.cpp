@@ -61,13 +61,29 @@ PMU_TEST(Exits, OfRdpmcAndGlobalRegisters, authority::kvm,
          "these exit, unless the PMU is mediated and the guest has all of the host's counters") {
   const bool reach_the_cpu = host_is_mediated() && has_all_of_the_hosts_counters();
   const std::uint64_t expected = reach_the_cpu ? 0 : times;
-  EXPECT_THAT(exits_of(program().rdpmc(first)), Is(expected)) << "RDPMC";
+  EXPECT_THAT(exits_of(program().rdpmc(first)), Is(has_vmware_backdoor() ? times : expected))
+      << "RDPMC";
   if (!pmu().has_global_control()) return;
   const Program accesses = program()
                                .set_global_control(pmu().counter_bits())
                                .read_status()
                                .clear_status(first.global_bit());
   EXPECT_THAT(exits_of(accesses), Is(accesses.steps().size() * expected)) << "the global registers";
+}
+
+// While it does not hold the host's LBR, the hardware has the branches of the host or of another
+// VM.
+PMU_TEST(Exits, OfBranchRecordAccesses, authority::kvm,
+         "none exits while the guest records, and once KVM has let go of the LBR, the first does") {
+  require(pmu().has_model_specific_lbr(), "needs model-specific LBRs");
+  const Program accesses =
+      program().read(intel::lbr_from(0)).read(intel::lbr_to(1)).read(intel::lbr_top);
+  for (int round = 0; round < 2; ++round) {
+    run(program().write(intel::debug_control, intel::debug_lbr));
+    EXPECT_THAT(exits_of(accesses), Is(0)) << "while recording";
+    run(program().write(intel::debug_control, 0).halt(10'000).halt(10'000));
+    EXPECT_THAT(exits_of(accesses), IsAtLeast(1)) << "afterwards";
+  }
 }
 
 }  // namespace

@@ -89,5 +89,10 @@ PMU_TEST(PmuDisabled, RdpmcFaults, authority::kvm, "with enable_pmu=N, RDPMC rai
   EXPECT_THAT(run(program().rdpmc(first).may_fault())[0], Faults());
 }
 
+PMU_TEST(PmuDisabled, IsNotMediated, authority::kvm,
+         "with enable_pmu=N, KVM turns enable_mediated_pmu off") {
+  EXPECT_THAT(host_is_mediated() ? 1U : 0U, Is(0)) << "for enable_mediated_pmu";
+}
+
 }  // namespace
 }  // namespace vpmu

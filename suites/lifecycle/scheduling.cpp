@@ -74,6 +74,27 @@ PMU_TEST(Scheduling, MovedBetweenHostCpus, authority::transparency,
   expect_exact_despite([&] { vm.pin(0, ++moves % 2 == 0 ? cpus.front() : cpus.back()); });
 }
 
+PMU_TEST(Scheduling, BranchRecordsMoveWithTheVcpu, authority::transparency,
+         "what was recorded on one host CPU can be read on another") {
+  const std::vector<unsigned> cpus = host::usable_cpus();
+  require(cpus.size() >= 2, "needs 2 host CPUs");
+  require(pmu().has_model_specific_lbr(), "needs model-specific LBRs");
+  constexpr std::uint64_t only_ring_3 = bit(0);
+  for (const auto& [from, to] :
+       {std::pair{cpus.front(), cpus.back()}, {cpus.back(), cpus.front()}}) {
+    guest().vm().pin(0, from);
+    const auto recorded = run(program()
+                                  .write(intel::debug_control, intel::debug_lbr)
+                                  .write(intel::lbr_select, only_ring_3)
+                                  .user_loop(100)
+                                  .read(intel::lbr_from(0)));
+    EXPECT_THAT(recorded[0].value(), IsAtLeast(1));
+    guest().vm().pin(0, to);
+    EXPECT_THAT(run(program().read(intel::lbr_from(0)).write(intel::debug_control, 0))[0],
+                Reads(recorded[0].value()));
+  }
+}
+
 PMU_TEST(Scheduling, HaltedTimeIsNotCounted, authority::events, "a halted vCPU counts no cycles") {
   constexpr std::uint64_t microseconds = 200'000;
   constexpr std::uint64_t slowest_cycles_per_microsecond = 100;

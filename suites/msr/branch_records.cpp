@@ -7,6 +7,20 @@ namespace vpmu {
 namespace {
 
 struct BranchRecords : BranchRecordSuite {
+  // While recording is off, a deschedule wipes the records, as StayWhileStopped shows. So one of a
+  // few tries must meet none. Each begins with KVM's event for the LBR released.
+  void expect_in_some_try(const Program& steps, std::uint64_t value) {
+    constexpr unsigned tries = 5;
+    const Program whole = program().halt(2'000).then(steps);
+    for (unsigned tried = 1; tried < tries; ++tried) {
+      if (const Reading seen = run(whole).last(); seen.value() == value) {
+        EXPECT_THAT(seen, Reads(value));
+        return;
+      }
+    }
+    EXPECT_THAT(run(whole).last(), Reads(value));
+  }
+
   void expect_to_freeze(const Program& overflow) {
     require_legacy_freezing();
     const std::uint64_t control = intel::debug_lbr | intel::debug_freeze_lbr_on_pmi;
@@ -79,6 +93,7 @@ PMU_TEST(BranchRecords, EndAtTheirDepth, manual,
   const unsigned records = depth();
   std::vector banks{intel::lbr_from(0), intel::lbr_to(0)};
   if (pmu().lbr_format() >= first_format_with_info) banks.push_back(intel::lbr_info(0));
+  run(recording());  // so that KVM lets the guest at the hardware's registers
   for (const Msr bank : banks) {
     const auto at = [&](std::uint32_t offset) { return Msr{number_of(bank) + offset}; };
     for (const Msr msr : {bank, at(records - 1)}) EXPECT_THAT(try_read(msr), DoesNotFault());
@@ -128,6 +143,35 @@ PMU_TEST(BranchRecords, HideTheHostsOwn, authority::kvm,
   // off.
   run(program().halt(10'000).halt(10'000));
   expect_all_from_loop(run_and_read_records(recording().loop(100), records), 0);
+}
+
+PMU_TEST(BranchRecords, TakeAWriteBeforeRecording, manual,
+         "the first write to a record reads back, with recording off") {
+  expect_in_some_try(program().write(intel::lbr_from(0), mark_for(first)).read(intel::lbr_from(0)),
+                     mark_for(first));
+}
+
+PMU_TEST(BranchRecords, StayWhileCountersChange, manual,
+         "with recording off, they outlast the start and stop of a counter") {
+  expect_in_some_try(recording(no_branches)
+                         .halt(2'000)
+                         .write(intel::lbr_from(0), mark_for(first))
+                         .write(intel::debug_control, 0)
+                         .enable(first, Event::branches)
+                         .disable(first)
+                         .read(intel::lbr_from(0)),
+                     mark_for(first));
+}
+
+PMU_TEST(BranchRecords, ReservedFilterBitFaults, manual,
+         "it raises #GP, in the first access to the LBR and while recording") {
+  EXPECT_THAT(run(program().halt(2'000).write(intel::lbr_select, bit(32)).may_fault())[0],
+              Faults());
+  EXPECT_THAT(run(recording()
+                      .write(intel::lbr_select, bit(32))
+                      .may_fault()
+                      .write(intel::debug_control, 0))[0],
+              Faults());
 }
 
 }  // namespace

@@ -112,5 +112,29 @@ PMU_TEST(IntelRegisters, InTransactionCountsNothingOutside,
   EXPECT_THAT(count(first, Event::branches, loop()), CountedExactly());
 }
 
+// perf refuses to sample a checkpointed event with a short period, so KVM must only count it.
+PMU_TEST(IntelRegisters, CheckpointedCounterWraps, "SDM Intel TSX and Performance Monitoring",
+         "with IN_TXCP, a counter that is near its overflow counts on through it") {
+  require(pmu().transactions, "needs TSX");
+  const Counter third = general(2);
+  const std::uint64_t bits =
+      encode(Vendor::intel, {.event = Event::branches}) | selector_bit::intel_checkpointed;
+  EXPECT_THAT(run(program()
+                      .clear_pmu_and_events()
+                      .set_before_overflow(third, turns / 2)
+                      .write(intel::selector(2), bits)
+                      .loop(turns)
+                      .disable(third)
+                      .read(third))[0],
+              CountedExactly());
+}
+
+PMU_TEST(IntelRegisters, VersionKeepsItsPromise, "SDM Version 4",
+         "the status set and in-use registers are there just if the version is 4 or more") {
+  require_msr_faults();
+  for (const Msr msr : {intel::global_status_set, intel::global_in_use})
+    EXPECT_THAT(try_read(msr), pmu().version >= 4 ? DoesNotFault() : Faults());
+}
+
 }  // namespace
 }  // namespace vpmu

@@ -120,5 +120,101 @@ PMU_TEST(Pebs, WorksBesideOtherCounters, manual,
   EXPECT_THAT(seen[2], SawPmis(1));
 }
 
+PMU_TEST(Pebs, WorksOnTwoCounters, manual, "each gives its own record") {
+  const auto seen = run(prepared()
+                            .store(intel::ds::pebs_reload(1), -4 * period & pmu().max_value(second))
+                            .set_before_overflow(second, period / 2)
+                            .write(intel::pebs_enable, first.global_bit() | second.global_bit())
+                            .enable(first, {.event = Event::branches, .rings = Rings::user})
+                            .enable(second, {.event = Event::branches, .rings = Rings::user})
+                            .user_loop(period + period / 2)
+                            .disable(second)
+                            .then(stopped())
+                            .load(record(0) + intel::ds::record_counters)
+                            .load(record(1) + intel::ds::record_counters));
+  EXPECT_THAT(seen[0], holds_records(2));
+  EXPECT_THAT(seen[1], Reads(second.global_bit()));
+  EXPECT_THAT(seen[2], Reads(first.global_bit()));
+}
+
+// The host's perf then runs each on the other's hardware counter.
+PMU_TEST(
+    Pebs, NeverNamesAnotherCounter, manual,
+    "with two counters started in the other order, no record names the one that did not overflow") {
+  const auto seen = run(program()
+                            .clear_pmu_and_events()
+                            .then(prepared(capacity, second))
+                            .write(intel::pebs_enable, first.global_bit() | second.global_bit())
+                            .enable(second, {.event = Event::branches, .rings = Rings::user})
+                            .enable(first, {.event = Event::branches, .rings = Rings::user})
+                            .user_loop(period + period / 2)
+                            .disable(second)
+                            .then(stopped())
+                            .load(record(0) + intel::ds::record_counters));
+  EXPECT_THAT(seen[1], HasBitsClear(first.global_bit()));
+  EXPECT_THAT(run(sample(1))[0], holds_records(1));
+}
+
+PMU_TEST(Pebs, WorksAfterAnotherCounterStopped, manual,
+         "a counter that ran before, and may have had the same hardware counter, stops no record") {
+  EXPECT_THAT(
+      run(program().enable(second, Event::branches).loop(turns).disable(second).then(sample(1)))[0],
+      holds_records(1));
+}
+
+PMU_TEST(Pebs, EmulatedOverflowWritesARecord, manual,
+         "an overflow on or beside an emulated branch gives one") {
+  require_forced_emulation();
+  for (const std::uint64_t events : {50UL, 51UL}) {
+    EXPECT_THAT(run(prepared()
+                        .set_before_overflow(first, events)
+                        .then(sampling_on())
+                        .user_loop(exiting_turns / 2, Body::emulated_branch)
+                        .then(stopped()))[0],
+                holds_records(1));
+  }
+}
+
+// With a record or without, the buffer is not full.
+PMU_TEST(Pebs, EmulatedOverflowRaisesNoPmi, manual,
+         "below the threshold, an overflow on or beside an emulated branch raises no PMI") {
+  require_forced_emulation();
+  for (std::uint64_t events = 50; events < 54; ++events) {
+    const auto seen = run(prepared()
+                              .set_before_overflow(first, events)
+                              .then(sampling_on())
+                              .user_loop(exiting_turns / 2, Body::emulated_branch)
+                              .then(stopped())
+                              .count_pmis());
+    EXPECT_THAT(seen[1], SawPmis(0));
+  }
+  expect_pmis_to_work();
+}
+
+// The host's perf refuses such an event, and KVM then tries again whenever it reprograms a counter.
+PMU_TEST(
+    Pebs, RefusedEventHarmsNothing, authority::kvm,
+    "while a checkpointed counter has PEBS on, another counts, and afterwards so does that one") {
+  require_kvm();
+  require(pmu().transactions, "needs TSX");
+  const Counter third = general(2);
+  const auto seen =
+      run(prepared(capacity, third)
+              .write(intel::pebs_enable, third.global_bit())
+              .write(intel::selector(2), encode(Vendor::intel, {.event = Event::branches}) |
+                                             selector_bit::intel_checkpointed)
+              .enable(second, Event::branches)
+              .loop(period / 4)
+              .disable(second)
+              .read(second)
+              .write(intel::pebs_enable, 0)
+              .set(third, 0)
+              .loop(turns)
+              .disable(third)
+              .read(third));
+  EXPECT_THAT(seen[0], CountedExactly());
+  EXPECT_THAT(seen[1], CountedExactly());
+}
+
 }  // namespace
 }  // namespace vpmu

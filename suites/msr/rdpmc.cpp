@@ -84,9 +84,7 @@ PMU_TEST(Rdpmc, UserModeNeedsPce, authority::rdpmc,
 // With enable_vmware_backdoor, KVM answers three indexes with the host's TSC and two clocks.
 PMU_TEST(Rdpmc, VmwareIndexesFault, authority::rdpmc,
          "the indexes of VMware's clocks raise #GP, unless the host has asked for them") {
-  const auto& kvm_host = pool().platform().kvm_host;
-  require_setup(!kvm_host || !kvm_host->kvm_has("enable_vmware_backdoor", "Y"),
-                "needs kvm.enable_vmware_backdoor=N");
+  require_setup(!has_vmware_backdoor(), "needs kvm.enable_vmware_backdoor=N");
   // The mediated PMU may leave RDPMC to the CPU, but KVM's emulator takes the same path as an exit.
   const bool emulated = host_is_mediated() && has_all_of_the_hosts_counters();
   if (emulated) require_forced_emulation();

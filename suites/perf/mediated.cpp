@@ -1,5 +1,8 @@
 // The mediated PMU belongs to the guest while the guest runs, and to the host's perf otherwise.
 // So perf cannot watch guests, and neither side may see what the other left in the counters.
+#include <future>
+
+#include "harness/host/contention.hpp"
 #include "harness/host/plain_vcpu.hpp"
 #include "suites/perf/perf.hpp"
 
@@ -131,6 +134,45 @@ PMU_TEST(MediatedIsolation, HostSeesNoGuestCounts, authority::transparency,
   std::uint64_t most = 0;
   for (const perf::PerfEvent& event : events) most = std::max(most, event.count().value);
   EXPECT_THAT(most, IsBetween(exiting_turns, guest_turns / 2));
+}
+
+PMU_TEST(
+    MediatedIsolation, HostFindsNothingLeftBehind, authority::transparency,
+    "RDPMC on the host shows no value of the guest's, and no counter that the guest left running") {
+  require_dedicated_host("looks at counters that are not its own");
+  const unsigned cpu = host::usable_cpus().front();
+  guest().vm().pin(0, cpu);
+  // Each counter, before and after a system call.
+  const auto look = [&, counters = pmu().counters()] {
+    host::move_to_cpu(cpu);
+    const perf::PerfEvent own({.event = Event::branches, .exclude_guest = true});
+    own.enable();
+    require_setup(own.count_by_rdpmc().has_value(), "needs /sys/devices/cpu/rdpmc to be 1 or 2");
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> values;
+    for (const Counter counter : counters) {
+      const auto index = static_cast<int>(counter.rdpmc_index());
+      const std::uint64_t before = __builtin_ia32_rdpmc(index);
+      std::ignore = own.count();
+      values.emplace_back(before, __builtin_ia32_rdpmc(index));
+    }
+    return values;
+  };
+  const auto earlier = std::async(std::launch::async, look).get();
+  Program marking = program();
+  for (const Counter counter : pmu().counters())
+    marking.set(counter, mark_for(counter))
+        .enable(counter, {.event = event_for(counter), .rings = Rings::user});
+  run(marking);
+  const auto later = std::async(std::launch::async, look).get();
+  for (std::size_t index = 0; const Counter counter : pmu().counters()) {
+    const auto [before, after] = later[index];
+    const bool is_the_hosts = earlier[index].first != earlier[index].second;
+    ++index;
+    if (is_the_hosts) continue;
+    EXPECT_THAT(before == mark_for(counter) ? 1U : 0U, Is(0)) << "values of the guest's";
+    EXPECT_THAT(after, Is(before));
+  }
+  EXPECT_THAT(try_read(pmu().value_register(second)), Reads(mark_for(second)));
 }
 
 PMU_TEST(MediatedIsolation, GuestGetsNoHostPmis, authority::transparency,

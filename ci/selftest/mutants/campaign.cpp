@@ -16,15 +16,25 @@ namespace {
 
 constexpr std::array pmu_files{"pmu.c", "pmu.h", "svm/pmu.c", "vmx/pmu_intel.c"};
 
-using Hosts = std::vector<std::pair<std::string, lab::Options>>;
+using Hosts = std::vector<std::pair<std::string, KindOfHost>>;
 
-// The other CPUs take no path through these files that none of these takes.
+// The first four run all their tests. The others are there for a few paths that those do not take.
 Hosts kinds_of_host() {
-  return {{"ice-lake-sp", {.cpu = "ice-lake-sp"}},
-          {"ice-lake-sp-mediated", {.mediated = true, .cpu = "ice-lake-sp"}},
-          {"genoa", {.cpu = "genoa"}},
-          {"genoa-mediated", {.mediated = true, .cpu = "genoa"}},
-          {"genoa-without-pmu", {.append = {"kvm.enable_pmu=N"}, .cpu = "genoa"}}};
+  return {{"ice-lake-sp", {{.cpu = "ice-lake-sp"}}},
+          {"ice-lake-sp-mediated", {{.mediated = true, .cpu = "ice-lake-sp"}}},
+          {"genoa", {{.cpu = "genoa"}}},
+          {"genoa-mediated", {{.mediated = true, .cpu = "genoa"}}},
+          {"sapphire-rapids", {{.cpu = "sapphire-rapids"}, "Pebs"}},
+          {"skylake-sp-mediated", {{.mediated = true, .cpu = "skylake-sp"}, "Counting"}},
+          {"too-old-to-mediate",
+           {{.append = {"kvm_intel.enable_mediated_pmu=1"}, .cpu = "synthetic-skylake"},
+            "GlobalStatus"}},
+          {"rome", {{.cpu = "rome"}, "Counting"}},
+          {"two-cpus", {{.cpu = "ice-lake-sp"}, "Scheduling.Branch*", 2}},
+          {"pmu-disabled",
+           {{.append = {"kvm.enable_pmu=N"}, .mediated = true, .cpu = "genoa"}, "PmuDisabled"}},
+          {"vmware-backdoor",
+           {{.append = {"kvm.enable_vmware_backdoor=Y"}, .cpu = "ice-lake-sp"}, "VmwareClocks"}}};
 }
 
 void in_parallel(const std::vector<std::function<void()>>& tasks) {

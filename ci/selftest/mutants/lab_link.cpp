@@ -21,11 +21,13 @@ void leave_out(std::size_t mutant, Orders& orders) {
 
 }  // namespace
 
-LabLink::LabLink(lab::Options options, const fs::path& modules, std::size_t mutants)
-    : sysroot_(sysroot_for(options, modules)), mutants_(mutants) {
+LabLink::LabLink(const KindOfHost& kind, const fs::path& modules, std::size_t mutants)
+    : sysroot_(sysroot_for(kind.options, modules)), tests_(kind.tests), mutants_(mutants) {
+  const lab::Options& options = kind.options;
   const model::Config cpu = lab::cpu_for(options, lab::required_vendor(options).value(), false);
   boot_ = {.emulator = lab::emulator(std::nullopt),
            .cpu = cpu,
+           .cpus = kind.cpus,
            .kernel_arguments = lab::kernel_arguments_for(options, cpu.cpu),
            .uses_snapshot = true,
            .command = {sysroot::harness_in_image, worker_verb},
@@ -59,7 +61,7 @@ std::optional<std::string> LabLink::boot(Orders orders,
 
 Survey LabLink::survey() const {
   Survey found;
-  const auto death = boot({.is_survey = true}, [&](const News& news) {
+  const auto death = boot({.survey = tests_}, [&](const News& news) {
     if (news.kind == News::Kind::surveyed) found.tests.push_back(news);
     if (news.kind != News::Kind::loaded) return;
     for (const auto& [mutant, times] : news.reached) found.reached_at_load.insert(mutant);

@@ -9,6 +9,12 @@
 
 namespace vpmu::mutants {
 
+struct KindOfHost {
+  lab::Options options{};
+  std::string tests = "*";
+  unsigned cpus = 1;
+};
+
 // Which mutants each test reaches on one kind of host.
 struct Survey {
   Numbers reached_at_load{};
@@ -19,7 +25,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, reached_at_load, tests)
 // Several threads may call its members at once.
 class LabLink {
  public:
-  LabLink(lab::Options options, const fs::path& modules, std::size_t mutants);
+  LabLink(const KindOfHost& kind, const fs::path& modules, std::size_t mutants);
 
   [[nodiscard]] Survey survey() const;
 
@@ -34,6 +40,7 @@ class LabLink {
 
   sysroot::Sysroot sysroot_;
   lab::Boot boot_;
+  std::string tests_;
   std::size_t mutants_;
 };
 

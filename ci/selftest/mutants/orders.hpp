@@ -23,7 +23,7 @@ struct Orders {
   EmulatedCpu cpu{};
   std::size_t mutants = 0;
   Numbers reached_at_load{};
-  bool is_survey = false;  // runs every test with no mutant, to see which each reaches
+  std::string survey{};  // a glob for tests to run with no mutant on, to see which each reaches
   // A trial whose test fails is followed by one for each of its mutants alone. Once a mutant is
   // caught, it is left out of the rest.
   std::vector<Trial> trials{};
@@ -47,8 +47,8 @@ struct News {
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, test, mutants)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orders, cpu.name, cpu.max_skid, mutants, reached_at_load,
-                                   is_survey, trials, kept_on)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orders, cpu.name, cpu.max_skid, mutants, reached_at_load, survey,
+                                   trials, kept_on)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(News, kind, trial, detail, reached, seconds)
 
 inline constexpr const char* orders_in_image = "/lab/orders.json";

@@ -27,7 +27,7 @@ void set_parameter(const char* name, const std::string& value) {
 
 // Those that need no QEMU, and no second process.
 std::map<std::string, TestInfo> tests_to_try() {
-  constexpr std::array others{"Mediated*", "Exits.OfCounterAccesses", "Exits.OfSelectorWrites",
+  constexpr std::array others{"Mediated*", "Exits.Of*Accesses", "Exits.OfSelectorWrites",
                               "Exits.OfRdpmcAndGlobalRegisters"};
   std::map<std::string, TestInfo> tests;
   for (const TestInfo& test : catalogue()) {
@@ -50,10 +50,8 @@ class Worker {
     tell({.kind = News::Kind::loaded, .reached = take_reached()});
     switch_to({});
     pool_->tolerances();
-    const bool has_pmu = !host::why_guests_get_no_pmu(facts_);
     for (const TestInfo& test : catalogue()) {
-      if (!tests_.contains(test.id()) || has_pmu == (test.host == HostSetup::pmu_disabled))
-        continue;
+      if (!tests_.contains(test.id()) || !test.matches(orders_.survey)) continue;
       // Each on its own, so that it is seen to reach what a guest's start and end do.
       pool_->stop_guests();
       pool_->experiments.clear();
@@ -103,8 +101,10 @@ class Worker {
     tell({.trial = trial});
     if (!pool_ || trial.mutants != on_) switch_to(trial.mutants);
     // A run would then end at once, as one that can test nothing or not what was asked.
-    if (pool_->platform().kvm_host->kvm_parameters != facts_.kvm_parameters)
-      return "KVM has changed its own parameters";
+    for (const char* name : {"enable_pmu", "enable_mediated_pmu"}) {
+      if (facts_.kvm_has(name, "Y") && !pool_->platform().kvm_host->kvm_has(name, "Y"))
+        return fmt::format("KVM has turned {} off", name);
+    }
     const TestResult result = run(trial.test, Last::no);
     if (!fails_the_run(result.status)) return std::nullopt;
     return result.messages.front();
@@ -185,7 +185,7 @@ class Worker {
 void carry_out_orders() {
   const auto orders = nlohmann::json::parse(read_file(orders_in_image)).get<Orders>();
   Worker worker(orders);
-  orders.is_survey ? worker.survey() : worker.run_trials();
+  orders.survey.empty() ? worker.run_trials() : worker.survey();
 }
 
 }  // namespace vpmu::mutants

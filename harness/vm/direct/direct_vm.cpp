@@ -59,6 +59,7 @@ void DirectVm::create() {
 }
 
 void DirectVm::set_up_vcpu(const kvm::VcpuFd& fd) const {
+  if (on_new_vcpu) on_new_vcpu(fd);
   require_success(fd.set_cpuid(cpuid_), "the guest's CPUID");
   if (!enumerate_pmu(std::cref(system_->cpuid())).has_perf_capabilities) return;
   const std::uint64_t capabilities =

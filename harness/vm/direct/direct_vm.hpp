@@ -28,11 +28,14 @@ class DirectVm final : public Vm {
   void kill() override { stop(); }
 
   [[nodiscard]] bool takes_calls() const override { return true; }
-  [[nodiscard]] bool is_reusable() const override { return !filter_; }
+  [[nodiscard]] bool is_reusable() const override { return !filter_ && !on_new_vcpu; }
   [[nodiscard]] const ProcessHandle& process() const override;
   [[nodiscard]] pid_t vcpu_thread(unsigned vcpu) const override;
   [[nodiscard]] std::string console() const override { return devices_->console(); }
   [[nodiscard]] VmDied died(CauseOfDeath cause, const std::string& verdict) const override;
+
+  // For each vCPU of a later reset or restore, before it gets its CPUID.
+  std::function<void(const kvm::VcpuFd&)> on_new_vcpu;
 
   // Returns 0 or errno. A filter that KVM took is set again after a restore.
   int set_event_filter(const EventFilter& filter);
