@@ -58,7 +58,7 @@ PMU_TEST(DisabledPmu, LeavesOtherVmsAlone, authority::api, "a VM beside it count
 
 PMU_TEST(DisabledPmu, LastChoiceHolds, authority::api,
          "before the first vCPU, the PMU can be disabled and enabled again") {
-  for (const std::uint64_t last : {KVM_PMU_CAP_DISABLE, 0}) {
+  for (const std::uint64_t last : {std::uint64_t{KVM_PMU_CAP_DISABLE}, 0UL}) {
     const kvm::VmFd other(system());
     EXPECT_THAT(other.set_pmu_capability(last ^ KVM_PMU_CAP_DISABLE), Is(0));
     EXPECT_THAT(other.set_pmu_capability(last), Is(0));

@@ -31,7 +31,7 @@ struct PerfCapabilities : ApiSuite {
   }
 
   // Those of the two kinds of record that KVM offers.
-  std::vector<std::uint64_t> formats() const {
+  [[nodiscard]] std::vector<std::uint64_t> formats() const {
     std::vector<std::uint64_t> found{offered & lbr_format, offered & pebs_bits};
     std::erase(found, 0);
     require(!found.empty(), "needs PEBS or model-specific LBRs");

@@ -21,7 +21,7 @@ struct Shapes : ApiSuite {
     }
   }
 
-  std::vector<PmuShape> each_number_of_general_counters() {
+  [[nodiscard]] std::vector<PmuShape> each_number_of_general_counters() const {
     std::vector<PmuShape> shapes;
     const bool is_free = offered.vendor == Vendor::intel || offered.has_global_control();
     for (std::uint64_t number = 0; number <= offered.general_counters; ++number) {

@@ -15,7 +15,7 @@ struct PebsRecords : WithGap<PebsSuite> {
 GAP_TEST(PebsRecords, ComeEachPeriod, PebsSuite::manual,
          "the first comes at the counter's value, and each other at the reload value") {
   const Program longer =
-      program().store(intel::ds::pebs_reload(0), -2 * period & pmu().max_value(first));
+      program().store(intel::ds::pebs_reload(0), -(2 * period) & pmu().max_value(first));
   EXPECT_THAT(run(prepared().then(sampling_on()).then(periods(3)).then(stopped()))[0],
               holds_records(3));
   EXPECT_THAT(run(prepared().then(longer).then(sampling_on()).then(periods(3)).then(stopped()))[0],

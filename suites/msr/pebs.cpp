@@ -121,17 +121,18 @@ PMU_TEST(Pebs, WorksBesideOtherCounters, manual,
 }
 
 PMU_TEST(Pebs, WorksOnTwoCounters, manual, "each gives its own record") {
-  const auto seen = run(prepared()
-                            .store(intel::ds::pebs_reload(1), -4 * period & pmu().max_value(second))
-                            .set_before_overflow(second, period / 2)
-                            .write(intel::pebs_enable, first.global_bit() | second.global_bit())
-                            .enable(first, {.event = Event::branches, .rings = Rings::user})
-                            .enable(second, {.event = Event::branches, .rings = Rings::user})
-                            .user_loop(period + period / 2)
-                            .disable(second)
-                            .then(stopped())
-                            .load(record(0) + intel::ds::record_counters)
-                            .load(record(1) + intel::ds::record_counters));
+  const auto seen =
+      run(prepared()
+              .store(intel::ds::pebs_reload(1), -(4 * period) & pmu().max_value(second))
+              .set_before_overflow(second, period / 2)
+              .write(intel::pebs_enable, first.global_bit() | second.global_bit())
+              .enable(first, {.event = Event::branches, .rings = Rings::user})
+              .enable(second, {.event = Event::branches, .rings = Rings::user})
+              .user_loop(period + period / 2)
+              .disable(second)
+              .then(stopped())
+              .load(record(0) + intel::ds::record_counters)
+              .load(record(1) + intel::ds::record_counters));
   EXPECT_THAT(seen[0], holds_records(2));
   EXPECT_THAT(seen[1], Reads(second.global_bit()));
   EXPECT_THAT(seen[2], Reads(first.global_bit()));

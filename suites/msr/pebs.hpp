@@ -27,7 +27,8 @@ struct PebsSuite : PmuSuite {
   // An empty buffer, and `counter` a period from its overflow. Neither it nor PEBS is on.
   Program prepared(std::uint32_t threshold = capacity, Counter counter = first) {
     namespace ds = intel::ds;
-    Program steps = taking_pmis();
+    // KVM would reuse an earlier host event, and perf the hardware counter that it had then.
+    Program steps = taking_pmis().enable(counter, Event::branch_misses).disable(counter);
     for (std::uint32_t offset = record(0); offset < record(capacity); offset += 8)
       steps.store(offset, 0);
     return steps.store(ds::pebs_base, ds_address + record(0))

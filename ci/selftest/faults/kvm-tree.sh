@@ -53,16 +53,16 @@ restore_kvm() {
 
 # Builds kvm.ko and each vendor's module, and copies them: make_kvm FOLDER VENDOR...
 make_kvm() {
-  local folder=$1 vendor wanted=() modules=("$kvm/kvm.ko")
+  local folder=$1 vendor wanted=() built=("$kvm/kvm.ko")
   shift
   for vendor; do
     wanted+=("CONFIG_KVM_${vendor^^}=m")
-    modules+=("$kvm/kvm-$vendor.ko")
+    built+=("$kvm/kvm-$vendor.ko")
   done
   # This machine's gcc may be older than the kernel's, and lack -fmin-function-alignment.
   make -s -j"$(nproc)" -C "$headers" O="$work/tree/usr/src/linux-headers-$release" \
     M="$kvm" CC=gcc KCFLAGS='-g0 -w' CONFIG_CC_HAS_MIN_FUNCTION_ALIGNMENT= \
     CONFIG_DEBUG_INFO_BTF_MODULES= CONFIG_KVM_{AMD,INTEL}= "${wanted[@]}" modules >&2
   mkdir -p "$folder"
-  cp "${modules[@]}" "$folder"
+  cp "${built[@]}" "$folder"
 }

@@ -91,6 +91,8 @@ class Worker {
       const auto own = alone == together ? failure : failure_of(alone);
       if (!own) return true;
       if (failure_of({trial.test})) return false;
+      // A test that fails by chance must not catch it. The kernel gives most warnings only once.
+      if (own->find("kernel warned") == std::string::npos && !failure_of(alone)) return true;
       caught_.insert(one);
       tell({News::Kind::caught, alone, *own});
       return true;

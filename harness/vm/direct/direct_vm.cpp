@@ -158,9 +158,9 @@ void DirectVm::resume() {
   for (const auto& thread : vcpus_) thread->set_running(true);
 }
 
-void DirectVm::pin(unsigned index, unsigned host_cpu) {
-  pinned_vcpus_.insert(index);
-  vcpu(index).call([host_cpu](const kvm::VcpuFd&) { host::move_to_cpu(host_cpu); });
+void DirectVm::pin(unsigned vcpu, unsigned host_cpu) {
+  pinned_vcpus_.insert(vcpu);
+  vcpus_.at(vcpu)->call([host_cpu](const kvm::VcpuFd&) { host::move_to_cpu(host_cpu); });
 }
 
 void DirectVm::unpin_all() {
@@ -176,7 +176,7 @@ const ProcessHandle& DirectVm::process() const {
   return own;
 }
 
-pid_t DirectVm::vcpu_thread(unsigned index) const { return vcpu(index).thread_id(); }
+pid_t DirectVm::vcpu_thread(unsigned vcpu) const { return vcpus_.at(vcpu)->thread_id(); }
 
 VmDied DirectVm::died(CauseOfDeath cause, const std::string& verdict) const {
   constexpr std::size_t console_lines_kept = 100;
