@@ -278,6 +278,8 @@ PMU_TEST(Shapes, EarlierCpuidLeavesNoTrace, authority::kvm,
 PMU_TEST(Shapes, Version1CannotTurnPebsOn, authority::kvm,
          "whatever its capabilities say, each bit of IA32_PEBS_ENABLE raises #GP") {
   require(pmu().pebs_format() != 0, "needs PEBS");
+  require_setup(require_kvm().kernel >= Version{{6, 18}},
+                "needs Linux 6.18, as older ones choose otherwise");
   for_each({{.version = 1}}, [this] {
     for (const unsigned position : bits_of(low_bits(64)))
       EXPECT_THAT(try_write(intel::pebs_enable, bit(position)), Faults());

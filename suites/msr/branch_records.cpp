@@ -163,8 +163,10 @@ PMU_TEST(BranchRecords, StayWhileCountersChange, manual,
                      mark_for(first));
 }
 
+// KVM passed the value on to the host's WRMSR unchecked.
 PMU_TEST(BranchRecords, ReservedFilterBitFaults, manual,
          "it raises #GP, in the first access to the LBR and while recording") {
+  if (pool().platform().kvm_host) require_dedicated_host("makes an older kernel warn");
   EXPECT_THAT(run(program().halt(2'000).write(intel::lbr_select, bit(32)).may_fault())[0],
               Faults());
   EXPECT_THAT(run(recording()

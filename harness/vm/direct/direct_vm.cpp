@@ -15,7 +15,7 @@ void require_success(int error, std::string_view what) {
   if (error != 0) throw VmmError(fmt::format("KVM refused {}: {}", what, std::strerror(error)));
 }
 
-constexpr PmuShape no_pmu{.version = 0, .counters = 0, .fixed_counters = 0, .capabilities = 0};
+constexpr PmuShape no_pmu{.version = 0, .counters = 0, .fixed_counters = 0};
 
 VmSpec with_settled_shape(VmSpec spec) {
   if (!spec.pmu && spec.shape == PmuShape{}) spec.shape = no_pmu;
@@ -62,8 +62,11 @@ void DirectVm::set_up_vcpu(const kvm::VcpuFd& fd) const {
   if (on_new_vcpu) on_new_vcpu(fd);
   require_success(fd.set_cpuid(cpuid_), "the guest's CPUID");
   if (!enumerate_pmu(std::cref(system_->cpuid())).has_perf_capabilities) return;
+  // Older kernels refuse any for a guest that has no PMU.
+  const bool has_pmu = spec_.pmu && spec_.shape.version != 0U;
   const std::uint64_t capabilities =
-      system_->perf_capabilities() & spec_.shape.capabilities.value_or(low_bits(64));
+      system_->perf_capabilities() &
+      bits_if(has_pmu, spec_.shape.capabilities.value_or(low_bits(64)));
   if (!fd.write(intel::perf_capabilities, capabilities)) {
     throw VmmError(fmt::format("KVM refused {:#x} for IA32_PERF_CAPABILITIES", capabilities));
   }
