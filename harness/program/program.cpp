@@ -57,7 +57,8 @@ Program& Program::clear_pmu() {
   if (pmu_.lbr_format() != 0) write(intel::debug_control, 0);
   for (const Counter counter : pmu_.counters()) disable(counter).set(counter, 0);
   if (pmu_.has_global_control()) {
-    const std::uint64_t freeze_bits = pmu_.vendor == Vendor::amd ? amd::status_freeze_bits : 0;
+    const std::uint64_t freeze_bits =
+        bits_if(pmu_.vendor == Vendor::amd || pmu_.version >= 4, amd::status_freeze_bits);
     set_global_control(pmu_.counter_bits()).clear_status(pmu_.counter_bits() | freeze_bits);
   }
   return *this;

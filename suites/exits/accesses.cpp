@@ -71,10 +71,18 @@ PMU_TEST(Exits, OfRdpmcAndGlobalRegisters, authority::kvm,
   EXPECT_THAT(exits_of(accesses), Is(accesses.steps().size() * expected)) << "the global registers";
 }
 
-// While it does not hold the host's LBR, the hardware has the branches of the host or of another
+// Not in area `exits`, all of which a list of required tests may name for any CPU.
+struct LbrExits : Exits {
+  static constexpr Area area = Area::api;
+  static constexpr HostSetup host = HostSetup::standard;
+  static constexpr Machine machine{.direct = true};
+};
+
+// While KVM does not hold the LBR, the hardware has the branches of the host or of another
 // VM.
-PMU_TEST(Exits, OfBranchRecordAccesses, authority::kvm,
-         "none exits while the guest records, and once KVM has let go of the LBR, the first does") {
+PMU_TEST(
+    LbrExits, OnlyWhileKvmLacksTheLbr, authority::kvm,
+    "no access exits while the guest records, and once KVM has let go of the LBR, the first does") {
   require(pmu().has_model_specific_lbr(), "needs model-specific LBRs");
   const Program accesses =
       program().read(intel::lbr_from(0)).read(intel::lbr_to(1)).read(intel::lbr_top);

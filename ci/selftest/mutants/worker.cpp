@@ -27,7 +27,7 @@ void set_parameter(const char* name, const std::string& value) {
 
 // Those that need no QEMU, and no second process.
 std::map<std::string, TestInfo> tests_to_try() {
-  constexpr std::array others{"Mediated*", "Exits.Of*Accesses", "Exits.OfSelectorWrites",
+  constexpr std::array others{"Mediated*", "Exits.OfCounterAccesses", "Exits.OfSelectorWrites",
                               "Exits.OfRdpmcAndGlobalRegisters"};
   std::map<std::string, TestInfo> tests;
   for (const TestInfo& test : catalogue()) {

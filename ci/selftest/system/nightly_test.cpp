@@ -39,7 +39,7 @@ TEST(Nightly, ASurveyOfCountersCostsNoMoreSetUpOnMoreCpus) {
 // --noise makes `auto` take the labs on any machine.
 TEST(Nightly, BothLabsMakeOneRun) {
   const Words line{built("vpmucheck"), "run",      "--noise",  "1",
-                   "--stack",          "debian12", "--filter", "*.Version1ProfilerCounts"};
+                   "--stack",          "debian12", "--filter", "New*.Version1ProfilerCounts"};
   const Finished run(line);
   EXPECT_THAT(run, Exited(0));
   EXPECT_EQ(run.results().count(Status::pass), 1);

@@ -64,7 +64,7 @@ TEST(Usage, AFilterCanTakeTestsOut) {
               AllOf(HasSubstr("Counting.Branches"), Not(HasSubstr("Counting.Cycles ")),
                     Not(HasSubstr("Rdpmc."))));
   EXPECT_THAT(listed({"--filter", "!Counting"}),
-              AllOf(HasSubstr("Rdpmc."), Not(HasSubstr("Counting.Branches"))));
+              AllOf(HasSubstr("Rdpmc."), Not(HasSubstr("\nCounting.Branches"))));
   expect_refusal(suites_on("model-amd") + Words{"--filter", "!None"}, "no test matches 'None'");
   expect_refusal(suites_on("model-amd") + Words{"--filter", "!*"}, "leave no test");
 }
