@@ -1,3 +1,4 @@
+#include "harness/base/wait.hpp"
 #include "harness/explore/generator.hpp"
 #include "harness/explore/shrinker.hpp"
 #include "harness/model/config.hpp"
@@ -33,7 +34,7 @@ Observations on_the_model(const Script& script, const Capabilities& pmu) {
   Observations seen = observe(script.program(), raw);
   CountPredictor predictor(pmu, {});
   predictor.annotate(start, {}, {});
-  predictor.annotate(seen, {}, {});
+  predictor.annotate(seen, {}, Clock::time_point(1s));  // which bounds only the counts of cycles
   return seen;
 }
 

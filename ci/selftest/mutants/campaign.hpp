@@ -15,8 +15,7 @@ struct CampaignOptions {
   bool retries_survivors = false;
 };
 
-// Goes on from where the folder says, and prints the score. Returns whether each mutant is either
-// caught or recorded as one that nobody can see.
+// Goes on from where the folder says, and prints the score. Returns what print_score() does.
 bool run_campaign(const CampaignOptions& options);
 
 }  // namespace vpmu::mutants

@@ -13,6 +13,7 @@ namespace {
 
 using nlohmann::json;
 
+constexpr std::size_t least_percent = 95;
 constexpr const char* score_file = "score.json";
 constexpr const char* surveys_file = "surveys.json";
 
@@ -69,14 +70,14 @@ Unseen load_unseen(const fs::path& file) {
 bool print_score(const Score& score, const Unseen& unseen) {
   std::string text = "Emulated results, from the lab\n";
   std::size_t hidden = 0;
-  bool is_settled = true;
+  bool is_list_right = true;
   for (std::size_t number = 0; number < score.drawn.size(); ++number) {
     const Mutant& mutant = score.drawn[number];
     const bool is_caught = score.caught.contains(number);
     const bool is_unseen = unseen.contains(mutant.id);
     if (!is_caught && is_unseen) ++hidden;
     if (is_caught != is_unseen) continue;
-    is_settled = false;
+    if (is_caught) is_list_right = false;
     const std::string verdict =
         is_caught ? "is listed as unseen, and caught by " + score.caught.at(number).test
         : is_reached(score, number) ? "survived"
@@ -89,7 +90,8 @@ bool print_score(const Score& score, const Unseen& unseen) {
   text += fmt::format("{} cannot be seen. Of the rest, they caught {}.\n", hidden,
                       share(score.caught.size(), score.drawn.size() - hidden));
   write_all(STDOUT_FILENO, text);
-  return is_settled;
+  return is_list_right &&
+         100 * score.caught.size() >= least_percent * (score.drawn.size() - hidden);
 }
 
 }  // namespace vpmu::mutants

@@ -32,7 +32,8 @@ void save_surveys(const Score& score, const fs::path& folder);
 using Unseen = std::map<std::string, std::string>;
 Unseen load_unseen(const fs::path& file);
 
-// Lists the survivors, and gives the figures. Returns whether nothing is left to explain.
+// Lists the survivors, and gives the figures. Returns whether the score is good enough, and
+// none that is listed as unseen was caught.
 bool print_score(const Score& score, const Unseen& unseen);
 
 }  // namespace vpmu::mutants
