@@ -87,6 +87,37 @@ TEST(Generator, ExpectsWhatAFilterAndPebsAndTheLbrDo) {
   EXPECT_EQ(script.lines[17].expected, Expectation::between(0x421020, 0x421020));
 }
 
+TEST(Generator, ExpectsNoRecordOfALoopAfterAFreeze) {
+  for (const char* cpu : {"synthetic-skylake", "skylake-sp", "ice-lake-sp"}) {
+    for (const std::string lvt : {"0x400", "0x10000"}) {
+      Script script = parse_reproducer("write-lvt " + lvt + R"(
+        wrmsr IA32_DEBUGCTL 0x801
+        wrmsr IA32_A_PMC0 -1
+        wrmsr IA32_PERFEVTSEL0 0x5300c4
+        loop 100000
+        loop 100
+        rdmsr MSR_LBR_FROM0)",
+                                       "")
+                          .scripts.at(0);
+      expect_as_the_model(script, model::cpu_profile(cpu).pmu);
+      EXPECT_EQ(script.lines.back().expected, Expectation{}) << cpu << ' ' << lvt;
+    }
+  }
+}
+
+TEST(Generator, LetsAPmiSkidPastTheWriteThatAsksForAFreeze) {
+  Script script = parse_reproducer(R"(wrmsr IA32_A_PMC2 -2
+    wrmsr IA32_PERFEVTSEL2 0x5300c0
+    rdmsr IA32_PERF_GLOBAL_STATUS
+    wrmsr IA32_DEBUGCTL 0x801
+    rdmsr IA32_PERF_GLOBAL_STATUS)",
+                                   "")
+                      .scripts.at(0);
+  expect_as_the_model(script, model::cpu_profile("ice-lake-sp").pmu);
+  EXPECT_NE(script.lines[2].expected.mask & intel::status_branch_records_frozen, 0);
+  EXPECT_EQ(script.lines[4].expected.mask & intel::status_branch_records_frozen, 0);
+}
+
 TEST(Generator, FollowsItsSeedAndKeepsToTheTraitsAllowed) {
   const Capabilities pmu = model::default_cpu_profile(Vendor::intel).pmu;
   Random one(7);

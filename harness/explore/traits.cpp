@@ -16,8 +16,7 @@ class TraitFinder {
       traits.insert(Trait::exits);
     }
     if (step.op == Op::enter_user) traits.insert(Trait::rings);
-    if (step.op == Op::allow_events || step.op == Op::deny_events)
-      traits.insert(Trait::event_filter);
+    if (step.filter()) traits.insert(Trait::event_filter);
     if (step.op == Op::deschedule) traits.insert(Trait::deschedule);
     if (step.op == Op::save_and_restore) traits.insert(Trait::restore);
     if (step.op == Op::write_msr || step.op == Op::read_msr) follow_access(step);

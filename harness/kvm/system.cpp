@@ -36,20 +36,26 @@ CpuidResult CpuidTable::operator()(std::uint32_t number) const {
   return {entry->eax, entry->ebx, entry->ecx, entry->edx};
 }
 
-void CpuidTable::set(std::uint32_t number, const CpuidResult& words) {
-  const auto entry = std::ranges::find_if(entries_, first_subleaf_of(number));
-  if (entry == entries_.end()) return;
+CpuidTable CpuidTable::changed(std::uint32_t number,
+                               const std::function<void(CpuidResult&)>& edit) const {
+  CpuidTable table = *this;
+  const auto entry = std::ranges::find_if(table.entries_, first_subleaf_of(number));
+  if (entry == table.entries_.end()) return table;
+  CpuidResult words = table(number);
+  edit(words);
   entry->eax = words.eax;
   entry->ebx = words.ebx;
   entry->ecx = words.ecx;
   entry->edx = words.edx;
+  return table;
 }
 
 CpuidTable CpuidTable::with(const PmuShape& shape) const {
   CpuidTable shaped = *this;
   for (const std::uint32_t number :
        {leaf::more_features, leaf::intel_pmu, leaf::extended_features, leaf::amd_pmu}) {
-    shaped.set(number, shape.apply(std::cref(*this), number));
+    shaped = shaped.changed(
+        number, [&](CpuidResult& words) { words = shape.apply(std::cref(*this), number); });
   }
   return shaped;
 }

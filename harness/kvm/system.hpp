@@ -3,6 +3,7 @@
 
 #include <linux/kvm.h>
 
+#include <functional>
 #include <vector>
 
 #include "harness/base/handles.hpp"
@@ -19,9 +20,10 @@ class CpuidTable {
 
   // This makes it a Cpuid. A leaf that is absent reads as zeros.
   CpuidResult operator()(std::uint32_t number) const;
-  // Does nothing to a leaf that is absent.
-  void set(std::uint32_t number, const CpuidResult& words);
 
+  // A leaf that is absent stays so.
+  [[nodiscard]] CpuidTable changed(std::uint32_t number,
+                                   const std::function<void(CpuidResult&)>& edit) const;
   [[nodiscard]] CpuidTable with(const PmuShape& shape) const;
   [[nodiscard]] const std::vector<kvm_cpuid_entry2>& entries() const { return entries_; }
 

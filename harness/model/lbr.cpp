@@ -5,6 +5,11 @@
 
 namespace vpmu::model {
 
+bool is_recording_branches(const State& state) {
+  return (state.debug_control & intel::debug_lbr) != 0 &&
+         (state.global_status & intel::status_branch_records_frozen) == 0;
+}
+
 void record_taken_branch(State& state, const LabPmuCpu& cpu) {
   BranchRecords& lbr = state.lbr;
   const std::uint64_t branches =
@@ -14,8 +19,7 @@ void record_taken_branch(State& state, const LabPmuCpu& cpu) {
   const std::uint64_t length = cpu.tallies->last_branch & 0xff;
   const bool taken = block_ended_in_branch && length != 0 && cpu.pc != from + length;
   const bool filtered = (lbr.select & bit(cpu.context & LAB_PMU_CONTEXT_USER)) != 0;
-  const bool frozen = (state.global_status & intel::status_branch_records_frozen) != 0;
-  if ((state.debug_control & intel::debug_lbr) == 0 || frozen || !taken || filtered) return;
+  if (!is_recording_branches(state) || !taken || filtered) return;
 
   lbr.top = (lbr.top + 1) % lbr_depth;
   lbr.from.at(lbr.top) = from;

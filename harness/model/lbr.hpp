@@ -5,6 +5,9 @@
 
 namespace vpmu::model {
 
+// A PMI can freeze the records even while the APIC masks it.
+bool is_recording_branches(const State& state);
+
 // Call at the start of every block: records the branch, if any, that led here.
 // Of the filters, only those by ring work, as the emulator does not tell kinds of branch apart.
 void record_taken_branch(State& state, const LabPmuCpu& cpu);

@@ -2,11 +2,13 @@
 
 namespace vpmu {
 
-bool EventList::has(Counter counter, std::optional<Event> event) const {
-  return event && (bits & of(counter, *event).bits) != 0;
+bool ListFilter::allows(Counter counter, std::optional<Event> event) const {
+  const bool is_listed = event && (events.bits & EventList::of(counter, *event).bits) != 0;
+  return is_listed == (action == FilterAction::allow);
 }
 
-EventFilter EventList::as_filter(Vendor vendor, FilterAction action) const {
+EventFilter ListFilter::encoded_for(Vendor vendor) const {
+  const std::uint64_t bits = events.bits;
   EventFilter filter{.action = action, .fixed_counters = static_cast<std::uint32_t>(bits >> 32)};
   for (unsigned index = 0; index < known_events; ++index) {
     const auto code = event_code(vendor, static_cast<Event>(index));

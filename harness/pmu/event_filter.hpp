@@ -28,7 +28,7 @@ constexpr std::uint64_t masked_entry(std::uint64_t event_select, std::uint64_t m
 // Takes what a masked entry matches out of the list again.
 constexpr std::uint64_t excluding(std::uint64_t entry) { return entry | bit(55); }
 
-// A filter that is short enough for a step of a program. The events are those of general counters.
+// A list that is short enough for a step of a program. The events are those of general counters.
 struct EventList {
   std::uint64_t bits = 0;
 
@@ -37,9 +37,15 @@ struct EventList {
   static constexpr EventList of(Counter counter, Event event) {
     return counter.is_fixed() ? EventList{counter.global_bit()} : of(event);
   }
+};
 
-  [[nodiscard]] bool has(Counter counter, std::optional<Event> event) const;
-  [[nodiscard]] EventFilter as_filter(Vendor vendor, FilterAction action) const;
+// What such a step asks of the VMM. A new VM has one that denies nothing.
+struct ListFilter {
+  FilterAction action = FilterAction::deny;
+  EventList events{};
+
+  [[nodiscard]] bool allows(Counter counter, std::optional<Event> event) const;
+  [[nodiscard]] EventFilter encoded_for(Vendor vendor) const;
 };
 
 }  // namespace vpmu

@@ -32,9 +32,10 @@ TEST(Shapes, ComeBackFromText) {
 
 TEST(EventLists, BecomeEachVendorsCodes) {
   const EventList list{EventList::of(Event::branches).bits | fixed(2).global_bit()};
-  EXPECT_THAT(list.as_filter(Vendor::amd, FilterAction::deny).entries, ElementsAre(0xc2));
-  EXPECT_THAT(list.as_filter(Vendor::intel, FilterAction::deny).entries, ElementsAre(0xc4));
-  EXPECT_EQ(list.as_filter(Vendor::intel, FilterAction::allow).fixed_counters, 4);
+  const ListFilter filter{FilterAction::deny, list};
+  EXPECT_THAT(filter.encoded_for(Vendor::amd).entries, ElementsAre(0xc2));
+  EXPECT_THAT(filter.encoded_for(Vendor::intel).entries, ElementsAre(0xc4));
+  EXPECT_EQ(filter.encoded_for(Vendor::intel).fixed_counters, 4);
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ std::optional<Selector> CountPredictor::running(Counter counter) const {
       selector.enabled && selector.rings != Rings::none &&
       (global_control_ & counter.global_bit()) != 0 &&
       levels != (is_nested_ ? selector_bit::amd_host_only : selector_bit::amd_guest_only) &&
-      filter_.has(counter, selector.event) == (filter_action_ == FilterAction::allow);
+      filter_.allows(counter, selector.event);
   return counts ? std::optional(selector) : std::nullopt;
 }
 
@@ -117,10 +117,7 @@ void CountPredictor::follow(Reading& reading, Time finished) {
   }
   if (step.op == Op::enter_nested || step.op == Op::leave_nested)
     return change_level(step.op == Op::enter_nested);
-  if (step.op == Op::allow_events || step.op == Op::deny_events) {
-    filter_action_ = step.op == Op::allow_events ? FilterAction::allow : FilterAction::deny;
-    filter_ = {step.value};
-  }
+  filter_ = step.filter().value_or(filter_);
 
   std::optional<Counter> counter_read;
   if (step.op == Op::rdpmc) counter_read = pmu_.counter_at(step.operand);

@@ -54,8 +54,7 @@ class CountPredictor {
   std::uint64_t global_control_;
   Ring ring_ = Ring::kernel;
   bool is_nested_ = false;
-  FilterAction filter_action_ = FilterAction::deny;
-  EventList filter_;
+  ListFilter filter_;
   Time started_;
   unsigned peak_demand_ = 0;
 };

@@ -20,6 +20,11 @@ bool Step::forces_emulation() const {
          (op == Op::loop && (body == Body::emulated_nop || body == Body::emulated_branch));
 }
 
+std::optional<ListFilter> Step::filter() const {
+  if (op != Op::allow_events && op != Op::deny_events) return std::nullopt;
+  return ListFilter{op == Op::allow_events ? FilterAction::allow : FilterAction::deny, {value}};
+}
+
 Program& Program::add(const Step& step) {
   steps_.push_back(step);
   return *this;

@@ -72,6 +72,8 @@ struct Step {
   [[nodiscard]] bool accesses_a_register() const;
   [[nodiscard]] bool forces_emulation() const;
   [[nodiscard]] bool calls_the_vmm() const { return op >= Op::deschedule; }
+  // Nothing, unless the step replaces the event filter.
+  [[nodiscard]] std::optional<ListFilter> filter() const;
   [[nodiscard]] Msr msr() const { return Msr{operand}; }
   bool operator==(const Step&) const = default;
 };

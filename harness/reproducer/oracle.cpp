@@ -4,6 +4,7 @@
 #include <cstring>
 #include <map>
 
+#include "harness/model/lbr.hpp"
 #include "harness/model/pmu.hpp"
 
 namespace vpmu {
@@ -44,24 +45,21 @@ class Simulation {
   void follow_branch_records(const Step& step, const CompiledStep& compiled, bool took_a_pmi) {
     if (step.op != Op::read_msr || took_a_pmi) every_branch_source_.reset();
     if (step == Step{Op::loop, 0, step.value} && step.value >= turns_that_fill_the_lbr &&
-        !took_a_pmi && (state_.debug_control & intel::debug_lbr) != 0) {
+        !took_a_pmi && !freeze_is_open_ && model::is_recording_branches(state_)) {
       every_branch_source_ = compiled.branch_from;
     }
   }
 
   // The model knows no filter, so it gets the controls with the denied counters turned off.
   void apply_filter() {
-    const auto is_denied = [this](Counter counter, std::optional<Event> event) {
-      return filter_.has(counter, event) == (filter_action_ == FilterAction::deny);
-    };
     for (auto [msr, value] : controls_) {
       const Register reg = identify(msr).value();
       if (reg.role == Role::selector &&
-          is_denied(general(reg.index), decode(reg.vendor, value).event))
+          !filter_.allows(general(reg.index), decode(reg.vendor, value).event))
         value &= ~selector_bit::enable;
       for (const Counter counter : parameters_.pmu.fixed_list()) {
         if (reg.role == Role::fixed_control &&
-            is_denied(counter, event_of_fixed_counter(counter.index)))
+            !filter_.allows(counter, event_of_fixed_counter(counter.index)))
           value &= ~fixed_control_field(counter.index);
       }
       std::ignore = pmu().write_msr(msr, value);
@@ -93,6 +91,7 @@ class Simulation {
     }
     const auto before = state_.counters;
     const LabPmuPollResult result = pmu().poll();
+    if (result.raise_pmi) has_raised_a_pmi_ = true;
     if (!result.raise_pmi || (lvt_ & protocol::apic::masked) != 0) return;
 
     const auto overflows = std::ranges::count_if(parameters_.counters, [&](Counter counter) {
@@ -124,8 +123,7 @@ class Simulation {
         break;
       case Op::allow_events:
       case Op::deny_events:
-        filter_action_ = step.op == Op::deny_events ? FilterAction::deny : FilterAction::allow;
-        filter_ = {step.value};
+        filter_ = step.filter().value();
         apply_filter();
         break;
       default: break;
@@ -137,13 +135,22 @@ class Simulation {
     std::uint64_t value = 0;
     const LabPmuAccess access = pmu().read_msr(msr, value);
     if (access != LAB_PMU_DONE) return {access == LAB_PMU_FAULT};
-    if (identify(msr)->role == Role::lbr_from)
-      return {.value = every_branch_source_.value_or(0), .is_open = !every_branch_source_};
+    const Role role = identify(msr)->role;
+    if (role == Role::lbr_from) {
+      return {.value = every_branch_source_.value_or(0),
+              .open_bits = bits_if(!every_branch_source_, low_bits(64))};
+    }
+    const std::uint64_t shows_a_freeze =
+        bits_if(role == Role::global_status, intel::status_branch_records_frozen) |
+        bits_if(role == Role::debug_control, intel::debug_lbr);
     const auto control = control_named_by(msr);
-    return {.value = control ? controls_[*control] : value};
+    return {.value = control ? controls_[*control] : value,
+            .open_bits = bits_if(freeze_is_open_, shows_a_freeze)};
   }
 
   LabPmuAccess write(const Step& step) {
+    // An earlier PMI may skid to any step after this one, and the perturbations try only a few.
+    if (step.msr() == intel::debug_control && has_raised_a_pmi_) freeze_is_open_ = true;
     const LabPmuAccess access = pmu().write_msr(step.msr(), step.value);
     if (const auto control = control_named_by(step.msr()); control && access == LAB_PMU_DONE) {
       std::ignore = pmu().read_msr(*control, controls_[*control]);
@@ -173,9 +180,10 @@ class Simulation {
                  .emulator = this};
   std::string scratch_ = std::string(protocol::area_size, '\0');
   std::map<Msr, std::uint64_t> controls_;  // as the guest sees them
-  FilterAction filter_action_ = FilterAction::deny;
-  EventList filter_;
+  ListFilter filter_;
   std::optional<std::uint64_t> every_branch_source_;
+  bool has_raised_a_pmi_ = false;  // even if it was masked
+  bool freeze_is_open_ = false;
   std::uint64_t lvt_ = protocol::apic::masked;
   Prediction pmis_;
 };
@@ -195,7 +203,6 @@ std::vector<Perturbation> perturbations(std::uint64_t skid) {
 Expectation common_ground(const Step& step, const std::vector<Prediction>& predictions) {
   const Prediction& exact = predictions.front();
   if (exact.faults) return {Expectation::Kind::fault};
-  if (std::ranges::any_of(predictions, &Prediction::is_open)) return {};
   if (step.op == Op::count_pmis || step.op == Op::load) {
     Expectation range = Expectation::between(exact.value, exact.value);
     for (const Prediction& other : predictions) {
@@ -209,8 +216,9 @@ Expectation common_ground(const Step& step, const std::vector<Prediction>& predi
   if (!reg) return {};
   // The upper bits of a branch record hold flags in some formats.
   std::uint64_t certain = low_bits(reg->role == Role::lbr_from ? 48 : 64);
-  for (const Prediction& other : predictions) certain &= ~(other.value ^ exact.value);
-  return Expectation::bits(certain, exact.value & certain);
+  for (const Prediction& other : predictions)
+    certain &= ~((other.value ^ exact.value) | other.open_bits);
+  return certain == 0 ? Expectation{} : Expectation::bits(certain, exact.value & certain);
 }
 
 }  // namespace

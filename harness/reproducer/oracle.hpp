@@ -17,7 +17,7 @@ struct Prediction {
   bool faults = false;
   std::uint64_t value = 0;        // for a count of PMIs, the fewest
   std::uint64_t merged_pmis = 0;  // further overflows, each of which may have a PMI of its own
-  bool is_open = false;           // any value would do
+  std::uint64_t open_bits = 0;    // these may have any value
 
   bool operator==(const Prediction&) const = default;
 };

@@ -214,7 +214,7 @@ PMU_TEST(EventFilters, ReachesEmulatedBranches, authority::api,
     run(program().deny(denied));
     for (const Event event : {Event::branches, Event::instructions}) {
       EXPECT_THAT(count(first, event, loop(exiting_turns, Body::emulated_branch)),
-                  denied.has(first, event) ? Reads(0) : CountedExactly());
+                  denied.bits == EventList::of(event).bits ? Reads(0) : CountedExactly());
     }
   }
 }
@@ -236,7 +236,7 @@ PMU_TEST(EventFilters, ReachesEveryVcpu, authority::api,
       run(program().enable(first, {.event = Event::branches, .rings = Rings::user}).then(counting),
           1)[0];
   EXPECT_THAT(before, CountedExactly());
-  set_filter(branches.as_filter(pmu().vendor, FilterAction::deny));
+  set_filter(ListFilter{FilterAction::deny, branches}.encoded_for(pmu().vendor));
   EXPECT_THAT(run(counting, 1)[0], Reads(before.value()));
 }
 

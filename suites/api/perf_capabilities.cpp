@@ -15,11 +15,9 @@ struct PerfCapabilities : ApiSuite {
   }
 
   // Whether a new vCPU takes the value, once `change` has been at its CPUID leaf 1.
-  bool takes(std::uint64_t value, const std::function<void(CpuidResult&)>& change = {}) {
-    kvm::CpuidTable cpuid = system().cpuid();
-    CpuidResult words = cpuid(leaf::features);
-    if (change) change(words);
-    cpuid.set(leaf::features, words);
+  bool takes(
+      std::uint64_t value, const std::function<void(CpuidResult&)>& change = [](CpuidResult&) {}) {
+    const kvm::CpuidTable cpuid = system().cpuid().changed(leaf::features, change);
     if (!other_) other_.emplace(system());
     const kvm::VcpuFd vcpu(*other_, vcpus_++);
     EXPECT_THAT(vcpu.set_cpuid(cpuid), Is(0));
@@ -110,10 +108,8 @@ PMU_TEST(PerfCapabilities, PebsNeedsTheDebugStore, authority::kvm,
 
 PMU_TEST(PerfCapabilities, NothingShowsWithoutPdcm, authority::kvm,
          "without PDCM in CPUID, the vCPU has no full-width alias") {
-  kvm::CpuidTable cpuid = system().cpuid();
-  CpuidResult words = cpuid(leaf::features);
-  words.ecx &= ~feature::ecx_perf_capabilities;
-  cpuid.set(leaf::features, words);
+  const kvm::CpuidTable cpuid = system().cpuid().changed(
+      leaf::features, [](CpuidResult& words) { words.ecx &= ~feature::ecx_perf_capabilities; });
   const kvm::VmFd other(system());
   const kvm::VcpuFd vcpu(other);
   ASSERT_THAT(vcpu.set_cpuid(cpuid), Is(0));

@@ -311,11 +311,12 @@ PMU_TEST(Shapes, OverflowsAfterItsWholeRange, authority::overflow,
 
 PMU_TEST(Shapes, SelectorBitsNeedTheirFeatures, authority::kvm,
          "with no SVM and an empty leaf 7, no selector keeps the bits for levels or transactions") {
-  kvm::CpuidTable cpuid = system().cpuid();
-  CpuidResult features = cpuid(leaf::extended_features);
-  features.ecx &= ~feature::extended_ecx_svm;
-  cpuid.set(leaf::extended_features, features);
-  cpuid.set(leaf::more_features, {});
+  const auto without_svm = [](CpuidResult& words) { words.ecx &= ~feature::extended_ecx_svm; };
+  const kvm::CpuidTable cpuid =
+      system()
+          .cpuid()
+          .changed(leaf::extended_features, without_svm)
+          .changed(leaf::more_features, [](CpuidResult& words) { words = {}; });
   const kvm::VmFd other(system());
   const kvm::VcpuFd vcpu(other);
   ASSERT_THAT(vcpu.set_cpuid(cpuid), Is(0));

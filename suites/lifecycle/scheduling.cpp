@@ -2,6 +2,7 @@
 #include "harness/base/repeater.hpp"
 #include "harness/host/contention.hpp"
 #include "suites/lifecycle/lifecycle.hpp"
+#include "suites/msr/branch_records.hpp"
 
 namespace vpmu {
 namespace {
@@ -79,13 +80,12 @@ PMU_TEST(Scheduling, BranchRecordsMoveWithTheVcpu, authority::transparency,
   const std::vector<unsigned> cpus = host::usable_cpus();
   require(cpus.size() >= 2, "needs 2 host CPUs");
   require(pmu().has_model_specific_lbr(), "needs model-specific LBRs");
-  constexpr std::uint64_t only_ring_3 = bit(0);
   for (const auto& [from, to] :
        {std::pair{cpus.front(), cpus.back()}, {cpus.back(), cpus.front()}}) {
     guest().vm().pin(0, from);
     const auto recorded = run(program()
                                   .write(intel::debug_control, intel::debug_lbr)
-                                  .write(intel::lbr_select, only_ring_3)
+                                  .write(intel::lbr_select, BranchRecordSuite::no_kernel)
                                   .user_loop(100)
                                   .read(intel::lbr_from(0)));
     EXPECT_THAT(recorded[0].value(), IsAtLeast(1));

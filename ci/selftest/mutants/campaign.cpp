@@ -52,16 +52,12 @@ void in_parallel(const std::vector<std::function<void()>>& tasks) {
   for (auto& worker : workers) worker.get();
 }
 
-bool reaches(const Survey& survey, const News& test, std::size_t mutant) {
-  return test.reached.contains(mutant) || survey.reached_at_load.contains(mutant);
-}
-
 // A few tests of different topics, of those that reach the mutant most often for their time.
 std::vector<Trial> likeliest_trials(const Survey& survey, std::size_t mutant) {
   constexpr std::size_t tests_tried = 4;
   std::multimap<double, std::string, std::greater<>> ranked;
   for (const News& test : survey.tests) {
-    if (!reaches(survey, test, mutant)) continue;
+    if (!survey.reaches(test, mutant)) continue;
     const double times = test.reached.contains(mutant) ? test.reached.at(mutant) : 1;
     ranked.emplace(times / test.seconds, test.trial.test);
   }
@@ -80,7 +76,7 @@ std::vector<Trial> all_trials(const Survey& survey, const Numbers& group) {
   for (const News& test : survey.tests) {
     Trial trial{test.trial.test};
     std::ranges::copy_if(group, std::inserter(trial.mutants, trial.mutants.end()),
-                         [&](std::size_t one) { return reaches(survey, test, one); });
+                         [&](std::size_t one) { return survey.reaches(test, one); });
     if (!trial.mutants.empty()) trials.push_back(std::move(trial));
   }
   return trials;
@@ -131,8 +127,7 @@ class Campaign {
     Numbers left;
     for (std::size_t one = 0; one < score_.drawn.size(); ++one) {
       if (!score_.caught.contains(one) && !score_.finished[pass].contains(one) &&
-          std::ranges::any_of(survey.tests,
-                              [&](const News& test) { return reaches(survey, test, one); })) {
+          survey.reaches(one)) {
         left.insert(one);
       }
     }

@@ -1,6 +1,7 @@
 // Boots lab hosts with the mutants' modules, and sees their trials through whatever dies.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 
 #include "ci/selftest/mutants/orders.hpp"
@@ -19,6 +20,13 @@ struct KindOfHost {
 struct Survey {
   Numbers reached_at_load{};
   std::vector<News> tests{};
+
+  [[nodiscard]] bool reaches(const News& test, std::size_t mutant) const {
+    return test.reached.contains(mutant) || reached_at_load.contains(mutant);
+  }
+  [[nodiscard]] bool reaches(std::size_t mutant) const {
+    return std::ranges::any_of(tests, [&](const News& test) { return reaches(test, mutant); });
+  }
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, reached_at_load, tests)
 

@@ -18,12 +18,8 @@ constexpr const char* score_file = "score.json";
 constexpr const char* surveys_file = "surveys.json";
 
 bool is_reached(const Score& score, std::size_t number) {
-  return std::ranges::any_of(score.surveys, [&](const auto& named) {
-    const Survey& survey = named.second;
-    return survey.reached_at_load.contains(number) ||
-           std::ranges::any_of(survey.tests,
-                               [&](const News& test) { return test.reached.contains(number); });
-  });
+  return std::ranges::any_of(score.surveys,
+                             [&](const auto& named) { return named.second.reaches(number); });
 }
 
 std::string share(std::size_t part, std::size_t whole) {

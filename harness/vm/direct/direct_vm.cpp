@@ -56,6 +56,7 @@ void DirectVm::create() {
         }));
     vcpus_.back()->call([this](const kvm::VcpuFd& fd) { set_up_vcpu(fd); });
   }
+  for (const auto& [index, host_cpu] : pinned_to_) pin(index, host_cpu);
 }
 
 void DirectVm::set_up_vcpu(const kvm::VcpuFd& fd) const {
@@ -102,7 +103,7 @@ void DirectVm::carry_out(const Devices::Call& call) {
   if (call.kind == VmmCall::deschedule) return deschedule(vcpu(call.vcpu));
   const auto action = call.kind == VmmCall::allow_events ? FilterAction::allow : FilterAction::deny;
   const Vendor vendor = identify_cpu(std::cref(cpuid_)).vendor;
-  if (const int error = set_event_filter(EventList{value}.as_filter(vendor, action))) {
+  if (const int error = set_event_filter(ListFilter{action, {value}}.encoded_for(vendor))) {
     throw died(CauseOfDeath::dead_qemu,
                fmt::format("KVM refused an event filter: {}", std::strerror(error)));
   }
@@ -162,12 +163,12 @@ void DirectVm::resume() {
 }
 
 void DirectVm::pin(unsigned vcpu, unsigned host_cpu) {
-  pinned_vcpus_.insert(vcpu);
+  pinned_to_[vcpu] = host_cpu;
   vcpus_.at(vcpu)->call([host_cpu](const kvm::VcpuFd&) { host::move_to_cpu(host_cpu); });
 }
 
 void DirectVm::unpin_all() {
-  for (const unsigned index : std::exchange(pinned_vcpus_, {})) {
+  for (const auto& [index, host_cpu] : std::exchange(pinned_to_, {})) {
     vcpu(index).call([cpus = host::usable_cpus()](const kvm::VcpuFd&) {
       checked(perf::allow_cpus(cpus), "sched_setaffinity");
     });

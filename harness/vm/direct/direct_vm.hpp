@@ -1,7 +1,7 @@
 // A Vm straight on /dev/kvm, in this process. It can boot only the bare agent.
 #pragma once
 
-#include <set>
+#include <map>
 
 #include "harness/vm/direct/devices.hpp"
 #include "harness/vm/direct/vcpu_thread.hpp"
@@ -60,7 +60,7 @@ class DirectVm final : public Vm {
   VmSpec spec_;
   kvm::CpuidTable cpuid_;
   std::optional<EventFilter> filter_;
-  std::set<unsigned> pinned_vcpus_;
+  std::map<unsigned, unsigned> pinned_to_;  // a host CPU, by vCPU
   // Each of these uses those before it.
   std::optional<GuestMemory> memory_;
   std::optional<kvm::VmFd> vm_;
