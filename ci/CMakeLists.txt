@@ -5,12 +5,26 @@ set_source_files_properties(selftest/release-0.1/suite.cpp PROPERTIES
   COMPILE_OPTIONS -Wno-deprecated-declarations)
 target_link_libraries(misbehaving-tests PRIVATE vpmu_suites vpmu_cli)
 
+# The manual's example, as it stands there. It joins the file that the manual names.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../docs/contributing.md)
+file(READ ../docs/contributing.md manual)
+string(REGEX MATCH "\n    PMU_TEST[^}]*}\n" example "${manual}")
+file(CONFIGURE OUTPUT manual_example.cpp @ONLY CONTENT
+  "#include \"suites/msr/counting.cpp\"  // NOLINT\nnamespace vpmu {\nnamespace {@example@}\n}\n")
+add_library(manual-example OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/manual_example.cpp)
+set_target_properties(manual-example PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_compile_options(manual-example PRIVATE -O0)
+target_link_libraries(manual-example PRIVATE vpmu_suite)
+if(NOT example)
+  message(FATAL_ERROR "docs/contributing.md has lost its example of a test")
+endif()
+
 file(GLOB system_tests CONFIGURE_DEPENDS selftest/system/*_test.cpp)
 add_executable(system-tests EXCLUDE_FROM_ALL ${system_tests})
 target_link_libraries(system-tests PRIVATE vpmu_testing vpmu_guest vpmu_lab vpmu_host vpmu_reports)
 add_library(setenv-guard MODULE EXCLUDE_FROM_ALL selftest/system/setenv_guard.cpp)
 set_target_properties(setenv-guard PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-add_dependencies(system-tests vpmucheck misbehaving-tests setenv-guard)
+add_dependencies(system-tests vpmucheck misbehaving-tests setenv-guard manual-example)
 target_compile_options(misbehaving-tests PRIVATE -O0)
 target_compile_options(system-tests PRIVATE -O0)
 
@@ -32,9 +46,10 @@ add_test(NAME system.MediatedSuites COMMAND ${run_suites} --target lab-amd --med
   --filter NestedLevels --require ${lists}/mediated-required.txt)
 add_test(NAME system.FaultyKvm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/faulty-kvm
   global-control-resets-to-0 write-keeps-old-count pmi-masks-entry-on-amd)
-set_tests_properties(system.Suites system.IntelSuites system.MediatedSuites system.FaultyKvm
+add_test(NAME system.ExportedSelftests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/selftest/exported-selftests)
+set_tests_properties(system.Suites system.IntelSuites system.MediatedSuites system.FaultyKvm system.ExportedSelftests
   PROPERTIES LABELS system TIMEOUT 1800)
-foreach(topic Snapshots Survival Nightly LabHosts Release Models Tools Mediated DirectVmm Robustness Plans Debugging
+foreach(topic Snapshots Survival Nightly LabHosts Release Models Tools Mediated DirectVmm Robustness Plans Series Debugging
               CleanupInTheLab Gate Kernels Fleet Verdicts Libvirt Browser Cleanup Usage Install)
   add_test(NAME system.${topic} COMMAND system-tests --gtest_filter=${topic}.*)
   set_tests_properties(system.${topic} PROPERTIES LABELS system TIMEOUT 1800)

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "harness/base/json.hpp"
+#include "harness/base/text.hpp"
 
 namespace vpmu {
 namespace {
@@ -34,9 +35,10 @@ std::string note_on_hardware(const std::vector<Results>& runs) {
 std::string catalogue_as_text(const std::vector<TestInfo>& tests) {
   std::string text;
   for (const TestInfo& test : tests) {
-    text += fmt::format("{:<56} {:<10} {}\n", test.id(), name_of(test.area), test.summary);
+    text += fmt::format("{:<56} {:<10} {} ({})\n", test.id(), name_of(test.area), test.summary,
+                        test.source);
   }
-  return text;
+  return without_controls(text);
 }
 
 std::string catalogue_as_json(const std::vector<TestInfo>& tests) {
@@ -46,7 +48,8 @@ std::string catalogue_as_json(const std::vector<TestInfo>& tests) {
                             {"area", name_of(test.area)},
                             {"topic", test.topic},
                             {"summary", test.summary},
-                            {"authority", test.authority}});
+                            {"authority", test.authority},
+                            {"source", test.source}});
   }
   return json_for_output(all);
 }

@@ -146,5 +146,12 @@ TEST(Text, ControlsGoAndOtherLettersStay) {
   EXPECT_EQ(made_visible("a\xe2\x80\x8b"), "a\\u200b");
 }
 
+TEST(ShellCommands, GiveAShellTheSameWords) {
+  const std::vector<std::string> words{"printf",         "%s|", "plain/path.c", "",
+                                       "it's $(true) *", "a\nb"};
+  EXPECT_EQ(output_of({{"sh", "-c", as_shell_command(words)}}),
+            "plain/path.c||it's $(true) *|a\nb|");
+}
+
 }  // namespace
 }  // namespace vpmu

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include <algorithm>
 #include <array>
@@ -101,6 +103,15 @@ std::string read_typed_file(const fs::path& path, std::string_view what, std::ui
   }
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+}
+
+UniqueFd listen_at(const fs::path& path) {
+  UniqueFd listener(checked(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));
+  sockaddr_un address{AF_UNIX, {}};
+  path.string().copy(address.sun_path, sizeof(address.sun_path) - 1);
+  checked(bind(listener.get(), reinterpret_cast<sockaddr*>(&address), sizeof(address)), "bind");
+  checked(listen(listener.get(), 1), "listen");
+  return listener;
 }
 
 std::optional<fs::path> find_program(const fs::path& name) {

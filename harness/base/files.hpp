@@ -32,6 +32,9 @@ std::string read_typed_file(const fs::path& path, std::string_view what, std::ui
 // Makes an output folder, and holds it against other runs. Throws SetupError if it cannot.
 UniqueFd claim_folder(const fs::path& folder);
 
+// A Unix socket that waits for one peer.
+UniqueFd listen_at(const fs::path& path);
+
 // Searches PATH and the sbin folders. A name with a slash is taken as it is.
 std::optional<fs::path> find_program(const fs::path& name);
 

@@ -21,6 +21,7 @@ namespace {
 constexpr std::string_view scratch_template = "vpmucheck-XXXXXX";
 constexpr std::string_view statuses_folder = "orphan-statuses";
 constexpr std::string_view external_folders = "external-folders";
+constexpr std::string_view last_lines_folder = "last-lines";
 constexpr int parent_died = SIGUSR1;
 
 fs::path scratch_root;
@@ -58,6 +59,11 @@ void remove_files_of_run(const fs::path& root) {
   std::error_code ignored;
   for (const auto& link : fs::directory_iterator(root / external_folders, ignored)) {
     rmdir(fs::read_symlink(link, ignored).c_str());
+  }
+  for (const auto& note : fs::directory_iterator(root / last_lines_folder, ignored)) {
+    const UniqueFd file(open((note.path() / "file").c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+    const std::string line = try_read_file(note.path() / "line").value_or("");
+    std::ignore = write(file.get(), line.data(), line.size());
   }
   fs::remove_all(root, ignored);
 }
@@ -180,6 +186,14 @@ std::string name_of_this_run() { return scratch_root.filename(); }
 void remove_folder_at_the_end(const fs::path& folder) {
   fs::create_directory(scratch_root / external_folders);
   fs::create_symlink(folder, scratch_root / external_folders / folder.filename());
+}
+
+void append_at_the_end(const fs::path& file, const std::string& line) {
+  const fs::path note =
+      scratch_root / last_lines_folder / std::to_string(std::hash<std::string>()(line));
+  if (fs::exists(note)) return;
+  write_file(note / "line", line + '\n');
+  fs::create_symlink(file, note / "file");
 }
 
 std::optional<int> orphan_status(pid_t pid) {

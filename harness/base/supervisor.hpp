@@ -29,6 +29,9 @@ std::string name_of_this_run();
 // Has the reaper remove an empty folder outside the scratch folder, such as a trace instance.
 void remove_folder_at_the_end(const fs::path& folder);
 
+// Has the reaper then add a line to a file of the kernel's, such as one that removes a kprobe.
+void append_at_the_end(const fs::path& file, const std::string& line);
+
 // The wait status of a process that the reaper has reaped.
 std::optional<int> orphan_status(pid_t pid);
 

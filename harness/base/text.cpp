@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "harness/base/files.hpp"
+
 namespace vpmu {
 
 std::string without_controls(std::string_view text) {
@@ -35,6 +37,37 @@ std::string made_visible(std::string_view word) {
 
 bool matches_glob(const std::string& glob, const std::string& text) {
   return fnmatch(glob.c_str(), text.c_str(), FNM_CASEFOLD) == 0;
+}
+
+std::string as_shell_command(const std::vector<std::string>& words) {
+  const auto is_plain = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+           std::string_view("_-+=.,:/@").find(letter) != std::string_view::npos;
+  };
+  std::string line;
+  for (const std::string& word : words) {
+    if (!line.empty()) line += ' ';
+    if (!word.empty() && std::ranges::all_of(word, is_plain)) {
+      line += word;
+      continue;
+    }
+    line += '\'';
+    for (const char letter : word) line += letter == '\'' ? R"('\'')" : std::string(1, letter);
+    line += '\'';
+  }
+  return line;
+}
+
+std::vector<std::string> wrapped(std::string_view paragraph, std::size_t width) {
+  std::vector<std::string> lines;
+  for (const std::string& word : split(paragraph, ' ')) {
+    if (lines.empty() || lines.back().size() + 1 + word.size() > width) {
+      lines.push_back(word);
+    } else {
+      lines.back() += ' ' + word;
+    }
+  }
+  return lines;
 }
 
 std::string side_by_side(const std::vector<TextColumn>& columns) {

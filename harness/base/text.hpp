@@ -19,6 +19,12 @@ std::string made_visible(std::string_view word);
 // In any letter case.
 bool matches_glob(const std::string& glob, const std::string& text);
 
+// Quotes those of the words that a shell would otherwise change.
+std::string as_shell_command(const std::vector<std::string>& words);
+
+// Breaks a paragraph between words. A longer word than `width` has a line to itself.
+std::vector<std::string> wrapped(std::string_view paragraph, std::size_t width);
+
 using TextColumn = std::vector<std::string>;
 
 // A table with as many rows as its first column has.

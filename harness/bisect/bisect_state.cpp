@@ -56,6 +56,14 @@ void BisectState::add(const std::string& commit, const Trial& trial) {
   save(false);
 }
 
+Trial BisectState::find_or_try(const std::string& commit, unsigned runs, bool is_an_end,
+                               const std::function<Trial()>& attempt) {
+  if (const auto earlier = find(commit, runs)) return *earlier;
+  Trial trial = attempt();
+  if (trial.verdict != Verdict::skip || !is_an_end) add(commit, trial);
+  return trial;
+}
+
 void BisectState::close() { save(true); }
 
 void BisectState::save(bool finished) const {

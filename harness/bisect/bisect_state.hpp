@@ -1,4 +1,4 @@
-// The trials of one git bisection, kept on disk so that it can be taken up again.
+// The trials of one bisection, kept on disk so that it can be taken up again.
 #pragma once
 
 #include "harness/bisect/trial.hpp"
@@ -20,6 +20,10 @@ class BisectState {
   // Returns a stored trial of that commit, if it is as conclusive as `runs` new runs would be.
   [[nodiscard]] std::optional<Trial> find(const std::string& commit, unsigned runs) const;
   void add(const std::string& commit, const Trial& trial);
+  // Both. An end without a verdict is not stored: it stops the search, and the user may mend the
+  // cause.
+  Trial find_or_try(const std::string& commit, unsigned runs, bool is_an_end,
+                    const std::function<Trial()>& attempt);
 
   // Marks the search as finished, so that the next one starts from scratch.
   void close();

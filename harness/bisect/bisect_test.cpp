@@ -51,8 +51,27 @@ TEST_F(Searches, GoRoundSkipsAndOtherFailures) {
   EXPECT_TRUE(search_letters("ppsdpff"));
   EXPECT_THAT(printed.back(), EndsWith(" 5"));
   EXPECT_FALSE(search_letters("ppsff"));
-  EXPECT_THAT(printed, Contains("The change may also be in 2, which gave no verdict."));
-  EXPECT_THAT(printed.back(), EndsWith(" 3"));
+  EXPECT_EQ(printed.back(), "The first kernel that fails is 2, which gave no verdict, or 3");
+  EXPECT_FALSE(search_letters("pssf"));
+  EXPECT_EQ(printed.back(), "The first kernel that fails is 1 or 2, which gave no verdict, or 3");
+}
+
+TEST_F(Searches, FindAChangeOfRate) {
+  const auto with_rates = [&](const Words& percents) {
+    const auto tester = [](const std::string& percent, unsigned runs) {
+      return Trial{Verdict::fail, runs,
+                   std::max(runs * static_cast<unsigned>(std::stoi(percent)) / 100, 1U)};
+    };
+    return search_list(percents, {.samples = 20}, tester, print);
+  };
+  EXPECT_TRUE(with_rates({"25", "20", "30", "95", "100"}));
+  EXPECT_THAT(printed.front(),
+              HasSubstr("5 of 20 runs on the older end, and 20 of 20 on the newer"));
+  EXPECT_EQ(printed.back(), "The first kernel that fails more often is 95");
+  EXPECT_TRUE(with_rates({"100", "30", "20", "25"}));
+  EXPECT_EQ(printed.back(), "The first kernel that fails less often is 30");
+  EXPECT_FALSE(with_rates({"50", "10", "65"}));
+  EXPECT_THAT(printed.back(), HasSubstr("Both ends fail"));
 }
 
 TEST_F(Searches, NeedEndsThatDiffer) {
@@ -128,7 +147,7 @@ struct Histories : Searches {
         [&](const Checkout& checkout, unsigned runs) {
           if (tried.size() == interrupted_at) throw Interrupted{};
           tried.push_back(checkout.commit);
-          return trial_of(read_file(checkout.source / "letter").at(0), runs);
+          return trial_of(read_file(checkout.folders.source / "letter").at(0), runs);
         },
         print);
   }
@@ -153,8 +172,42 @@ TEST_F(Histories, AnInterruptedSearchGoesOnAndLeavesTheTreeAlone) {
 TEST_F(Histories, ASkipBesideTheChangeLeavesDoubt) {
   commit_letters("ffspp");
   EXPECT_FALSE(search());
-  EXPECT_THAT(printed, Contains(HasSubstr("(\"number 2\"), which gave no verdict")));
-  EXPECT_THAT(printed.back(), AllOf(HasSubstr("that passes"), HasSubstr("number 3")));
+  EXPECT_THAT(printed.back(),
+              AllOf(HasSubstr("that passes"), HasSubstr("(\"number 2\"), which gave no verdict"),
+                    EndsWith("(\"number 3\")")));
+}
+
+TEST_F(Histories, ARightPathspecSavesStepsAndAWrongOneCostsNoTruth) {
+  commit_letters(std::string(21, 'p') + std::string(11, 'f'));
+  history.pathspecs = {"letter"};
+  EXPECT_TRUE(search());
+  EXPECT_THAT(printed.back(), EndsWith("(\"number 21\")"));
+  EXPECT_EQ(std::set(tried.begin(), tried.end()).size(), 4)
+      << "the ends, that commit and its parent";
+
+  write_file(history.tree / "other", "");
+  git({"add", "."});
+  git({"commit", "--quiet", "-m", "another file"});
+  history.pathspecs = {"other"};
+  EXPECT_TRUE(search());
+  EXPECT_THAT(printed.back(), EndsWith("(\"number 21\")"));
+  history.pathspecs = {"absent"};
+  EXPECT_THAT(refusal_of([&] { search(); }),
+              HasSubstr("no commit between the ends touches absent"));
+}
+
+TEST_F(Histories, EachStepGetsThePatchesThatItLacks) {
+  commit_letters("ppppff");
+  const auto patch = [](const std::string& from, const std::string& to) {
+    return file_holding("--- a/letter\r\n+++ b/letter\r\n@@ -1 +1 @@\r\n-" + from +
+                        "\r\n\\ No newline at end of file\r\n+" + to +
+                        "\r\n\\ No newline at end of file\r\n");
+  };
+  history.patches = {patch("f", "p")};
+  EXPECT_FALSE(search());
+  EXPECT_THAT(printed.back(), HasSubstr("Both ends pass"));
+  history.patches = {patch("x", "y")};
+  EXPECT_THAT(refusal_of([&] { search(); }), HasSubstr("does not apply"));
 }
 
 TEST_F(Histories, WrongEndsAreRefused) {

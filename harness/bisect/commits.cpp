@@ -1,45 +1,20 @@
 #include "harness/bisect/commits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
 #include "harness/base/errors.hpp"
 #include "harness/base/files.hpp"
-#include "harness/base/process.hpp"
-#include "harness/base/text.hpp"
 #include "harness/bisect/bisect_state.hpp"
+#include "harness/kbuild/git.hpp"
 
 namespace vpmu::bisect {
 namespace {
 
-using Words = std::vector<std::string>;
-
-// Under a hook or `git bisect run`, these variables would point git at the user's repository.
-Command git_in(const fs::path& folder, const Words& words) {
-  Command command{
-      {"env", "-uGIT_DIR", "-uGIT_WORK_TREE", "-uGIT_INDEX_FILE", "LC_ALL=C", "git", "-C", folder},
-      {},
-      30min};
-  command.arguments.insert(command.arguments.end(), words.begin(), words.end());
-  return command;
-}
-
-std::string git(const fs::path& folder, const Words& words) {
-  const Outcome outcome = run_command(git_in(folder, words));
-  if (outcome.status == 0) return outcome.output;
-  throw SetupError("git {} failed in {}: {}", words.front(), folder.string(),
-                   last_lines(outcome.output, 1));
-}
-
-std::string commit_named(const fs::path& tree, const std::string& revision) {
-  git(tree, {"rev-parse", "--git-dir"});
-  const Outcome outcome = run_command(git_in(
-      tree, {"rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}"}));
-  if (outcome.status != 0) throw SetupError("{} has no commit '{}'", tree.string(), revision);
-  return last_lines(outcome.output, 1);
-}
+using kbuild::Git;
+using Words = Git::Words;
 
 // A clone that borrows the user's objects. Unlike `git worktree`, it writes nothing into their
 // repository. Its files outlive an interruption, so that the next build is incremental.
@@ -47,77 +22,100 @@ class BisectClone {
  public:
   BisectClone(const fs::path& tree, const fs::path& folder, const std::string& good,
               const std::string& bad)
-      : source_(folder / "linux"), build_(folder / "build") {
+      : folders_{folder / "linux", folder / "build"}, git_(folders_.source) {
+    const fs::path records = folders_.source / ".git";
     const fs::path index = folder / "index";
-    if (fs::exists(source_ / ".git/index")) fs::rename(source_ / ".git/index", index);
+    if (fs::exists(records / "index")) fs::rename(records / "index", index);
     // A killed git may have left locks, so the clone's own records are made anew.
-    for (const fs::path& stale : {source_ / ".git", folder / "clone"}) fs::remove_all(stale);
-    fs::create_directories(source_);
-    git(folder,
+    for (const fs::path& stale : {records, folder / "clone"}) fs::remove_all(stale);
+    fs::create_directories(folders_.source);
+    Git{folder}(
         {"clone", "--quiet", "--shared", "--no-checkout", "--", fs::absolute(tree), "clone"});
-    fs::rename(folder / "clone/.git", source_ / ".git");
-    if (fs::exists(index)) fs::rename(index, source_ / ".git/index");
-    git(source_, {"bisect", "start", "--no-checkout", bad, good, "--"});
+    fs::rename(folder / "clone/.git", records);
+    if (fs::exists(index)) fs::rename(index, records / "index");
+    git_({"bisect", "start", "--no-checkout", bad, good, "--"});
   }
 
   [[nodiscard]] Checkout check_out(const std::string& commit) const {
-    git(source_,
-        {"-c", "core.hooksPath=/dev/null", "checkout", "--quiet", "--force", "--detach", commit});
-    return {commit, source_, build_};
+    git_({"checkout", "--quiet", "--force", "--detach", commit});
+    return {commit, folders_};
   }
 
-  [[nodiscard]] std::string next() const { return commit_named(source_, "BISECT_HEAD"); }
+  // Returns whether the checkout now has it. The next checkout takes it out again.
+  [[nodiscard]] bool apply(const fs::path& patch) const {
+    return git_.attempt({"apply", "--index", patch}).status == 0 ||
+           git_.attempt({"apply", "--reverse", "--check", patch}).status == 0;
+  }
+
+  [[nodiscard]] std::string next() const { return git_.commit_named("BISECT_HEAD"); }
 
   // The list is newest first, so its first commit is known to behave as the newer end does.
-  [[nodiscard]] Words suspects() const {
-    return split(git(source_, {"rev-list", "--topo-order", "refs/bisect/bad", "--not",
-                               "--glob=refs/bisect/good-*"}),
-                 '\n');
+  [[nodiscard]] Words suspects() const { return list_suspects("--topo-order", {}); }
+
+  // Those that halve them best come first.
+  [[nodiscard]] Words suspects_that_touch(const Words& pathspecs) const {
+    Words commits = list_suspects("--bisect-all", pathspecs);
+    for (std::string& line : commits) line.erase(std::min(line.find(' '), line.size()));
+    return commits;
+  }
+
+  [[nodiscard]] Words parents_of(const std::string& commit) const {
+    return split(git_({"rev-parse", commit + "^@"}), '\n');
   }
 
   void mark(const std::string& commit, Side side) const {
     constexpr std::array terms{"good", "bad", "skip"};
     constexpr int only_skipped_commits_left = 2;
     const Outcome outcome =
-        run_command(git_in(source_, {"bisect", terms.at(static_cast<std::size_t>(side)), commit}));
+        git_.attempt({"bisect", terms.at(static_cast<std::size_t>(side)), commit});
     if (outcome.status == 0 || outcome.status == only_skipped_commits_left) return;
     throw SetupError("git bisect cannot go on: {}", outcome.output);
   }
 
   [[nodiscard]] std::string title_of(const std::string& commit) const {
-    return without_controls(
-        last_lines(git(source_, {"log", "-1", "--abbrev=12", "--format=%h (\"%s\")", commit}), 1));
+    return git_.title_of(commit);
   }
 
  private:
-  fs::path source_;
-  fs::path build_;
+  [[nodiscard]] Words list_suspects(const char* order, const Words& pathspecs) const {
+    Words words{"rev-list", order, "refs/bisect/bad", "--not", "--glob=refs/bisect/good-*", "--"};
+    words.insert(words.end(), pathspecs.begin(), pathspecs.end());
+    return split(git_(words), '\n');
+  }
+
+  kbuild::Folders folders_;
+  Git git_;
 };
 
-bool narrow_down(const BisectClone& clone, Search& search,
-                 std::map<std::string, std::string>& commits, const Search::Printer& print) {
+// A pathspec is a guess, which only sets the order. So the answer is right even if the guess is
+// not.
+std::string next_to_try(const BisectClone& clone, const Words& pathspecs,
+                        const std::set<std::string>& marked) {
+  if (pathspecs.empty()) return clone.next();
+  const Words suspects = clone.suspects();
+  Words likeliest = clone.suspects_that_touch(pathspecs);
+  // The newest is to blame if its parents are good.
+  if (std::ranges::count(likeliest, suspects.front()) > 0)
+    std::ranges::move(clone.parents_of(suspects.front()), std::back_inserter(likeliest));
+  const auto untried = std::ranges::find_if(likeliest, [&](const std::string& commit) {
+    return !marked.contains(commit) && std::count(suspects.begin() + 1, suspects.end(), commit) > 0;
+  });
+  return untried != likeliest.end() ? *untried : clone.next();
+}
+
+bool narrow_down(const BisectClone& clone, const Words& pathspecs, Search& search) {
   std::set<std::string> marked;
   const auto is_settled = [&](const Words& suspects) {
     return std::all_of(suspects.begin() + 1, suspects.end(),
                        [&](const std::string& commit) { return marked.contains(commit); });
   };
   while (!is_settled(clone.suspects())) {
-    const std::string commit = clone.next();
+    const std::string commit = next_to_try(clone, pathspecs, marked);
     if (!marked.insert(commit).second) throw SetupError("git bisect offers {} again", commit);
-    const std::string title = clone.title_of(commit);
-    commits[title] = commit;
-    clone.mark(commit, search.side_of(title));
+    clone.mark(commit, search.side_of(commit));
   }
-
-  search.recapitulate();
   const Words suspects = clone.suspects();
-  for (auto other = suspects.rbegin(); other + 1 != suspects.rend(); ++other) {
-    print(fmt::format("The change may also be in {}, which gave no verdict.",
-                      clone.title_of(*other)));
-  }
-  print(fmt::format("The first commit that {} is {}", search.change(),
-                    clone.title_of(suspects.front())));
-  return suspects.size() == 1;
+  return search.conclude("commit", {suspects.rbegin(), suspects.rend()});
 }
 
 }  // namespace
@@ -125,9 +123,10 @@ bool narrow_down(const BisectClone& clone, Search& search,
 bool search_history(const History& history, const std::string& question,
                     const RepeatPolicy& repeats, const CheckoutTester& tester,
                     const Search::Printer& print) {
-  const std::string good = commit_named(history.tree, history.good);
-  const std::string bad = commit_named(history.tree, history.bad);
-  if (run_command(git_in(history.tree, {"merge-base", "--is-ancestor", bad, good})).status == 0) {
+  const Git users(history.tree);
+  const std::string good = users.commit_named(history.good);
+  const std::string bad = users.commit_named(history.bad);
+  if (users.attempt({"merge-base", "--is-ancestor", bad, good}).status == 0) {
     throw SetupError("--good must be the older commit, but {} holds {}", history.good, history.bad);
   }
   const UniqueFd lock = claim_folder(history.out);
@@ -136,22 +135,25 @@ bool search_history(const History& history, const std::string& question,
   const fs::path folder = fs::absolute(history.out) / "vpmucheck-work";
   const BisectClone clone(history.tree, folder, good, bad);
 
-  std::map<std::string, std::string> commits{{clone.title_of(good), good},
-                                             {clone.title_of(bad), bad}};
+  if (!history.pathspecs.empty() && clone.suspects_that_touch(history.pathspecs).empty())
+    throw SetupError("no commit between the ends touches {}", fmt::join(history.pathspecs, " or "));
+
+  const auto try_commit = [&](const std::string& commit, unsigned runs) {
+    const Checkout checkout = clone.check_out(commit);
+    for (const fs::path& patch : history.patches) {
+      if (!clone.apply(kbuild::copy_of_patch(patch)))
+        return Trial{.detail = patch.string() + " does not apply"};
+    }
+    return tester(checkout, runs);
+  };
   Search search(
-      [&](const std::string& title, unsigned runs) {
-        const std::string& commit = commits.at(title);
-        if (const auto earlier = state.find(commit, runs)) return *earlier;
-        Trial trial = tester(clone.check_out(commit), runs);
-        // An end without a verdict stops the search, and the user may then mend the cause.
-        if (trial.verdict != Verdict::skip || (commit != good && commit != bad))
-          state.add(commit, trial);
-        return trial;
+      [&](const std::string& commit, unsigned runs) {
+        return state.find_or_try(commit, runs, commit == good || commit == bad,
+                                 [&] { return try_commit(commit, runs); });
       },
-      print);
-  const bool found = search.compare_ends(clone.title_of(good), clone.title_of(bad),
-                                         clone.suspects().size(), repeats) &&
-                     narrow_down(clone, search, commits, print);
+      print, [&](const std::string& commit) { return clone.title_of(commit); });
+  const bool found = search.compare_ends(good, bad, clone.suspects().size(), repeats) &&
+                     narrow_down(clone, history.pathspecs, search);
   state.close();
   fs::remove_all(folder);
   return found;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/bisect/search.hpp"
+#include "harness/kbuild/build.hpp"
 
 namespace vpmu::bisect {
 
@@ -10,13 +11,14 @@ struct History {
   std::string good;
   std::string bad;
   fs::path out = "bisect";
+  std::vector<std::string> pathspecs{};  // commits that touch these are tried first
+  std::vector<fs::path> patches{};       // for each step
 };
 
 // A commit that is checked out, with an empty or earlier used folder to build in.
 struct Checkout {
   std::string commit;
-  fs::path source;
-  fs::path build;
+  kbuild::Folders folders;
 };
 using CheckoutTester = std::function<Trial(const Checkout& checkout, unsigned runs)>;
 

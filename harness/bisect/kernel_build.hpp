@@ -1,16 +1,16 @@
-// Builds the smallest kernel that the lab can run its bare guests on.
+// A step of a search through git: build the kernel, and try it in the lab.
 #pragma once
 
 #include "harness/bisect/commits.hpp"
 
 namespace vpmu::bisect {
 
-// The configuration's fixed part, and the user's fragments after it.
-std::string minimal_configuration(const std::vector<fs::path>& fragments);
+// Identifies the test and all that its kernels are built with.
+std::string question_for(const BisectRequest& bisection, const kbuild::Recipe& recipe,
+                         const std::vector<fs::path>& patches);
 
-// Builds the checkout, incrementally, and runs the test on it. If it does not build,
-// make's output goes into a file in `logs`, and the trial is a skip.
+// A commit that gives no kernel is skipped. Its log, or else its console, goes to `logs`.
 Trial build_and_try(const BisectRequest& bisection, const Checkout& checkout,
-                    const std::string& configuration, const fs::path& logs, unsigned runs);
+                    const kbuild::Recipe& recipe, const fs::path& logs, unsigned runs);
 
 }  // namespace vpmu::bisect

@@ -7,6 +7,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/progress.hpp"
 #include "harness/base/text.hpp"
+#include "harness/reproducer/text.hpp"
 #include "harness/run/collector.hpp"
 #include "harness/run/jobs.hpp"
 
@@ -15,7 +16,7 @@ namespace {
 
 RunRequest request_for(const BisectRequest& bisection) {
   RunRequest request = bisection.request;
-  if (fs::exists(bisection.test) || bisection.test.find('/') != std::string::npos) {
+  if (names_a_file(bisection.test)) {
     request.reproducer = bisection.test;
   } else {
     request.filters = {bisection.test};
@@ -67,6 +68,11 @@ void check(const BisectRequest& bisection) {
   }
 }
 
+bool needs_more_than_kvm(const BisectRequest& bisection) {
+  const Area area = make_plan(request_for(bisection)).jobs.front().tests().front().area;
+  return area != Area::msr && area != Area::api;
+}
+
 Trial trial_from(const TestResult& result, const std::string& symptom) {
   Trial trial{Verdict::skip, result.runs, result.failures,
               without_controls(fmt::format("{}", fmt::join(result.messages, "\n"))),
@@ -82,12 +88,13 @@ Trial trial_from(const TestResult& result, const std::string& symptom) {
 }
 
 Trial run_trial(const BisectRequest& bisection, const std::optional<std::string>& kernel,
-                unsigned runs) {
+                unsigned runs, const std::optional<fs::path>& console) {
   RunRequest request = request_for(bisection);
   request.lab.kernel = kernel;
   request.lab.kernel_is_used_once = true;
   request.settings.repeat = runs;
   Collector collector;
+  if (console) collector.on_log = [&](const std::string& text) { write_file(*console, text); };
   try {
     run_plan(make_plan(request), collector);
   } catch (const std::runtime_error& error) {

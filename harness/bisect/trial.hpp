@@ -38,11 +38,14 @@ std::string to_text(const BisectRequest& bisection);
 // suit its target.
 void check(const BisectRequest& bisection);
 
+// Whether the test needs more of its host's kernel than KVM and perf events.
+bool needs_more_than_kvm(const BisectRequest& bisection);
+
 // A skip, an error and an unrelated failure all give Verdict::skip.
 Trial trial_from(const TestResult& result, const std::string& symptom);
 
 // A target that cannot start, such as a kernel that does not boot, gives Verdict::skip too.
 Trial run_trial(const BisectRequest& bisection, const std::optional<std::string>& kernel,
-                unsigned runs);
+                unsigned runs, const std::optional<fs::path>& console = std::nullopt);
 
 }  // namespace vpmu::bisect

@@ -1,5 +1,4 @@
 // The verbs under `bisect`.
-#include "harness/base/cache.hpp"
 #include "harness/bisect/bare_metal.hpp"
 #include "harness/bisect/bisect_state.hpp"
 #include "harness/bisect/kernel_build.hpp"
@@ -41,8 +40,7 @@ std::shared_ptr<Options> add_search_options(CLI::App& verb) {
   verb.add_option("--samples", options->repeats.samples,
                   "Runs on each end, to measure the rate (default: 10)")
       ->check(CLI::Range(1U, max_repeats).description(""));
-  for (const char* idle : {"--kernel", "--module", "--connect", "--upstream-version"})
-    verb.remove_option(verb.get_option(idle));
+  remove_options(verb, {"--kernel", "--module", "--connect", "--upstream-version"});
   return options;
 }
 
@@ -62,24 +60,22 @@ Action define_bisect_kernels(CLI::App& verb) {
   const auto options = add_search_options(verb);
   auto kernels = std::make_shared<std::vector<std::string>>();
   verb.add_option("kernels", *kernels, "Oldest first")->type_name(kernel_type)->required();
-  return [options, kernels] {
+  auto out = std::make_shared<std::optional<fs::path>>();
+  verb.add_option("--out", *out, "Folder to keep the consoles in, and to resume in")
+      ->type_name("DIR");
+  return [options, kernels, out] {
     check_for_the_lab(options->bisection);
-    for (const std::string& kernel : *kernels) {
-      if (!fs::is_directory(kernel) && !sysroot::names_a_version(kernel))
-        require_file(kernel, "kernel");
-    }
-    const auto tester = [&](const std::string& kernel, unsigned runs) {
-      return bisect::run_trial(options->bisection, kernel, runs);
-    };
-    return bisect::search_list(*kernels, options->repeats, tester, print_line) ? EXIT_SUCCESS
-                                                                               : EXIT_FAILURE;
+    return bisect::search_in_the_lab(options->bisection, *kernels, options->repeats, *out,
+                                     print_line)
+               ? EXIT_SUCCESS
+               : EXIT_FAILURE;
   };
 }
 
 Action define_bisect_git(CLI::App& verb) {
   const auto options = add_search_options(verb);
   auto history = std::make_shared<bisect::History>();
-  auto fragments = std::make_shared<std::vector<fs::path>>();
+  auto recipe = std::make_shared<kbuild::Recipe>();
   verb.add_option("--tree", history->tree, "Linux's git repository, which is only read")
       ->type_name("DIR")
       ->required();
@@ -87,8 +83,11 @@ Action define_bisect_git(CLI::App& verb) {
   verb.add_option("--bad", history->bad, "The newer end")->type_name("REV")->required();
   verb.add_option("--out", history->out, "Folder to work and resume in (default: bisect)")
       ->type_name("DIR");
-  add_repeatable(verb, "--config", *fragments, "FILE", "More lines for the kernel's configuration");
-  return [options, history, fragments] {
+  add_build_options(verb, *recipe);
+  add_repeatable(verb, "--patch", history->patches, "FILE", "A patch for each step that lacks it");
+  verb.add_option("pathspecs", history->pathspecs, "Try the commits that touch these first")
+      ->type_name("PATHSPEC");
+  return [options, history, recipe] {
     bisect::BisectRequest& bisection = options->bisection;
     bisection.request.lab.cpus_of_release_0_1 =
         bisect::has_cpus_of_release_0_1(history->out / bisect::bisect_state_file_name);
@@ -97,12 +96,11 @@ Action define_bisect_git(CLI::App& verb) {
       throw SetupError("Linux cannot be built in {}; give an --out without spaces or the like",
                        fs::absolute(history->out).string());
     }
-    const std::string configuration = bisect::minimal_configuration(*fragments);
+    recipe->for_every_area = bisect::needs_more_than_kvm(bisection);
     const auto tester = [&](const bisect::Checkout& checkout, unsigned runs) {
-      return bisect::build_and_try(bisection, checkout, configuration, history->out, runs);
+      return bisect::build_and_try(bisection, checkout, *recipe, history->out, runs);
     };
-    const std::string question =
-        bisection.test + ' ' + content_key(to_text(bisection) + configuration);
+    const std::string question = bisect::question_for(bisection, *recipe, history->patches);
     return bisect::search_history(*history, question, options->repeats, tester, print_line)
                ? EXIT_SUCCESS
                : EXIT_FAILURE;

@@ -23,12 +23,29 @@ void add_emulator_options(CLI::App& verb, lab::Options& lab) {
       ->envname("VPMUCHECK_EMULATOR_SOURCE");
 }
 
+void add_vendor(CLI::App& verb, lab::ExecRequest& request) {
+  verb.add_option("--vendor", request.vendor, "Whose PMU to emulate (default: amd)")
+      ->type_name("VENDOR")
+      ->transform(one_of(std::array{"amd", "intel"}));
+}
+
+void add_host_options(CLI::App& verb, lab::ExecRequest& request) {
+  add_repeatable(verb, "--file", request.files, "PATH",
+                 "A file or folder to take along, at the same path");
+  verb.add_option("--disk", request.disk, "A raw image, to be /dev/sda there")->type_name("FILE");
+  verb.add_option("--cpus", request.cpus, "The lab host's CPUs")->check(CLI::Range(1, 8));
+  verb.add_flag("--pebs-overshoots", request.pebs_overshoots,
+                "An Intel CPU whose PEBS records can land after a VM entry");
+  verb.add_option("--console", request.console, "Keep the lab host's console here")
+      ->type_name("FILE");
+  add_lab_options(verb, request.options);
+  add_gdb(verb, request.options);
+}
+
 std::shared_ptr<lab::ExecRequest> add_exec_options(CLI::App& verb,
                                                    const std::string& command_help) {
   auto request = std::make_shared<lab::ExecRequest>();
-  verb.add_option("--vendor", request->vendor, "Whose PMU to emulate (default: amd)")
-      ->type_name("VENDOR")
-      ->transform(one_of(std::array{"amd", "intel"}));
+  add_vendor(verb, *request);
   verb.add_option_function<unsigned>(
           "--timeout", [request](unsigned seconds) { request->timeout = Seconds(seconds); },
           "Give up after this long; for exec, this long without output (default: 600)")
@@ -65,18 +82,21 @@ void add_lab_options(CLI::App& verb, lab::Options& lab) {
   add_emulator_options(verb, lab);
 }
 
+void add_gdb(CLI::App& verb, lab::Options& lab) {
+  verb.add_flag("--gdb", lab.gdb, "Stop the lab host once KVM is loaded, and wait for gdb");
+}
+
 Action define_lab_exec(CLI::App& verb) {
   const auto request = add_exec_options(verb, "The command and its arguments");
-  add_repeatable(verb, "--file", request->files, "PATH",
-                 "A file or folder to take along, at the same path");
-  verb.add_option("--disk", request->disk, "A raw image, to be /dev/sda there")->type_name("FILE");
-  verb.add_option("--cpus", request->cpus, "The lab host's CPUs")->check(CLI::Range(1, 8));
-  verb.add_flag("--pebs-overshoots", request->pebs_overshoots,
-                "An Intel CPU whose PEBS records can land after a VM entry");
-  verb.add_option("--console", request->console, "Keep the lab host's console here")
-      ->type_name("FILE");
-  add_lab_options(verb, request->options);
+  add_host_options(verb, *request);
   return [request] { return lab::exec_in_host(*request); };
+}
+
+Action define_lab_shell(CLI::App& verb) {
+  auto request = std::make_shared<lab::ExecRequest>();
+  add_vendor(verb, *request);
+  add_host_options(verb, *request);
+  return [request] { return lab::shell_in_host(*request); };
 }
 
 Action define_lab_qemu(CLI::App& verb) {

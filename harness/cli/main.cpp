@@ -43,6 +43,8 @@ int dispatch(int argc, char** argv) {
   add_verb(app, "list", "List the tests", define_list);
   add_verb(app, "replay", "Run a reproducer", define_replay);
   add_verb(app, "explore", "Look for new faults with random programs", define_explore);
+  add_verb(app, "compare", "Say what a patch series breaks and fixes, in the lab", define_compare);
+  add_verb(app, "export", "Write a test as a KVM selftest, or for kvm-unit-tests", define_export);
   CLI::App& bisect = *app.add_subcommand("bisect", "Find where a test's verdict changed");
   add_verb(bisect, "kernels", "Search a list of kernels, in the lab", define_bisect_kernels);
   add_verb(bisect, "git", "Search Linux's history, in the lab", define_bisect_git);
@@ -54,6 +56,7 @@ int dispatch(int argc, char** argv) {
   add_verb(app, "exits", "Count and time the exits of running VMs", define_exits);
   CLI::App& lab = *app.add_subcommand("lab", "Work with the emulated lab");
   add_verb(lab, "exec", "Run a command in a lab host", define_lab_exec);
+  add_verb(lab, "shell", "Open a shell in a lab host", define_lab_shell);
   add_verb(lab, "qemu", "Run the emulator itself, with the PMU model", define_lab_qemu);
   add_verb(lab, "fetch", "Fetch Debian packages into the cache, and print where they are",
            define_lab_fetch);

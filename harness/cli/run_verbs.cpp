@@ -3,6 +3,7 @@
 #include "harness/cli/verbs.hpp"
 #include "harness/results/json.hpp"
 #include "harness/run/exploration.hpp"
+#include "harness/run/programs.hpp"
 #include "harness/run/replaying.hpp"
 #include "harness/run/run.hpp"
 #include "reports/catalogue.hpp"
@@ -11,13 +12,6 @@
 
 namespace vpmu::cli {
 namespace {
-
-void add_selection(CLI::App& verb, RunRequest& request) {
-  add_repeatable(verb, "--area", request.areas, "AREA", "Only this area")
-      ->transform(one_of(area_names));
-  add_repeatable(verb, "--filter", request.filters, "GLOB",
-                 "Only tests whose id or topic matches, or after a !, does not");
-}
 
 void write_reports(const fs::path& folder, const ResultsByFolder& parts) {
   std::vector<Results> runs;
@@ -105,6 +99,31 @@ void add_perf_options(CLI::App& verb, RunRequest& request) {
   add_dedicated_host(verb, request);
 }
 
+void add_selection(CLI::App& verb, RunRequest& request) {
+  add_repeatable(verb, "--area", request.areas, "AREA", "Only this area")
+      ->transform(one_of(area_names));
+  add_repeatable(verb, "--filter", request.filters, "GLOB",
+                 "Only tests whose id or topic matches, or after a !, does not");
+  add_repeatable(verb, "--tests", request.tests, "DIR", "Add each reproducer in it, as Own.NAME");
+}
+
+void add_several_lab_cpus(CLI::App& verb, RunRequest& request, const std::string& help) {
+  remove_options(verb, {"--lab-cpu"});
+  add_repeatable(verb, "--lab-cpu", request.lab_cpus, "NAME", help)
+      ->transform(one_of(names_in(model::cpu_profiles())));
+}
+
+void add_jobs(CLI::App& verb, RunRequest& request) {
+  verb.add_option("-j,--jobs", request.jobs,
+                  "Lab hosts to run at once (default: as many as the cores and memory allow)")
+      ->check(CLI::Range(1U, 1024U));
+}
+
+void add_trace(CLI::App& verb, RunRequest& request) {
+  verb.add_flag("--trace", request.settings.trace,
+                "Keep a timeline of what KVM and perf did in each failure");
+}
+
 void add_repeat(CLI::App& verb, RunRequest& request) {
   verb.add_option("--repeat", request.settings.repeat,
                   "Run this often, and give the rate of failure")
@@ -115,12 +134,10 @@ Action define_run(CLI::App& verb) {
   auto request = std::make_shared<RunRequest>();
   add_selection(verb, *request);
   add_guest_options(verb, *request);
-  verb.remove_option(verb.get_option("--cpu-model"));
+  remove_options(verb, {"--cpu-model"});
   add_repeatable(verb, "--cpu-model", request->cpu_models, "NAME",
                  "The guest's CPU (default: host-passthrough)");
-  verb.remove_option(verb.get_option("--lab-cpu"));
-  add_repeatable(verb, "--lab-cpu", request->lab_cpus, "NAME", lab_cpu_help())
-      ->transform(one_of(names_in(model::cpu_profiles())));
+  add_several_lab_cpus(verb, *request, lab_cpu_help());
   verb.add_option("--out", request->out, "Folder for results.json (default: results)")
       ->type_name("DIR");
   add_choice_of_known_issues(verb, *request);
@@ -133,9 +150,9 @@ Action define_run(CLI::App& verb) {
                   "Fail only on what is worse than in these results")
       ->type_name("DIR");
   add_repeat(verb, *request);
-  verb.add_option("-j,--jobs", request->jobs,
-                  "Lab hosts to run at once (default: as many as the cores and memory allow)")
-      ->check(CLI::Range(1U, 1024U));
+  add_trace(verb, *request);
+  add_gdb(verb, request->lab);
+  add_jobs(verb, *request);
   verb.add_flag("--resume", request->resume, "Go on with the run in --out, after a crash");
   add_perf_options(verb, *request);
   add_duration(verb, "--soak", request->settings.soak,
@@ -158,6 +175,8 @@ Action define_replay(CLI::App& verb) {
       verb.add_flag("--beside-model")->description("Also show what the bare model sees");
   add_guest_options(verb, *request);
   add_repeat(verb, *request);
+  add_trace(verb, *request);
+  add_gdb(verb, request->lab);
   return
       [request, beside] { return static_cast<int>(replay_and_show(*request, !beside->empty())); };
 }
@@ -184,9 +203,19 @@ Action define_list(CLI::App& verb) {
                   "Write the catalogue, with where these results show each test ran")
       ->type_name("RESULTS");
   const CLI::Option* json = add_json(verb);
-  verb.get_option("--markdown")->excludes("--json");
-  return [request, files, json] {
-    const auto tests = select_tests(catalogue(), request->areas, request->filters);
+  const CLI::Option* programs =
+      verb.add_flag("--programs")
+          ->description("Run the tests in the lab, and print the steps that each took")
+          ->excludes("--json");
+  verb.get_option("--markdown")->excludes("--json")->excludes("--programs");
+  return [request, files, json, programs] {
+    const auto tests = select_tests(catalogue_with(load_own_tests(request->tests)), request->areas,
+                                    request->filters);
+    if (!programs->empty()) {
+      const auto texts = program_texts(*request);
+      for (const TestInfo& test : tests) print(catalogue_as_text({test}) + texts.at(test.id()));
+      return EXIT_SUCCESS;
+    }
     if (!json->empty()) {
       print(catalogue_as_json(tests));
       return EXIT_SUCCESS;

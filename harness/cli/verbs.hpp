@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "harness/base/errors.hpp"
+#include "harness/kbuild/build.hpp"
 #include "harness/plan/request.hpp"
 
 namespace vpmu::cli {
@@ -15,6 +16,8 @@ Action define_run(CLI::App& verb);
 Action define_list(CLI::App& verb);
 Action define_replay(CLI::App& verb);
 Action define_explore(CLI::App& verb);
+Action define_compare(CLI::App& verb);
+Action define_export(CLI::App& verb);
 Action define_bisect_kernels(CLI::App& verb);
 Action define_bisect_git(CLI::App& verb);
 Action define_bisect_verdict(CLI::App& verb);
@@ -23,6 +26,7 @@ Action define_diff(CLI::App& verb);
 Action define_doctor(CLI::App& verb);
 Action define_exits(CLI::App& verb);
 Action define_lab_exec(CLI::App& verb);
+Action define_lab_shell(CLI::App& verb);
 Action define_lab_qemu(CLI::App& verb);
 Action define_lab_fetch(CLI::App& verb);
 Action define_lab_kernels(CLI::App& verb);
@@ -38,7 +42,18 @@ void add_lab_options(CLI::App& verb, lab::Options& lab);
 void add_guest_options(CLI::App& verb, RunRequest& request);
 // What the areas that use perf need.
 void add_perf_options(CLI::App& verb, RunRequest& request);
+void add_selection(CLI::App& verb, RunRequest& request);
+// In place of the single one of add_guest_options().
+void add_several_lab_cpus(CLI::App& verb, RunRequest& request, const std::string& help);
 void add_repeat(CLI::App& verb, RunRequest& request);
+void add_jobs(CLI::App& verb, RunRequest& request);
+void add_trace(CLI::App& verb, RunRequest& request);
+void add_gdb(CLI::App& verb, lab::Options& lab);
+void add_build_options(CLI::App& verb, kbuild::Recipe& recipe);
+
+inline void remove_options(CLI::App& verb, std::initializer_list<const char*> flags) {
+  for (const char* flag : flags) verb.remove_option(verb.get_option(flag));
+}
 
 inline void print(const std::string& text) { write_all(STDOUT_FILENO, text); }
 

@@ -80,6 +80,7 @@ void Guest::start(const Program& program, unsigned vcpu) {
   if (program.calls_the_vmm() && !vm_->takes_calls()) throw Unsupported("needs --vmm direct");
   const MachineCode code = compile(program, vcpu);
   if (std::ranges::count(program.steps(), Op::write_msr, &Step::op) > 0) untouched_ = false;
+  if (on_start) on_start(program, code);
   running_.emplace(vcpu, Running{program, code, Clock::now()});
   send_message(*vm_, Kind::run, vcpu, bytes_of(code.request) + code.bytes);
 }

@@ -61,6 +61,9 @@ class Guest {
   // Told how many general counters a program ran at once, before anything can judge what it saw.
   std::function<void(unsigned)> on_counters_used = [](unsigned) {};
 
+  // Told of each program just before it is sent.
+  std::function<void(const Program&, const MachineCode&)> on_start{};
+
   // What has run since the last call.
   struct History {
     std::string listings{};

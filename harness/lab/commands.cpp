@@ -6,6 +6,7 @@
 #include "harness/base/process.hpp"
 #include "harness/lab/emulator.hpp"
 #include "harness/lab/lab_host.hpp"
+#include "harness/lab/terminal_relay.hpp"
 
 namespace vpmu::lab {
 namespace {
@@ -28,7 +29,7 @@ sysroot::HostSpec host_spec_for(const ExecRequest& request) {
   }
   sysroot::HostSpec spec = host_spec_for(request.options, vendor_for(request));
   spec.with_shell = true;
-  spec.with_perf = request.command.front() == "perf";
+  spec.with_perf = request.command.front() == "perf" || request.terminal;
   spec.files = request.files;
   if (request.disk) {
     require_file(*request.disk, "disk image");
@@ -70,6 +71,8 @@ int exec_in_host(const ExecRequest& request) {
        .kernel_arguments = kernel_arguments_for(request.options, cpu.cpu),
        .disk = request.disk,
        .uses_snapshot = request.options.uses_snapshots(),
+       .waits_for_gdb = request.options.gdb,
+       .terminal = request.terminal,
        .command = command,
        .directory = fs::current_path(),
        .timeout = request.timeout,
@@ -79,6 +82,14 @@ int exec_in_host(const ExecRequest& request) {
            [&](const std::string& text) {
              if (request.console) write_file(*request.console, text);
            }});
+}
+
+int shell_in_host(ExecRequest request) {
+  const TerminalRelay relay;
+  request.terminal = relay.socket_path();
+  request.timeout = no_limit;
+  request.command = {"sh", "-c", TerminalRelay::shell_script()};
+  return exec_in_host(request);
 }
 
 int exec_emulator(const ExecRequest& request) {

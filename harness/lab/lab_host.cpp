@@ -10,6 +10,7 @@
 #include "harness/base/progress.hpp"
 #include "harness/base/supervisor.hpp"
 #include "harness/lab/boot_cache.hpp"
+#include "harness/lab/debugger.hpp"
 #include "harness/lab/emulator.hpp"
 #include "harness/vm/libvirt/domain.hpp"
 #include "vm-images/lab-emulator/lab_file.h"
@@ -28,6 +29,11 @@ libvirt::DomainSpec host_domain(const Boot& boot) {
   spec.channel = libvirt::Channel::second_serial_port;
   spec.survives_reset = false;
   if (boot.disk) spec.disk = fs::absolute(*boot.disk);
+  if (boot.terminal) {
+    spec.qemu_arguments.insert(spec.qemu_arguments.end(),
+                               {"-chardev", "socket,id=terminal,path=" + boot.terminal->string(),
+                                "-device", "isa-serial,chardev=terminal,index=2"});
+  }
   // With these flags Linux would use REP MOVSB, which the emulator runs a byte at a time.
   spec.cpu_features = {{"erms", false}, {"fsrm", false}};
   if (boot.cpu.cpu.pmu.vendor == Vendor::amd) {
@@ -54,7 +60,7 @@ void add_command(sysroot::Sysroot& sysroot, const Boot& boot) {
 
 // Of all that the first half of a boot depends on.
 std::optional<std::string> snapshot_name(const sysroot::Sysroot& sysroot, Boot boot) {
-  if (!boot.uses_snapshot || boot.disk) return std::nullopt;
+  if (!boot.uses_snapshot || boot.disk || boot.terminal || boot.waits_for_gdb) return std::nullopt;
   if (boot.cpu.noise_seed) boot.cpu.noise_seed = 0;
   const std::vector<std::string> recipe{
       domain_xml(host_domain(boot), {}, false), sysroot.parts.at("kernel").hash,
@@ -95,6 +101,9 @@ class LabHost {
       with_modules.add_text(probe_file, probe->text);
     }
     spec_.vm.kernel = sysroot_.kernel.image;
+    if (!boot.waits_for_gdb) return;
+    debugger_.emplace().prepare(spec_);
+    sysroot_.extras.add_text(debugger_file, "");
   }
 
   int run() {
@@ -163,12 +172,19 @@ class LabHost {
     probe_.clear();
   }
 
+  void stop_for_gdb(const std::string& sections) {
+    domain_->pause();
+    say(debugger_.value().invitation(sysroot_.kernel, sections));
+    domain_->send("\n");  // which init reads once gdb lets it go on
+  }
+
   int relay_frames() {
-    for (Deadline deadline = after(boot_.timeout); Clock::now() < deadline;) {
-      const Seconds silence =
-          booted_ ? std::clamp<Seconds>(boot_.timeout, 30s, heartbeat_timeout) : heartbeat_timeout;
+    const Seconds timeout = debugger_ ? no_limit : boot_.timeout;
+    const Seconds heartbeat = debugger_ ? no_limit : heartbeat_timeout;
+    for (Deadline deadline = after(timeout); Clock::now() < deadline;) {
+      const Seconds silence = booted_ ? std::clamp<Seconds>(timeout, 30s, heartbeat) : heartbeat;
       const auto header = first_in<FrameHeader>(domain_->receive(sizeof(FrameHeader), silence));
-      const std::string body = domain_->receive(header.size, heartbeat_timeout);
+      const std::string body = domain_->receive(header.size, heartbeat);
       if (header.kind != FrameKind::ready) booted_ = true;
       if (header.kind == FrameKind::heartbeat) continue;
       switch (header.kind) {
@@ -179,12 +195,13 @@ class LabHost {
         case FrameKind::output: boot_.on_output(body); break;
         case FrameKind::errors: boot_.on_errors(body); break;
         case FrameKind::probe: take_piece_of_probe(body); break;
+        case FrameKind::sections: stop_for_gdb(body); break;
         case FrameKind::cannot_start: throw SetupError("{}", body);
         case FrameKind::exited: return std::stoi(body);
         default:
           throw domain_->died(CauseOfDeath::garbled_reply, "garbled reply: not a frame of init's");
       }
-      deadline = after(boot_.timeout);
+      deadline = after(timeout);
     }
     throw domain_->died(
         CauseOfDeath::hang,
@@ -220,6 +237,7 @@ class LabHost {
   libvirt::DomainSpec spec_;
   std::optional<std::string> snapshot_name_;
   std::optional<std::string> probe_name_;
+  std::optional<Debugger> debugger_;
   std::string probe_;  // as far as it has come
   std::unique_ptr<libvirt::Domain> domain_;
   bool booted_ = false;  // far enough to load KVM

@@ -13,6 +13,9 @@ namespace vpmu::lab {
 // trace.
 inline constexpr std::size_t console_lines_shown = 100;
 
+// For a wait on a person.
+inline constexpr Seconds no_limit = 24h * 365;
+
 // libvirt takes seconds to probe QEMU, so a lab host may be given what an earlier one found.
 enum class SharedProbe {
   none,
@@ -29,6 +32,8 @@ struct Boot {
   std::optional<fs::path> disk{};  // a raw image, which the lab host sees as /dev/sda
   bool uses_snapshot = false;      // restores one, or else leaves one for the next boot
   SharedProbe shared_probe = SharedProbe::none;
+  bool waits_for_gdb = false;          // once KVM is loaded. Then no wait has a limit
+  std::optional<fs::path> terminal{};  // a socket that /dev/ttyS2 is to connect to
 
   std::vector<std::string> command{};
   bool starts_early = false;  // and waits at the gate: see frames.hpp

@@ -17,6 +17,7 @@ struct Options {
   std::optional<std::uint64_t> noise_seed{};
   std::optional<fs::path> emulator_source{};
   bool cold_boot = false;
+  bool gdb = false;
   bool cpus_of_release_0_1 = false;  // in place of the defaults, to resume a run that had those
   bool kernel_is_used_once = false;  // as in a bisection
 

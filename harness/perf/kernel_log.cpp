@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <charconv>
 
 namespace vpmu::perf {
 
@@ -33,16 +34,26 @@ KernelLog::KernelLog(Since since) : fd_(open("/dev/kmsg", O_RDONLY | O_NONBLOCK 
 }
 
 // Each read gives one record: "level,sequence,time,flags;message\n", and perhaps more lines.
-std::string KernelLog::take_warnings() {
-  std::string warnings;
+std::vector<KernelLog::Message> KernelLog::take_messages() {
+  std::vector<Message> messages;
   for (std::array<char, 8192> buffer;;) {
     const ssize_t size = read(fd_.get(), buffer.data(), buffer.size());
     if (size < 0 && errno == EPIPE) continue;  // some were overwritten
-    if (size <= 0) return warnings;
-    std::string_view message(buffer.data(), static_cast<std::size_t>(size));
-    message = message.substr(0, message.find('\n') + 1).substr(message.find(';') + 1);
-    if (is_warning(message)) warnings += message;
+    if (size <= 0) return messages;
+    const std::string_view record(buffer.data(), static_cast<std::size_t>(size));
+    Message& message = messages.emplace_back();
+    const std::string_view time = record.substr(record.find(',', record.find(',') + 1) + 1);
+    std::from_chars(time.begin(), time.end(), message.microseconds);
+    message.text = record.substr(0, record.find('\n')).substr(record.find(';') + 1);
   }
+}
+
+std::string KernelLog::take_warnings() {
+  std::string warnings;
+  for (const Message& message : take_messages()) {
+    if (is_warning(message.text)) warnings += message.text + '\n';
+  }
+  return warnings;
 }
 
 }  // namespace vpmu::perf

@@ -1,7 +1,9 @@
 // The kernel's warnings.
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <vector>
 
 #include "harness/base/handles.hpp"
 
@@ -19,6 +21,13 @@ class KernelLog {
 
   [[nodiscard]] bool is_readable() const { return static_cast<bool>(fd_); }
 
+  struct Message {
+    std::uint64_t microseconds;  // since boot
+    std::string text;
+  };
+
+  // These two take from the same queue.
+  std::vector<Message> take_messages();
   // The warnings since the last call, one on each line.
   std::string take_warnings();
 

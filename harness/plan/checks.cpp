@@ -28,6 +28,9 @@ void refuse_options_without_effect(const RunRequest& request, Target target) {
   refuse(!request.lab.append.empty() && !is_lab(target), "--append");
   refuse(request.jobs && !is_lab(target), "--jobs");
   refuse(request.lab.cold_boot && !is_lab(target), "--cold-boot");
+  refuse(request.lab.gdb && !is_lab(target), "--gdb");
+  refuse(request.settings.trace && !has_kvm, "--trace");
+  refuse(!request.tests.empty() && !has_guests, "--tests");
   refuse(request.lab.mediated && !has_kvm, "--mediated");
   refuse(request.upstream_version && is_bare_model(target), "--upstream-version");
   refuse(request.lab.qemu && !has_kvm, "--qemu");
@@ -39,6 +42,9 @@ void refuse_options_without_effect(const RunRequest& request, Target target) {
   refuse(names_a_guest_cpu && !has_guests, "--cpu-model");
   refuse(request.lab.noise_seed && !is_emulated, "--noise");
   refuse(request.lab.cpu && !is_emulated, "--lab-cpu");
+  if (request.settings.trace && request.connect)
+    throw SetupError(
+        "--trace follows only this run's own processes, so it cannot go with --connect");
   if (request.vmm == direct_vmm && (request.lab.qemu || request.connect)) {
     throw SetupError("{} has no effect with --vmm direct",
                      request.connect ? "--connect" : "--qemu");

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "harness/base/json.hpp"
-#include "harness/reproducer/text.hpp"
 #include "harness/results/user_tolerances.hpp"
 #include "harness/suite/replay.hpp"
 
@@ -13,20 +12,18 @@ namespace vpmu {
 namespace explore {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Options, seed, duration)
 }  // namespace explore
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TestSource, reproducer, exploration)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OwnTest, file, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TestSource, reproducer, exploration, own)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VmmOptions, backend)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EmulatedCpu, name, max_skid, overflows_late)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, dedicated_host, soak, repeat, emulated_cpu)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, dedicated_host, soak, repeat, emulated_cpu, trace,
+                                   keeps_programs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, host_name, source, test_ids, guest_cpu, guest_kernel, vmm,
                                    settings, tolerances, must_be_mediated, upstream_version)
 
-Reproducer TestSource::parsed_reproducer() const {
-  return parse_reproducer(reproducer.value(), "the reproducer");
-}
-
 std::vector<TestInfo> TestSource::tests() const {
-  if (reproducer) return {test_that_replays(parsed_reproducer())};
-  return exploration ? explore::rounds_of(*exploration) : catalogue();
+  if (reproducer) return {test_that_replays(*reproducer)};
+  return exploration ? explore::rounds_of(*exploration) : catalogue_with(own);
 }
 
 void Job::emulate(const model::Config& cpu, const std::optional<fs::path>& emulator_source) {

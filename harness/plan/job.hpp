@@ -3,8 +3,8 @@
 
 #include "harness/explore/rounds.hpp"
 #include "harness/lab/lab_host.hpp"
+#include "harness/plan/own_tests.hpp"
 #include "harness/plan/target.hpp"
-#include "harness/reproducer/reproducer.hpp"
 #include "harness/suite/platform.hpp"
 #include "harness/sysroot/host_spec.hpp"
 
@@ -14,9 +14,9 @@ namespace vpmu {
 struct TestSource {
   std::optional<std::string> reproducer{};  // its text
   std::optional<explore::Options> exploration{};
+  OwnTests own{};  // which join the suites
 
   [[nodiscard]] bool is_the_suites() const { return !reproducer && !exploration; }
-  [[nodiscard]] Reproducer parsed_reproducer() const;
   [[nodiscard]] std::vector<TestInfo> tests() const;
 };
 
@@ -33,6 +33,7 @@ struct LabHostSpec {
   std::string console_log{};            // a file name in the output folder
   bool uses_snapshot = false;
   lab::SharedProbe shared_probe = lab::SharedProbe::none;
+  bool waits_for_gdb = false;
 };
 
 struct Job {
@@ -48,7 +49,8 @@ struct Job {
   Settings settings{};
   std::vector<UserTolerance> tolerances{};
   bool must_be_mediated = false;
-  std::optional<Version> upstream_version{};  // that the host's kernel matches, as the user says
+  std::optional<Version> upstream_version{};   // that the host's kernel matches, as the user says
+  std::vector<std::string> setup_arguments{};  // with which `run` would make such a job again
 
   std::optional<Emulation> emulation{};  // on the lab and model targets
   std::optional<LabHostSpec> lab_host{};

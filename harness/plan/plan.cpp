@@ -5,6 +5,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/host/facts.hpp"
 #include "harness/lab/capacity.hpp"
+#include "harness/plan/arguments.hpp"
 #include "harness/plan/checks.hpp"
 #include "harness/plan/cpu_models.hpp"
 #include "harness/plan/test_times.hpp"
@@ -16,7 +17,7 @@ namespace vpmu {
 namespace {
 
 TestSource source_of(const RunRequest& request) {
-  TestSource source{.exploration = request.exploration};
+  TestSource source{.exploration = request.exploration, .own = load_own_tests(request.tests)};
   if (request.reproducer) {
     source.reproducer = read_typed_file(*request.reproducer, "reproducer", max_reproducer_bytes);
   }
@@ -25,7 +26,10 @@ TestSource source_of(const RunRequest& request) {
 
 std::vector<Target> labs_for(const RunRequest& request, const TestSource& source) {
   std::optional<Vendor> vendor;
-  if (source.reproducer) vendor = parse_reproducer(*source.reproducer, *request.reproducer).vendor;
+  if (source.reproducer) {
+    const auto forms = parse_for_each_vendor(*source.reproducer, *request.reproducer);
+    if (forms.size() == 1) vendor = forms.front().vendor;
+  }
   if (!vendor) vendor = lab::required_vendor(request.lab);
   std::vector labs{Target::lab_amd, Target::lab_intel};
   std::erase_if(labs, [&](Target lab) { return vendor && vendor != vendor_of(lab); });
@@ -34,7 +38,7 @@ std::vector<Target> labs_for(const RunRequest& request, const TestSource& source
 
 bool asks_for_the_lab(const lab::Options& lab) {
   return lab.kernel || !lab.modules.empty() || lab.noise_seed || lab.cpu || lab.stack ||
-         !lab.append.empty() || lab.cold_boot;
+         !lab.append.empty() || lab.cold_boot || lab.gdb;
 }
 
 std::optional<std::string> why_this_machine_will_not_do(const RunRequest& request) {
@@ -108,6 +112,9 @@ Job job_template(const RunRequest& request, Target target, const TestSource& sou
           .settings = request.settings,
           .must_be_mediated = request.lab.mediated,
           .upstream_version = request.upstream_version};
+  RunRequest settled = request;
+  settled.target = target;
+  job.setup_arguments = setup_arguments(settled);
   if (request.tolerances) job.tolerances = load_tolerances(*request.tolerances);
   // The explorer can draw more on the direct VMM, so it takes that unless QEMU is asked for.
   const bool asks_for_qemu = request.lab.qemu || request.connect || !request.cpu_models.empty();
@@ -177,7 +184,8 @@ void give_lab_host(Job& job, const RunRequest& request, HostSetup setup, std::si
                   .appended = request.lab.append,
                   .console_log = fmt::format("lab-console-{}.log", number),
                   .uses_snapshot = request.lab.uses_snapshots(),
-                  .shared_probe = shared_probe_for(job, request.lab)};
+                  .shared_probe = shared_probe_for(job, request.lab),
+                  .waits_for_gdb = request.lab.gdb};
 }
 
 // A job for each guest CPU, kind of host and area, or several where one would keep the other cores
@@ -252,7 +260,7 @@ Plan make_plan(const RunRequest& request) {
   const std::vector<TestInfo> tests = choose_tests(request, source);
   check_request(parts.front().request, parts.front().target);
   plan.cpu_models = resolve_cpu_models(request, parts.front().target);
-  plan.hosts_at_once = request.jobs.value_or(lab::hosts_that_fit());
+  plan.hosts_at_once = request.lab.gdb ? 1 : request.jobs.value_or(lab::hosts_that_fit());
   for (const PartOfRun& part : parts) {
     Job job = job_template(part.request, part.target, source);
     job.part = part.name;

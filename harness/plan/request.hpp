@@ -12,6 +12,7 @@ struct RunRequest {
   Target target = Target::automatic;
   std::vector<Area> areas{};
   std::vector<std::string> filters{};
+  std::vector<fs::path> tests{};          // folders of reproducers, to add to the suites
   std::vector<std::string> cpu_models{};  // none: the host's CPU
   std::optional<std::string> vmm{};
   std::optional<std::string> connect{};

@@ -63,8 +63,7 @@ constexpr std::array syntaxes{
 std::map<std::uint64_t, std::string> event_words() {
   std::map<std::uint64_t, std::string> words;
   for (unsigned index = 0; index < known_events; ++index) {
-    std::string& word = words[bit(index)] = name_of(static_cast<Event>(index));
-    std::ranges::replace(word, ' ', '-');
+    words[bit(index)] = word_for(static_cast<Event>(index));
   }
   for (unsigned index = 0; index < max_fixed_counters; ++index) {
     words[fixed(index).global_bit()] = fmt::format("fixed{}", index);
@@ -173,6 +172,16 @@ std::uint64_t WordQueue::take_number(std::string_view wanted, std::uint64_t limi
 
 void WordQueue::require_end() const {
   if (!empty()) refuse_word(words_.front(), "a word that can stand here");
+}
+
+void WordQueue::translate(const std::function<std::string(const std::string&)>& meaning) {
+  for (std::string& word : words_) word = meaning(word);
+}
+
+std::string word_for(Event event) {
+  std::string word(name_of(event));
+  std::ranges::replace(word, ' ', '-');
+  return word;
 }
 
 std::string to_text(const Step& step) {

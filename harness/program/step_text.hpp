@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -21,9 +22,15 @@ class WordQueue {
   std::uint64_t take_number(std::string_view wanted, std::uint64_t limit = low_bits(64));
   void require_end() const;
 
+  // Puts what `meaning` gives for a word in its place.
+  void translate(const std::function<std::string(const std::string&)>& meaning);
+
  private:
   std::deque<std::string> words_;
 };
+
+// Such as "reference-cycles".
+std::string word_for(Event event);
 
 // The inverse of to_text(Step).
 Step take_step(WordQueue& words);

@@ -45,6 +45,16 @@ std::vector<Mismatch> Script::judge(const Observations& seen) {
   return mismatches;
 }
 
+bool has_feature(const Capabilities& pmu, Feature feature) {
+  switch (feature) {
+    case Feature::global_control: return pmu.has_global_control();
+    case Feature::fixed_counters: return pmu.fixed_counters > 0;
+    case Feature::pebs: return pmu.debug_store && pmu.pebs_format() >= 4;
+    case Feature::lbr: return pmu.has_model_specific_lbr();
+  }
+  return false;
+}
+
 bool Reproducer::needs_direct_vmm() const {
   return shape != PmuShape{} ||
          std::ranges::any_of(lines(), [](const Line& line) { return line.step.calls_the_vmm(); });

@@ -1,6 +1,8 @@
 // A reproducer: programs for one vCPU, with what each step should see.
 #pragma once
 
+#include <array>
+#include <set>
 #include <vector>
 
 #include "harness/pmu/shape.hpp"
@@ -38,11 +40,21 @@ struct Script {
   bool operator==(const Script&) const = default;
 };
 
+// What not every PMU has.
+enum class Feature { global_control, fixed_counters, pebs, lbr };
+inline constexpr std::array feature_words{"global-control", "fixed-counters", "pebs", "lbr"};
+
+inline const char* word_for(Feature feature) {
+  return feature_words.at(static_cast<std::size_t>(feature));
+}
+bool has_feature(const Capabilities& pmu, Feature feature);
+
 struct Reproducer {
   std::optional<Vendor> vendor{};
   bool new_vcpu = false;  // otherwise it starts as Program::clear_pmu_and_events() leaves the PMU
   std::vector<Script> scripts{};
   PmuShape shape{};
+  std::set<Feature> needs{};
 
   [[nodiscard]] bool needs_direct_vmm() const;
 
@@ -50,6 +62,13 @@ struct Reproducer {
   [[nodiscard]] std::vector<Line> lines() const;
 
   bool operator==(const Reproducer&) const = default;
+};
+
+// One test, as each vendor runs it.
+struct TestPrograms {
+  std::string name;
+  std::string summary;
+  std::vector<Reproducer> forms;  // each with its vendor
 };
 
 }  // namespace vpmu

@@ -22,6 +22,46 @@ std::string repeated(const std::string& text, std::size_t times) {
   return all;
 }
 
+TEST(ReproducerText, OneTextServesBothVendors) {
+  const auto forms = parse_for_each_vendor(R"(needs LBR
+    wrmsr Selector1 Branches+0x43_0000
+    amd   rdmsr PERF_LEGACY_CTR1
+    intel rdmsr IA32_PMC1
+    rdmsr COUNTER1
+    rdmsr GLOBAL_STATUS)",
+                                           "typed");
+  ASSERT_EQ(forms.size(), 2);
+  EXPECT_EQ(
+      forms[0],
+      parsed(
+          "vendor amd\nneeds global-control lbr\nwrmsr PERF_CTL1 0x4300c2\nrdmsr PERF_LEGACY_CTR1\n"
+          "rdmsr PERF_CTR1\nrdmsr PERF_CNTR_GLOBAL_STATUS"));
+  EXPECT_EQ(forms[1], parsed("vendor intel\nneeds global-control lbr\nwrmsr IA32_PERFEVTSEL1 "
+                             "0x4300c4\nrdmsr IA32_PMC1\n"
+                             "rdmsr IA32_A_PMC1\nrdmsr IA32_PERF_GLOBAL_STATUS"));
+  EXPECT_EQ(parsed(to_text(forms[1])), forms[1]);
+}
+
+TEST(ReproducerText, NeutralWordsFollowTheGuestAndALateVendorLine) {
+  const Capabilities legacy{.vendor = Vendor::amd, .version = 1, .general_counters = 4};
+  EXPECT_EQ(parse_reproducer("rdmsr counter0", "", legacy).lines().at(0).step.msr(),
+            amd::legacy_counter(0));
+  const auto forms = parse_for_each_vendor("rdmsr selector0\nvendor intel", "");
+  ASSERT_EQ(forms.size(), 1);
+  EXPECT_EQ(forms[0].lines().at(0).step.msr(), intel::selector(0));
+}
+
+TEST(ReproducerText, AMistakeForEitherVendorIsRefused) {
+  for (const auto& [text, cause] : {std::pair{"loop 1\nintel rdmsr nothing", ":2: 'nothing'"},
+                                    {"wrmsr selector0 twigs+1", "does not start with an event"},
+                                    {"wrmsr selector0 topdown-slots+1", "amd has no event"},
+                                    {"vendor amd\nintel loop 1", "the other vendor"},
+                                    {"needs luck\nloop 1", "may need global-control"}}) {
+    EXPECT_THAT(refusal_of([written = text] { parse_for_each_vendor(written, "typed"); }),
+                HasSubstr(cause));
+  }
+}
+
 TEST(ReproducerText, ReadsTheSampleOfFormat1) {
   const Reproducer read = load_reproducer(sample_file);
   EXPECT_EQ(read.vendor, Vendor::amd);

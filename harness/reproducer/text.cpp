@@ -1,9 +1,15 @@
 #include "harness/reproducer/text.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <sstream>
 #include <utility>
 
 #include "harness/base/errors.hpp"
+#include "harness/base/text.hpp"
+#include "harness/model/cpu_profiles.hpp"
+#include "harness/reproducer/neutral_words.hpp"
 
 namespace vpmu {
 namespace {
@@ -21,7 +27,7 @@ std::string with_remark(const std::string& text, const Line& line) {
 
 class Parser {
  public:
-  explicit Parser(std::string name) : name_(std::move(name)) {}
+  Parser(std::string name, const Capabilities& pmu) : name_(std::move(name)), pmu_(pmu) {}
 
   Reproducer parse(const std::string& text) {
     std::istringstream lines(text);
@@ -50,12 +56,16 @@ class Parser {
       if (words.take_number("a number") == reproducer_format) return;
       refuse(number_, fmt::format("this vpmucheck reads only format {}", reproducer_format));
     } else if (words.take_if("vendor")) {
-      const bool is_amd = words.take_if("amd");
-      if (!is_amd && !words.take_if("intel")) refuse(number_, "the vendor is amd or intel");
-      const Vendor vendor = is_amd ? Vendor::amd : Vendor::intel;
-      if (result_.vendor.value_or(vendor) != vendor)
+      const auto vendor = take_vendor(words);
+      if (!vendor) refuse(number_, "the vendor is amd or intel");
+      if (result_.vendor.value_or(*vendor) != vendor)
         refuse(number_, "an earlier line names the other vendor");
       result_.vendor = vendor;
+      if (pmu_.vendor != vendor) pmu_ = model::default_cpu_profile(*vendor).pmu;
+    } else if (words.take_if("needs")) {
+      do {
+        take_need(words);
+      } while (!words.empty());
     } else if (words.take_if("new-vcpu")) {
       if (!result_.scripts.empty() || !script_.lines.empty())
         refuse(number_, "new-vcpu must come before all steps");
@@ -72,7 +82,29 @@ class Parser {
     }
   }
 
+  static std::optional<Vendor> take_vendor(WordQueue& words) {
+    if (words.take_if("amd")) return Vendor::amd;
+    return words.take_if("intel") ? std::optional(Vendor::intel) : std::nullopt;
+  }
+
+  void take_need(WordQueue& words) {
+    const auto* word =
+        std::ranges::find_if(feature_words, [&](const char* one) { return words.take_if(one); });
+    if (word == feature_words.end())
+      refuse(number_, fmt::format("a reproducer may need {}", fmt::join(feature_words, ", ")));
+    result_.needs.insert(static_cast<Feature>(word - feature_words.begin()));
+  }
+
   void take_step_line(WordQueue& words) {
+    const auto only_on = take_vendor(words);
+    if (only_on && only_on != result_.vendor.value_or(*only_on))
+      refuse(number_, "an earlier line names the other vendor");
+    if (only_on.value_or(pmu_.vendor) != pmu_.vendor) {
+      words = WordQueue("");
+      return;
+    }
+    words.translate(
+        [this](const std::string& word) { return for_this_pmu(word, pmu_, result_.needs); });
     const bool in_handler = words.take_if("on-pmi");
     Line line{take_step(words)};
     if (words.take_if("expect")) line.expected = take_expectation(words, line.step);
@@ -126,6 +158,7 @@ class Parser {
   }
 
   std::string name_;
+  Capabilities pmu_;
   unsigned number_ = 0;  // of the line
   Reproducer result_;
   Script script_;
@@ -148,6 +181,8 @@ std::string to_text(const Reproducer& reproducer, std::string_view heading) {
   text += fmt::format("format {}\n", reproducer_format);
   if (reproducer.vendor) text += fmt::format("vendor {}\n", name_of(*reproducer.vendor));
   if (reproducer.shape != PmuShape{}) text += fmt::format("pmu {}\n", to_text(reproducer.shape));
+  for (const Feature feature : reproducer.needs)
+    text += fmt::format("needs {}\n", word_for(feature));
   if (reproducer.new_vcpu) text += "new-vcpu\n";
   for (const Script& script : reproducer.scripts) {
     text += &script == &reproducer.scripts.front() ? "\n" : "\nnext-program\n";
@@ -157,8 +192,36 @@ std::string to_text(const Reproducer& reproducer, std::string_view heading) {
   return text;
 }
 
+std::string heading_of(const std::string& text) {
+  std::string heading;
+  for (const std::string& line : split(without_controls(text), '\n')) {
+    const std::size_t mark = line.find_first_not_of(' ');
+    if (mark == std::string::npos) continue;
+    if (line[mark] != '#') break;
+    for (const std::string& word : split(line.substr(mark + 1), ' '))
+      heading += heading.empty() ? word : ' ' + word;
+  }
+  return heading;
+}
+
+Reproducer parse_reproducer(const std::string& text, const std::string& name,
+                            const Capabilities& pmu) {
+  return Parser(name, pmu).parse(text);
+}
+
+std::vector<Reproducer> parse_for_each_vendor(const std::string& text, const std::string& name) {
+  std::vector<Reproducer> forms;
+  for (const Vendor vendor : {Vendor::amd, Vendor::intel}) {
+    Reproducer form = parse_reproducer(text, name, model::default_cpu_profile(vendor).pmu);
+    const auto named = std::exchange(form.vendor, vendor);
+    if (named == vendor) return {form};
+    if (!named) forms.push_back(std::move(form));
+  }
+  return forms;
+}
+
 Reproducer parse_reproducer(const std::string& text, const std::string& name) {
-  return Parser(name).parse(text);
+  return parse_reproducer(text, name, model::default_cpu_profile(Vendor::amd).pmu);
 }
 
 Reproducer load_reproducer(const fs::path& file) {

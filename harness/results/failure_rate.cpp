@@ -24,8 +24,7 @@ bool exceeds_rate(FailureCount count, double rate) {
   return chance < significance;
 }
 
-bool has_become_more_frequent(FailureCount before, FailureCount now) {
-  constexpr double significance = 0.05;
+bool has_become_more_frequent(FailureCount before, FailureCount now, double significance) {
   const unsigned all_failures = before.failures + now.failures;
   const double log_of_ways = log_of_choose(before.runs + now.runs, all_failures);
   double chance = 0;

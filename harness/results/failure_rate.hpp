@@ -12,7 +12,7 @@ struct FailureCount {
 // A single failure fits any rate.
 bool exceeds_rate(FailureCount count, double rate);
 
-// Fisher's exact test, one-sided, at 5%.
-bool has_become_more_frequent(FailureCount before, FailureCount now);
+// Fisher's exact test, one-sided.
+bool has_become_more_frequent(FailureCount before, FailureCount now, double significance = 0.05);
 
 }  // namespace vpmu

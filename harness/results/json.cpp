@@ -56,7 +56,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TestResult, id, area, status, cp
                                                 summary, authority, messages, known_issue,
                                                 known_issue_link, measurements, evidence,
                                                 skip_cause, findings, runs, failures, host,
-                                                must_pass, flaky, without_qemu)
+                                                must_pass, flaky, without_qemu, command)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Part, origin, file, hash, replaced)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Fingerprint, emulated, target, noise_seed, vendor,
                                                 cpu, family, model, stepping, kernel,

@@ -88,8 +88,12 @@ bool KnownIssue::explains(const TestResult& test) const {
 
 const KnownIssue* find_known_issue(const std::vector<KnownIssue>& issues, const Fingerprint& host,
                                    const TestResult& test, const GuestPmu& guest_pmu) {
+  const bool is_own = names_test(own_topic, test.id);
   const auto issue = std::ranges::find_if(issues, [&](const KnownIssue& candidate) {
-    return std::ranges::count(candidate.tests, test.id) > 0 &&
+    const auto names_it = [&](const std::string& entry) {
+      return is_own ? names_test(entry, test.id) : entry == test.id;
+    };
+    return std::ranges::any_of(candidate.tests, names_it) &&
            candidate.applies_to(host, test.cpu_model, guest_pmu) &&
            ((test.status == Status::pass && !candidate.flaky_rate) ||
             (test.status == Status::fail && candidate.explains(test)));

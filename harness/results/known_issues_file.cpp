@@ -22,6 +22,8 @@ std::vector<std::string> tests_in(const toml::node& node,
     const std::size_t before = tests.size();
     std::ranges::copy_if(test_ids, std::back_inserter(tests),
                          [&](const std::string& id) { return names_test(glob, id); });
+    // Which of those there are differs from run to run, so the glob itself is kept.
+    if (names_test(own_topic, glob)) tests.push_back(glob);
     if (tests.size() > before) continue;
     refuse(node.source(), fmt::format("'{}' is not a test; see 'vpmucheck list'", glob));
   }

@@ -58,6 +58,9 @@ struct Finding {
 // A test's id and its guest's CPU model.
 using TestKey = std::pair<std::string, std::string>;
 
+// The topic of the tests that `--tests` adds.
+inline constexpr const char* own_topic = "Own";
+
 // Whether the glob matches the id or its topic, in any letter case.
 bool names_test(const std::string& glob, const std::string& id);
 
@@ -83,6 +86,8 @@ struct TestResult {
   bool must_pass = false;                // so no known issue excuses it
   bool flaky = false;                    // its known issue strikes only now and then
   std::optional<Status> without_qemu{};  // if it failed, what the direct VMM then gave
+
+  std::string command{};  // if it failed, the one that repeats it
 
   // In a sentence, whose fault that points to. Empty if the direct VMM gave no verdict.
   [[nodiscard]] std::string blame() const;

@@ -19,15 +19,23 @@ std::string indented(const std::string& text) {
 }
 
 std::string list_under(std::string_view heading, Status status, const Results& results) {
-  std::map<std::string, std::vector<std::string>> ids_by_issue;
+  struct Group {
+    std::vector<std::string> ids;
+    std::string command;  // of the first
+  };
+  std::map<std::string, Group> by_issue;
   for (const TestResult& test : results.tests) {
-    auto* ids =
-        test.status == status ? &ids_by_issue[test.known_issue + '\n' + test.blame()] : nullptr;
-    if (ids != nullptr && std::ranges::count(*ids, test.id) == 0) ids->push_back(test.id);
+    if (test.status != status) continue;
+    Group& group = by_issue[test.known_issue + '\n' + test.blame()];
+    if (group.ids.empty()) group.command = test.command;
+    if (std::ranges::count(group.ids, test.id) == 0) group.ids.push_back(test.id);
   }
-  std::string text = ids_by_issue.empty() ? "" : fmt::format("\n{}:\n", heading);
-  for (const auto& [reason, ids] : ids_by_issue) {
-    text += fmt::format("  {}\n{}", fmt::join(ids, "\n  "), indented(reason));
+  std::string text = by_issue.empty() ? "" : fmt::format("\n{}:\n", heading);
+  for (const auto& [reason, group] : by_issue) {
+    text += fmt::format("  {}\n{}", fmt::join(group.ids, "\n  "), indented(reason));
+    // The others have had theirs, below their verdicts.
+    if (status == Status::known_fail && !group.command.empty())
+      text += indented("To repeat: " + on_one_line(group.command));
   }
   return text;
 }
@@ -63,6 +71,7 @@ std::string describe_test(const TestResult& test, bool show_cpu_model) {
       text += indented(fmt::format("and {} more failed checks", test.messages.size() - shown));
     }
     text += indented(test.blame());
+    if (!test.command.empty()) text += indented("To repeat: " + on_one_line(test.command));
   }
   return without_controls(text);
 }

@@ -31,6 +31,8 @@ void collect_checks(const testing::TestPartResultArray& parts, TestResult& resul
   }
 }
 
+bool is_replayable(Area area) { return area == Area::msr || area == Area::api; }
+
 // Returns whether the guest can still be used. If this fails, the test keeps its verdict.
 bool add_reproducer(PmuTest& test, const Guest::History& history, const Claims& claims,
                     TestResult& result) {
@@ -72,7 +74,17 @@ bool try_to(const std::function<void()>& work, verdict::Attempt& attempt, TestRe
   return true;
 }
 
-TestResult run_once(GuestPool& pool, const TestInfo& info, TestResult result, Last last) {
+void keep_programs(PmuTest& test, const TestInfo& info, const Guest::History& history,
+                   const Claims& claims, TestResult& result) {
+  result.evidence[listings_file_name] = history.listings;
+  if (!is_replayable(info.area)) return;
+  if (const auto text = test.whole_program(history, claims))
+    result.evidence[whole_program_file_name] = *text;
+}
+
+TestResult run_once(GuestPool& pool, const TestInfo& info, TestResult result, Last last,
+                    trace::TimelineTracer* tracer) {
+  if (tracer != nullptr) tracer->begin();
   const std::unique_ptr<PmuTest> test = info.make();
   testing::TestPartResultArray parts;
   const testing::ScopedFakeTestPartResultReporter reporter(&parts);
@@ -82,10 +94,12 @@ TestResult run_once(GuestPool& pool, const TestInfo& info, TestResult result, La
   result.findings = take_findings();
   const Guest::History history = test->take_history();
   const Claims claims = take_claims();
+  const std::string timeline =
+      tracer != nullptr && (attempt.fatal || !result.messages.empty()) ? tracer->timeline() : "";
+  if (pool.platform().settings.keeps_programs) keep_programs(*test, info, history, claims, result);
   if (attempt.fatal || !result.messages.empty()) {
     attempt.contention = pool.contention().arose_during_test();
-    const bool is_replayable = info.area == Area::msr || info.area == Area::api;
-    if (is_replayable && !add_reproducer(*test, history, claims, result)) usable = false;
+    if (is_replayable(info.area) && !add_reproducer(*test, history, claims, result)) usable = false;
     pool.take_history();
   }
   const bool was_cut_short = pool.contention().end_test();  // another vCPU may still be busy
@@ -99,17 +113,21 @@ TestResult run_once(GuestPool& pool, const TestInfo& info, TestResult result, La
 
   verdict::settle_attempt(result, attempt);
   if (fails_the_run(result.status) && !history.listings.empty()) {
-    result.evidence["programs.txt"] = history.listings;
+    result.evidence[listings_file_name] = history.listings;
   }
+  // A kernel's warning fails the test only now, and then the timeline also has the clean-up.
+  if (fails_the_run(result.status) && tracer != nullptr)
+    result.evidence[timeline_file_name] = timeline.empty() ? tracer->timeline() : timeline;
   return result;
 }
 
 }  // namespace
 
-TestResult run_test(GuestPool& pool, const TestInfo& info, const TestResult& blank, Last last) {
+TestResult run_test(GuestPool& pool, const TestInfo& info, const TestResult& blank, Last last,
+                    trace::TimelineTracer* tracer) {
   const unsigned runs = pool.platform().settings.repeat;
   const auto run = [&](unsigned number) {
-    return run_once(pool, info, blank, number == runs ? last : Last::no);
+    return run_once(pool, info, blank, number == runs ? last : Last::no, tracer);
   };
   TestResult result = run(1);
   for (unsigned number = 2; number <= runs && result.status != Status::skip; ++number) {

@@ -2,13 +2,19 @@
 #pragma once
 
 #include "harness/suite/guest_pool.hpp"
+#include "harness/trace/timeline_tracer.hpp"
 
 namespace vpmu {
+
+// In a failed test's evidence.
+inline constexpr const char* listings_file_name = "programs.txt";
+inline constexpr const char* timeline_file_name = "timeline.txt";
 
 // After the last test the guests stop, so that a warning as KVM tears them down is seen too.
 enum class Last { no, yes };
 
 // It runs as often as the user asked, and never "until it passes". `blank` has all but the outcome.
-TestResult run_test(GuestPool& pool, const TestInfo& info, const TestResult& blank, Last last);
+TestResult run_test(GuestPool& pool, const TestInfo& info, const TestResult& blank, Last last,
+                    trace::TimelineTracer* tracer = nullptr);
 
 }  // namespace vpmu

@@ -12,6 +12,7 @@ class Collector : public Listener {
  public:
   Results results;
   std::function<void(const TestResult&)> on_result;
+  std::function<void(const std::string&)> on_log;
 
   void host_found(const Fingerprint& host) override {
     const std::scoped_lock lock(mutex_);
@@ -27,6 +28,10 @@ class Collector : public Listener {
     const std::scoped_lock lock(mutex_);
     results.tests.push_back(test);
     if (on_result) on_result(test);
+  }
+  void append_to_log(const std::string& /*file_name*/, const std::string& text) override {
+    const std::scoped_lock lock(mutex_);
+    if (on_log) on_log(text);
   }
 
  private:

@@ -3,11 +3,10 @@
 #include <sys/mount.h>
 
 #include <algorithm>
-#include <atomic>
-#include <future>
 #include <list>
 
 #include "harness/base/errors.hpp"
+#include "harness/base/parallel.hpp"
 #include "harness/lab/emulator.hpp"
 #include "harness/lab/lab_host.hpp"
 #include "harness/results/json.hpp"
@@ -86,6 +85,7 @@ lab::Boot boot_for(const Job& job, const fs::path& emulator) {
                  .kernel_arguments = job.lab_host->kernel_arguments,
                  .uses_snapshot = job.lab_host->uses_snapshot,
                  .shared_probe = job.lab_host->shared_probe,
+                 .waits_for_gdb = job.lab_host->waits_for_gdb,
                  .command = {sysroot::harness_in_image, job_verb},
                  .starts_early = true};
   if (job.lab_host->setup == HostSetup::two_cpus) boot.cpus = 2;
@@ -172,22 +172,10 @@ void run_lab_jobs(const Plan& plan, Listener& listener) {
   if (!sysroots) make_sysroots();
   Timekeeper timekeeper(plan);
 
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    try {
-      for (std::size_t index = 0; (index = next++) < jobs.size();) {
-        for (Job job = jobs[index]; !job.test_ids.empty();) {
-          boot_once(job, sysroots->of(job), emulator, listener, timekeeper);
-        }
-      }
-    } catch (...) {
-      next = jobs.size();
-      throw;
-    }
-  };
-  std::vector<std::future<void>> workers(std::min<std::size_t>(jobs.size(), plan.hosts_at_once));
-  for (auto& worker : workers) worker = std::async(std::launch::async, work);
-  for (auto& worker : workers) worker.get();
+  in_parallel(jobs.size(), plan.hosts_at_once, [&](std::size_t index) {
+    for (Job job = jobs[index]; !job.test_ids.empty();)
+      boot_once(job, sysroots->of(job), emulator, listener, timekeeper);
+  });
   timekeeper.finish();
 }
 

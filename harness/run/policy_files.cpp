@@ -20,7 +20,7 @@ std::vector<KnownIssue> load_all_known_issues(const std::vector<fs::path>& files
 
 // A filter must not be a way around the list.
 std::set<std::string> load_required(const fs::path& file, const Plan& plan) {
-  std::set<std::string> required = load_required_tests(file, catalogue());
+  std::set<std::string> required = load_required_tests(file, plan.jobs.front().source.tests());
   std::set<std::string> left_out = required;
   for (const Job& job : plan.jobs) {
     for (const std::string& id : job.test_ids) left_out.erase(id);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/base/errors.hpp"
+#include "harness/base/text.hpp"
 #include "harness/results/json.hpp"
 #include "harness/results/terminal.hpp"
 #include "harness/run/same_system.hpp"
@@ -113,12 +114,24 @@ void Recorder::test_finished(const TestResult& test) {
   save();
 }
 
+std::string Recorder::command_for(const TestResult& test) const {
+  if (facts_.setup_arguments.empty()) return "";
+  std::vector<std::string> words{"vpmucheck", "run"};
+  words.insert(words.end(), facts_.setup_arguments.begin(), facts_.setup_arguments.end());
+  if (facts_.names_cpu_models) words.insert(words.end(), {"--cpu-model", test.cpu_model});
+  // In a folder of its own, it leaves this run's results alone.
+  words.insert(words.end(), {"--filter", test.id, "--out", "repeated"});
+  return as_shell_command(words);
+}
+
 const TestResult& Recorder::take(const TestResult& test) {
   // In order of id, as lab hosts that run side by side finish in any order.
   auto& tests = results_.tests;
   TestResult& result =
       *tests.insert(std::ranges::upper_bound(tests, test.id, {}, &TestResult::id), test);
   verdict::apply_policy(result, facts_.policy, results_.host_of(result), results_.guest_of(result));
+  if (fails_the_run(result.status) || result.status == Status::known_fail)
+    result.command = command_for(result);
   tests_as_json_.insert(tests_as_json_.begin() + (&result - tests.data()), test_to_json(result));
 
   const fs::path evidence =

@@ -17,6 +17,8 @@ struct RunFacts {
   std::string revision{};
   std::string part{};  // as a Job has it
   RecordedOptions options{};
+  std::vector<std::string> setup_arguments{};  // as a Job has them
+  bool names_cpu_models = false;
 };
 
 // Several threads may report to it at once. It writes nothing until the run has found a host.
@@ -42,6 +44,7 @@ class Recorder : public Listener {
  private:
   void begin(const Fingerprint& first_host);
   [[nodiscard]] TestResult with_stored_host(TestResult test) const;
+  [[nodiscard]] std::string command_for(const TestResult& test) const;
   const TestResult& take(const TestResult& test);
   void print(const std::string& text);
   void save();

@@ -8,6 +8,7 @@
 #include "harness/base/text.hpp"
 #include "harness/reproducer/text.hpp"
 #include "harness/results/terminal.hpp"
+#include "harness/run/attempt.hpp"
 #include "harness/run/collector.hpp"
 #include "harness/run/jobs.hpp"
 #include "harness/run/run.hpp"
@@ -45,10 +46,11 @@ TextColumn column_for(const Reproducer& reproducer) {
 
 ExitStatus replay_and_show(const RunRequest& request, bool beside_model) {
   const Plan plan = make_plan(request);
-  std::vector columns(1, column_for(plan.jobs.front().source.parsed_reproducer()));
   std::vector<Results> runs{results_of(plan)};
+  const bool is_amd = runs.front().host.vendor == name_of(Vendor::amd);
+  const auto forms = parse_for_each_vendor(plan.jobs.front().source.reproducer.value(), "");
+  std::vector columns(1, column_for(is_amd ? forms.front() : forms.back()));
   if (beside_model) {
-    const bool is_amd = runs.front().host.vendor == name_of(Vendor::amd);
     runs.push_back(results_of(
         make_plan({.target = is_amd ? Target::model_amd : Target::model_intel,
                    .lab = {.cpu = request.lab.cpu, .emulator_source = request.lab.emulator_source},
@@ -63,6 +65,8 @@ ExitStatus replay_and_show(const RunRequest& request, bool beside_model) {
     if (const auto console = evidence.find(console_evidence); console != evidence.end()) {
       verdicts += "Its console:\n" + console->second;
     }
+    if (const auto timeline = evidence.find(timeline_file_name); timeline != evidence.end())
+      verdicts += '\n' + timeline->second;
     for (const std::string& warning : run.warnings) verdicts += "WARNING: " + warning + '\n';
   }
   write_all(STDOUT_FILENO, without_controls(side_by_side(columns) + verdicts));

@@ -78,9 +78,11 @@ std::string current_failure() {
   }
 }
 
-void record(Recording recording, const verdict::Policy& policy, const RecordedOptions& options) {
+void record(Recording recording, const CheckedRun& run, const RunRequest& request) {
   Recorder recorder(recording.folder,
-                    {policy, recording.plan.cpu_models, revision(), recording.part, options},
+                    {run.policy, recording.plan.cpu_models, revision(), recording.part,
+                     options_to_record(request, run.plan),
+                     recording.plan.jobs.front().setup_arguments, !request.cpu_models.empty()},
                     stdout);
   if (recording.progress == Recording::Progress::begun) recording.plan.drop(recorder.resume());
   try {
@@ -135,7 +137,7 @@ RunOutcome run_and_record(RunRequest request, const WriteReports& write_reports)
     }
     for (const Recording& recording : run.recordings) {
       if (recording.progress == Recording::Progress::complete) continue;
-      record(recording, run.policy, options_to_record(request, run.plan));
+      record(recording, run, request);
       report();
     }
     return outcome_of(out.load(), run.policy);

@@ -43,6 +43,11 @@ RecordedOptions options_to_record(const RunRequest& request, const Plan& plan) {
           {"--cpu-model", in_any_order(plan.cpu_models, std::identity())},
           {"--lab-cpu", fmt::format("{}", fmt::join(request.lab_cpus, " "))},
           {"--tolerances", request.tolerances ? by_content(*request.tolerances) : ""},
+          {"--tests", in_any_order(plan.jobs.front().source.own,
+                                   [](const auto& named) {
+                                     return fmt::format("{} ({})", named.first,
+                                                        content_key(named.second.text));
+                                   })},
           {"--connect", request.connect.value_or("")},
           {"--vmm", plan.jobs.front().vmm.backend},
           {"--repeat", std::to_string(request.settings.repeat)},
@@ -71,7 +76,9 @@ void require_same_options(const JournaledRun& earlier, const RunRequest& request
     return value.empty() ? "none" : '\'' + value + '\'';
   };
   RecordedOptions then = earlier.options;
-  then.insert({{"--lab-cpu", ""}, {"--tolerances", ""}});  // which release 0.1 did not have
+  then.insert({{"--lab-cpu", ""},
+               {"--tolerances", ""},
+               {"--tests", ""}});  // which release 0.1 did not have
   for (const auto& [flag, value] : then) {
     if (value == now[flag]) continue;
     throw SetupError("cannot resume: for {} the run began with {}, and now has {}", flag,

@@ -32,6 +32,13 @@ class Session {
  public:
   Session(const Platform& platform, const Job& job, Listener& listener)
       : pool_(platform), job_(job), listener_(listener) {
+    if (platform.settings.trace) {
+      tracer_.emplace();
+      for (const std::string& gap : tracer_->gaps()) listener.warn("timelines lack " + gap);
+      pool_.on_program_start = [this](const Program& program, const MachineCode& code) {
+        tracer_->note_program(program, code);
+      };
+    }
     if (!pool_.host_log || pool_.host_log->is_readable()) return;
     listener.warn(fmt::format("the kernel's log was not checked: that {}", perf::KernelLog::needs));
   }
@@ -44,7 +51,7 @@ class Session {
       listener_.test_started(blank);
       const Clock::time_point started = Clock::now();
       const Last last = finished_ + 1 == job_.test_ids.size() ? Last::yes : Last::no;
-      TestResult result = run_test(pool_, info, blank, last);
+      TestResult result = run_test(pool_, info, blank, last, tracer_ ? &*tracer_ : nullptr);
       if (result.status == Status::fail) result.without_qemu = try_without_qemu(info, blank);
       result.seconds = std::round(Seconds(Clock::now() - started).count() * 1000) / 1000;
       listener_.test_finished(result);
@@ -106,6 +113,7 @@ class Session {
     }
   }
 
+  std::optional<trace::TimelineTracer> tracer_;
   GuestPool pool_;
   std::optional<GuestPool> direct_pool_;
   const Job& job_;

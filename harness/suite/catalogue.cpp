@@ -22,7 +22,8 @@ std::vector<Variant>& variants() {
 
 bool TestInfo::matches(const std::string& glob) const { return names_test(glob, id()); }
 
-bool add_to_catalogue(TestInfo test) {
+bool add_to_catalogue(TestInfo test, std::source_location place) {
+  test.source = fmt::format("{}:{}", place.file_name(), place.line());
   auto& tests = registered();
   const auto last = std::ranges::find(tests.rbegin(), tests.rend(), test.topic, &TestInfo::topic);
   tests.insert(last == tests.rend() ? tests.end() : last.base(), std::move(test));

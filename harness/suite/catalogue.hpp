@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <source_location>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,7 @@ struct TestInfo {
   HostSetup host;
   Machine machine;
   std::function<std::unique_ptr<PmuTest>()> make;
+  std::string source{};  // its file, and its line if it is in the suites
 
   [[nodiscard]] std::string id() const { return topic + '.' + name; }
 
@@ -43,7 +45,7 @@ struct TestInfo {
 };
 
 // For PMU_TEST, which needs a value to initialize a static with.
-bool add_to_catalogue(TestInfo test);
+bool add_to_catalogue(TestInfo test, std::source_location place = std::source_location::current());
 
 // Makes further tests from those of add_to_catalogue(), whenever they are added.
 using Variant = std::function<std::optional<TestInfo>(TestInfo)>;

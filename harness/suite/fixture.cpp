@@ -100,14 +100,27 @@ void PmuTest::conclude(const std::string& failures) {
   for (const std::string& line : split(failures, '\n')) result_->messages.push_back(line);
 }
 
+void PmuTest::describe_guest_in(Reproducer& reproducer) {
+  reproducer.vendor = guest_->pmu().vendor;
+  reproducer.new_vcpu = asked_for_a_fresh_guest_;
+  reproducer.shape = shape();
+}
+
+std::optional<std::string> PmuTest::whole_program(const Guest::History& history,
+                                                  const Claims& claims) {
+  if (!is_replayable_ || guest_ == nullptr || history.finished.empty()) return std::nullopt;
+  auto [reproducer, checks_left_out] = transcript_of(history, claims);
+  describe_guest_in(reproducer);
+  measure(checks_left_out_name, static_cast<double>(checks_left_out));
+  return to_text(reproducer, fmt::format("{}: {}.\n", info_->id(), info_->summary));
+}
+
 std::optional<std::string> PmuTest::reproducer(const Guest::History& history,
                                                const Claims& claims) {
   if (!is_replayable_ || guest_ == nullptr) return std::nullopt;
   auto [reproducer, shows_the_failure] = reproduction_of(history, claims);
   if (reproducer.scripts.empty()) return std::nullopt;
-  reproducer.vendor = guest_->pmu().vendor;
-  reproducer.new_vcpu = asked_for_a_fresh_guest_;
-  reproducer.shape = shape();
+  describe_guest_in(reproducer);
   if (shows_the_failure && !reproducer.new_vcpu && !history.unfinished) {
     drop_needless_programs(reproducer, *guest_);
   }

@@ -1,6 +1,7 @@
 // What a suite includes: the base of all fixtures, and PMU_TEST.
 #pragma once
 
+#include "harness/reproducer/reproducer.hpp"
 #include "harness/suite/former_names.hpp"
 #include "harness/suite/guest_pool.hpp"
 #include "harness/suite/matchers.hpp"
@@ -113,7 +114,12 @@ class PmuTest {
   // Writes a reproducer for a failed test. It may run more programs, and so throw VmDied.
   std::optional<std::string> reproducer(const Guest::History& history, const Claims& claims);
 
+  // All that the test ran, as a reproducer. Nothing if it does more than its programs show.
+  std::optional<std::string> whole_program(const Guest::History& history, const Claims& claims);
+
  private:
+  void describe_guest_in(Reproducer& reproducer);
+
   GuestPool* pool_ = nullptr;
   const TestInfo* info_ = nullptr;
   TestResult* result_ = nullptr;
@@ -125,13 +131,25 @@ class PmuTest {
   Guest::History borrowed_history_;
 };
 
+// A topic's name, which knows where it was written.
+struct TopicAt {
+  // NOLINTNEXTLINE(google-explicit-constructor): callers give only the name
+  TopicAt(const std::convertible_to<std::string> auto& text,
+          std::source_location where = std::source_location::current())
+      : name(text), place(where) {}
+
+  std::string name;
+  std::source_location place;
+};
+
 // For a family of tests that differ in the arguments of their fixture's constructor.
 template <typename Test>
-bool add_test(std::string topic, std::string name, std::string authority, std::string summary,
+bool add_test(TopicAt topic, std::string name, std::string authority, std::string summary,
               auto... arguments) {
-  return add_to_catalogue({std::move(topic), std::move(name), std::move(authority),
-                           std::move(summary), Test::area, Test::host, Test::machine,
-                           [=] { return std::make_unique<Test>(arguments...); }});
+  return add_to_catalogue(
+      {std::move(topic.name), std::move(name), std::move(authority), std::move(summary), Test::area,
+       Test::host, Test::machine, [=] { return std::make_unique<Test>(arguments...); }},
+      topic.place);
 }
 
 }  // namespace vpmu

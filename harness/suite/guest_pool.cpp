@@ -33,6 +33,7 @@ std::unique_ptr<Guest> GuestPool::boot(const Machine& machine) {
     auto guest =
         std::make_unique<Guest>(backend_for(machine), spec, tolerances_.value_or(Tolerances{}));
     guest->on_counters_used = [this](unsigned counters) { contention_.require(counters); };
+    guest->on_start = on_program_start;
     return guest;
   } catch (const VmDied&) {
     failed_boots_.emplace_back(machine, std::current_exception());

@@ -33,6 +33,9 @@ class GuestPool {
   // Nothing on the bare model, which involves no kernel.
   std::optional<perf::KernelLog> host_log;
 
+  // For each guest that boots from now on.
+  decltype(Guest::on_start) on_program_start;
+
   // The shared guest, in whatever state the last test left it.
   Guest& any_guest(const Machine& machine);
 

@@ -82,6 +82,7 @@ Claims take_claims() { return std::exchange(claims, {}); }
 bool has_found_a_fault() { return !std::ranges::all_of(findings, &Finding::right); }
 
 void keep_finding(Finding finding) {
+  ++claims.checks;
   if (std::ranges::count(findings, finding.right, &Finding::right) <
       (finding.right ? right_findings_kept : wrong_findings_kept)) {
     findings.push_back(std::move(finding));

@@ -28,6 +28,7 @@ struct Claims {
   };
   OfReadings of_readings;
   std::vector<OfNumber> unmet_of_numbers;
+  std::size_t checks = 0;  // of any kind
 };
 Claims take_claims();
 

@@ -24,6 +24,8 @@ struct Settings {
   Seconds soak = 2s;
   unsigned repeat = 1;
   std::optional<EmulatedCpu> emulated_cpu{};
+  bool trace = false;           // each failure gets a timeline
+  bool keeps_programs = false;  // each test's evidence holds all that it ran
 };
 
 struct Platform {

@@ -10,12 +10,15 @@ namespace {
 
 class Replay final : public PmuTest {
  public:
-  explicit Replay(Reproducer reproducer) : reproducer_(std::move(reproducer)) {}
+  Replay(std::string text, bool new_vcpu) : text_(std::move(text)), new_vcpu_(new_vcpu) {}
 
  private:
   void check_prerequisites() override {
-    if (reproducer_.new_vcpu) fresh_guest();
+    if (new_vcpu_) fresh_guest();
+    reproducer_ = parse_reproducer(text_, info().id(), pmu());
     if (reproducer_.vendor) require_vendor(*reproducer_.vendor);
+    for (const Feature feature : reproducer_.needs)
+      require(has_feature(pmu(), feature), std::string("needs ") + word_for(feature));
     const auto needs_emulation = [](const Line& line) {
       return line.step.forces_emulation() && line.expected.kind != Expectation::Kind::anything;
     };
@@ -57,20 +60,25 @@ class Replay final : public PmuTest {
     keep_evidence(remarks_file_name, remarks);
   }
 
+  std::string text_;
+  bool new_vcpu_;
   Reproducer reproducer_;
 };
 
 }  // namespace
 
-TestInfo test_that_replays(const Reproducer& reproducer) {
+TestInfo test_that_replays(const std::string& text, const std::string& name) {
+  const std::vector<Reproducer> forms = parse_for_each_vendor(text, name);
+  const bool new_vcpu = forms.front().new_vcpu;
   return {"Replay",
           "Reproducer",
           "the reproducer's author",
           "each step sees what it expects",
           Area::msr,
           HostSetup::standard,
-          {.direct = reproducer.needs_direct_vmm(), .shape = reproducer.shape},
-          [reproducer] { return std::make_unique<Replay>(reproducer); }};
+          {.direct = std::ranges::any_of(forms, &Reproducer::needs_direct_vmm),
+           .shape = forms.front().shape},
+          [text, new_vcpu] { return std::make_unique<Replay>(text, new_vcpu); }};
 }
 
 }  // namespace vpmu

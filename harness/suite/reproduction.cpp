@@ -63,6 +63,16 @@ Reproduction reproduction_of(const Guest::History& history, const Claims& claims
   return result;
 }
 
+Transcript transcript_of(const Guest::History& history, const Claims& claims) {
+  Transcript transcript{.checks_left_out = claims.checks};
+  for (const Observations& seen : history.finished) {
+    transcript.reproducer.scripts.push_back(script_for(seen, claims.of_readings));
+    for (const Reading& reading : seen.judgeable())
+      transcript.checks_left_out -= claims.of_readings.count(reading.serial);
+  }
+  return transcript;
+}
+
 void drop_needless_programs(Reproducer& reproducer, Guest& guest) {
   std::vector<Script>& scripts = reproducer.scripts;
   if (scripts.size() < 2 ||

@@ -84,6 +84,12 @@ std::set<fs::path> fetch_with_its_parts(const std::string& package) {
   return entries_of(folder, fs::file_type::regular);
 }
 
+DebianKernel offered_kernel(const std::string& version) {
+  const auto kernel = choose_kernel(debian_kernels(), version);
+  if (!kernel) throw SetupError("Debian offers no Linux {}; see 'vpmucheck lab kernels'", version);
+  return *kernel;
+}
+
 }  // namespace
 
 fs::path fetch_package(const std::string& package) {
@@ -120,7 +126,7 @@ std::vector<DebianKernel> kernels_in_records(std::string_view records, const std
       return !part.starts_with(image_prefix) && packages.contains(part);
     });
     if (name.starts_with(image_prefix) && version && is_whole) {
-      kernels.push_back({*version, name, release});
+      kernels.push_back({*version, name, release, record.version});
     }
   }
   return kernels;
@@ -157,11 +163,21 @@ std::string cache_entry_of_kernel(const std::string& version) { return "kernel-"
 
 fs::path fetch_kernel(const std::string& version) {
   return cached(cache_entry_of_kernel(version), [&](const fs::path& into) {
-    const auto kernel = choose_kernel(debian_kernels(), version);
-    if (!kernel)
-      throw SetupError("Debian offers no Linux {}; see 'vpmucheck lab kernels'", version);
-    for (const fs::path& file : fetch_with_its_parts(kernel->package)) unpack_deb(file, into);
+    for (const fs::path& file : fetch_with_its_parts(offered_kernel(version).package))
+      unpack_deb(file, into);
   });
+}
+
+fs::path fetch_linux_source(const std::string& version, const fs::path& folder) {
+  const DebianKernel kernel = offered_kernel(version);
+  const std::string name =
+      fmt::format("linux-source-{}.{}", kernel.version.parts[0], kernel.version.parts[1]);
+  const fs::path archive = "usr/src/" + name + ".tar.xz";
+  fs::create_directories(folder);
+  unpack_deb(fetch_package(name + '=' + kernel.package_version), folder,
+             [&](const fs::path& file) { return file == archive; });
+  unpack_package(folder / archive, folder);
+  return folder / name;
 }
 
 }  // namespace vpmu::sysroot

@@ -23,6 +23,7 @@ struct DebianKernel {
   Version version;
   std::string package;
   std::string release;  // Debian's codename
+  std::string package_version;
 };
 
 // Oldest first, and one for each version.
@@ -38,5 +39,8 @@ std::optional<DebianKernel> choose_kernel(const std::vector<DebianKernel>& kerne
 // The folder of that kernel's files, and the name of its entry in the cache.
 fs::path fetch_kernel(const std::string& version);
 std::string cache_entry_of_kernel(const std::string& version);
+
+// Unpacks that kernel's source in the new `folder`, and returns its root.
+fs::path fetch_linux_source(const std::string& version, const fs::path& folder);
 
 }  // namespace vpmu::sysroot

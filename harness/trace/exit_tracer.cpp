@@ -8,7 +8,6 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/base/process.hpp"
-#include "harness/base/supervisor.hpp"
 #include "harness/host/facts.hpp"
 #include "harness/trace/libtracefs.hpp"
 
@@ -36,18 +35,6 @@ std::vector<pid_t> chosen_threads(const ExitSelection& selection) {
   return threads;
 }
 
-std::shared_ptr<tracefs_instance> make_instance(const fs::path& tracefs) {
-  const std::string name =
-      fmt::format("{}-{}", name_of_this_run(), make_scratch_folder("exits").filename().string());
-  remove_folder_at_the_end(tracefs / "instances" / name);
-  tracefs_instance* instance = tracefs_instance_create(name.c_str());
-  if (instance == nullptr) throw SetupError("cannot make a trace instance: {}", strerror(errno));
-  return {instance, [](tracefs_instance* made) {
-            tracefs_instance_destroy(made);
-            tracefs_instance_free(made);
-          }};
-}
-
 std::uint64_t number_in(tep_format_field& field, const tep_record& record) {
   unsigned long long number = 0;
   tep_read_number_field(&field, record.data, &number);
@@ -62,23 +49,12 @@ std::size_t default_buffer_kib() {
 
 ExitTracer::ExitTracer(const ExitSelection& selection) : tally_(vm_of) {
   const std::vector<pid_t> threads = chosen_threads(selection);
-  instance_ = make_instance(tracepoints_.folder());
-  set("tracing_on", "0");
-  set("buffer_size_kb", std::to_string(selection.buffer_kib));
-  set("trace_clock", "mono");  // a vCPU may exit on one CPU and enter on another
-  if (!threads.empty()) {
-    set("options/event-fork", "1");  // for vCPUs that are plugged in later
-    set("set_event_pid", fmt::format("{}", fmt::join(threads, " ")));
-  }
-  set("events/kvm/kvm_exit/enable", "1");
-  set("events/kvm/kvm_entry/enable", "1");
-  set("tracing_on", "1");
-}
-
-void ExitTracer::set(const char* file, const std::string& value) const {
-  if (tracefs_instance_file_write(instance_.get(), file, value.c_str()) < 0) {
-    throw SetupError("cannot set the trace's {}: {}", file, std::strerror(errno));
-  }
+  instance_.set("buffer_size_kb", std::to_string(selection.buffer_kib));
+  instance_.set("trace_clock", "mono");  // a vCPU may exit on one CPU and enter on another
+  if (!threads.empty()) instance_.follow_only(threads);
+  instance_.set("events/kvm/kvm_exit/enable", "1");
+  instance_.set("events/kvm/kvm_entry/enable", "1");
+  instance_.set("tracing_on", "1");
 }
 
 ExitReport ExitTracer::finish_when(const std::function<bool()>& done) {
@@ -86,7 +62,7 @@ ExitReport ExitTracer::finish_when(const std::function<bool()>& done) {
     drain(done);
     std::this_thread::sleep_for(20ms);
   }
-  set("tracing_on", "0");
+  instance_.set("tracing_on", "0");
   for (std::uint64_t before = ~0ULL; before != tally_.report().events;) {
     before = tally_.report().events;
     drain(done);
@@ -148,9 +124,7 @@ const std::string& ExitTracer::reason_of(tep_record& record) {
 
 std::uint64_t ExitTracer::events_written() const {
   std::uint64_t written = 0;
-  const fs::path folder =
-      tracepoints_.folder() / "instances" / tracefs_instance_get_name(&*instance_);
-  for (const auto& cpu : fs::directory_iterator(folder / "per_cpu")) {
+  for (const auto& cpu : fs::directory_iterator(instance_.folder() / "per_cpu")) {
     for (const std::string& line : split(read_file(cpu.path() / "stats"), '\n')) {
       for (const char* fate :
            {"entries:", "overrun:", "commit overrun:", "dropped events:", "read events:"}) {

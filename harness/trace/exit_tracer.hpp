@@ -3,9 +3,8 @@
 
 #include "harness/base/wait.hpp"
 #include "harness/trace/exit_tally.hpp"
+#include "harness/trace/instance.hpp"
 #include "harness/trace/tracepoints.hpp"
-
-struct tracefs_instance;
 
 namespace vpmu::trace {
 
@@ -31,7 +30,6 @@ class ExitTracer {
   }
 
  private:
-  void set(const char* file, const std::string& value) const;
   void drain(const std::function<bool()>& done);
   void take(const tep_event& event, tep_record& record);
   const std::string& reason_of(tep_record& record);
@@ -43,7 +41,7 @@ class ExitTracer {
   tep_format_field& thread_ = tracepoints_.field("kvm_exit", "common_pid");
   tep_format_field& vcpu_ = tracepoints_.field("kvm_exit", "vcpu_id");
   tep_format_field& reason_ = tracepoints_.field("kvm_exit", "exit_reason");
-  std::shared_ptr<tracefs_instance> instance_;
+  Instance instance_{tracepoints_.folder()};
   std::map<std::uint64_t, std::string> reason_names_;
   ExitTally tally_;
   bool tracing_ = true;

@@ -41,14 +41,17 @@ class EachKind : public WithGap<PmuSuite> {
 };
 
 inline bool add_for_each_kind(const char* name, const char* authority, const char* summary,
-                              std::unique_ptr<EachKind> (*make)(Gap)) {
+                              std::unique_ptr<EachKind> (*make)(Gap),
+                              std::source_location place = std::source_location::current()) {
   for (const Counter::Kind kind : {Counter::Kind::general, Counter::Kind::fixed}) {
-    add_with_each_gap(kind == Counter::Kind::fixed ? "EachFixed" : "EachGeneral", name, authority,
-                      summary, [=](Gap gap) -> std::unique_ptr<PmuTest> {
-                        auto test = make(gap);
-                        test->kind = kind;
-                        return test;
-                      });
+    add_with_each_gap(
+        kind == Counter::Kind::fixed ? "EachFixed" : "EachGeneral", name, authority, summary,
+        [=](Gap gap) -> std::unique_ptr<PmuTest> {
+          auto test = make(gap);
+          test->kind = kind;
+          return test;
+        },
+        place);
   }
   return true;
 }

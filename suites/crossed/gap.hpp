@@ -28,7 +28,8 @@ class WithGap : public Suite {
 
 inline bool add_with_each_gap(const std::string& topic, const char* name, const char* authority,
                               const std::string& summary,
-                              const std::function<std::unique_ptr<PmuTest>(Gap)>& make) {
+                              const std::function<std::unique_ptr<PmuTest>(Gap)>& make,
+                              std::source_location place = std::source_location::current()) {
   const auto add = [&](Gap gap, const char* suffix, const char* remark) {
     add_to_catalogue({topic + suffix,
                       name,
@@ -37,7 +38,8 @@ inline bool add_with_each_gap(const std::string& topic, const char* name, const 
                       gap == Gap::none ? Area::msr : Area::api,
                       HostSetup::standard,
                       {.direct = gap != Gap::none},
-                      [=] { return make(gap); }});
+                      [=] { return make(gap); }},
+                     place);
   };
   add(Gap::none, "", "");
   add(Gap::deschedule, "Descheduled", ", across a deschedule");

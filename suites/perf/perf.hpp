@@ -129,9 +129,9 @@ struct InGuest : Test {
 
 // Adds the test twice: as HostTopic.Name and as GuestTopic.Name.
 template <typename Test>
-bool add_on_host_and_guest(const std::string& topic, const auto&... rest) {
-  add_test<Test>("Host" + topic, rest...);
-  return add_test<InGuest<Test>>("Guest" + topic, rest...);
+bool add_on_host_and_guest(const TopicAt& topic, const auto&... rest) {
+  add_test<Test>({"Host" + topic.name, topic.place}, rest...);
+  return add_test<InGuest<Test>>({"Guest" + topic.name, topic.place}, rest...);
 }
 
 }  // namespace vpmu

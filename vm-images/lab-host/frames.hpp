@@ -22,6 +22,9 @@ inline constexpr const char* gate = "/lab/gate";
 // Beside the modules, if an earlier boot sent it.
 inline constexpr const char* probe_file = "/lab/probe";
 
+// If this is among the extras, init sends `sections` before the job, and waits for a byte.
+inline constexpr const char* debugger_file = "/lab/debugger";
+
 // Init sends frames on the second serial port: a header, then `size` bytes.
 enum class FrameKind : std::uint8_t {
   heartbeat = 0xa1,  // every second once KVM is loaded, so that silence means a dead host
@@ -30,7 +33,8 @@ enum class FrameKind : std::uint8_t {
   cannot_start,  // why
   exited,        // the status, in decimal
   ready,
-  probe,  // a piece of what libvirt found when it probed QEMU; the last is empty
+  probe,     // a piece of what libvirt found when it probed QEMU; the last is empty
+  sections,  // of each module: lines of "MODULE SECTION ADDRESS"
 };
 
 struct [[gnu::packed]] FrameHeader {

@@ -156,6 +156,21 @@ void send_probe_if_new(const Link& link, std::string& known) {
   link.send(FrameKind::probe);
 }
 
+void wait_for_debugger(const Link& link) {
+  std::string sections;
+  for (const std::string& file : split(read_file(module_list), '\0')) {
+    const std::string module = fs::path(file).stem();
+    std::error_code absent;  // without CONFIG_KALLSYMS
+    for (const auto& section :
+         fs::directory_iterator("/sys/module/" + module + "/sections", absent)) {
+      sections +=
+          fmt::format("{} {} {}", module, section.path().filename().string(), read_file(section));
+    }
+  }
+  link.send(FrameKind::sections, sections);
+  std::ignore = link.receive(1);
+}
+
 int boot_and_run(const Link& link) {
   const std::array pipes{Pipe(FrameKind::output), Pipe(FrameKind::errors)};
   std::optional<Child> child;
@@ -180,6 +195,7 @@ int boot_and_run(const Link& link) {
   checked(clock_settime(CLOCK_REALTIME, &now), "clock_settime");
   unpack_extras();
   if (!known_probe) known_probe = load_kvm();
+  if (fs::exists(debugger_file)) wait_for_debugger(link);
   closed_gate = {};
   if (!child) start();
   const int status = relay_until_exit(*child, pipes, link);

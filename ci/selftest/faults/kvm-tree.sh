@@ -51,6 +51,31 @@ restore_kvm() {
   (cd "$work/pristine" && find . -type f ! -exec cmp -s {} "$kvm/{}" \; -exec cp {} "$kvm/{}" \;)
 }
 
+# Sets $selftests_folder to tools/testing/selftests/kvm, in as much of the source as they need.
+unpack_selftests() {
+  local source=$work/for-selftests
+  selftests_folder=$source/tools/testing/selftests/kvm
+  [[ ! -d $source ]] || return 0
+  say "unpacking the selftests' source"
+  rm -rf "$source.partial"
+  mkdir "$source.partial"
+  unpack_source "$version" "$source.partial" \
+    "linux-source-${version%.*}"/{Makefile,Kbuild,arch/x86,drivers/{dma,net/ethernet/intel},include,scripts,tools,usr}
+  make -s -j"$(nproc)" -C "$source.partial" headers >&2
+  mv "$source.partial" "$source"
+}
+
+# Builds selftests whose sources are in $selftests_folder/x86, and copies them: make_selftests FOLDER NAME...
+make_selftests() {
+  local folder=$1
+  shift
+  unpack_selftests
+  make -s -j"$(nproc)" -C "$selftests_folder" TEST_GEN_PROGS_x86="${*/#/x86/}" EXTRA_CFLAGS='-g0 -Werror' \
+    "${@/#/$selftests_folder/x86/}" >&2
+  mkdir -p "$folder"
+  cp "${@/#/$selftests_folder/x86/}" "$folder"
+}
+
 # Builds kvm.ko and each vendor's module, and copies them: make_kvm FOLDER VENDOR...
 make_kvm() {
   local folder=$1 vendor wanted=() built=("$kvm/kvm.ko")

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "ci/selftest/mutants/score.hpp"
+#include "harness/base/parallel.hpp"
 #include "harness/base/progress.hpp"
 #include "harness/lab/capacity.hpp"
 
@@ -38,18 +39,8 @@ Hosts kinds_of_host() {
 }
 
 void in_parallel(const std::vector<std::function<void()>>& tasks) {
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    try {
-      for (std::size_t index = 0; (index = next++) < tasks.size();) tasks[index]();
-    } catch (...) {
-      next = tasks.size();
-      throw;
-    }
-  };
-  std::vector<std::future<void>> workers(lab::hosts_that_fit());
-  for (auto& worker : workers) worker = std::async(std::launch::async, work);
-  for (auto& worker : workers) worker.get();
+  vpmu::in_parallel(tasks.size(), lab::hosts_that_fit(),
+                    [&](std::size_t index) { tasks[index](); });
 }
 
 // A few tests of different topics, of those that reach the mutant most often for their time.

@@ -47,7 +47,8 @@ TEST(DirectVmm, DeathsAreToldApartAndTheRunGoesOn) {
 
 TEST(DirectVmm, AReproducerThatNeedsItGetsIt) {
   const Words replay =
-      vpmucheck({"replay", source_file("docs/findings/pmi-lost-in-a-save.txt"), "--target"});
+      vpmucheck({"replay", source_file("docs/findings/pmi-lost-in-a-save/pmi-lost-in-a-save.txt"),
+                 "--target"});
   const Outcome in_the_lab = invoke(replay + Words{"lab-amd"});
   EXPECT_THAT(in_the_lab, Exited(1));
   EXPECT_THAT(in_the_lab.output, HasSubstr("count-pmis expect 1: WRONG: seen 0"));

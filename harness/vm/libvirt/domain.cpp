@@ -1,7 +1,6 @@
 #include "harness/vm/libvirt/domain.hpp"
 
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include <algorithm>
 #include <csignal>
@@ -17,15 +16,6 @@ namespace {
 
 // Generous, since the first start probes QEMU and the host may itself be emulated.
 constexpr Seconds libvirt_timeout = 180s;
-
-UniqueFd listen_at(const fs::path& path) {
-  UniqueFd listener(checked(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));
-  sockaddr_un address{AF_UNIX, {}};
-  path.string().copy(address.sun_path, sizeof(address.sun_path) - 1);
-  checked(bind(listener.get(), reinterpret_cast<sockaddr*>(&address), sizeof(address)), "bind");
-  checked(listen(listener.get(), 1), "listen");
-  return listener;
-}
 
 // The subscription lasts as long as the result.
 std::shared_ptr<void> count_resets(const std::shared_ptr<Connection>& connection,

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * KVM: with the mediated PMU, a counter that CPUID makes narrower than the
+ * host's never overflows.
+ *
+ * Written by vpmucheck export.
+ */
+#include "test_util.h"
+#include "kvm_util.h"
+#include "processor.h"
+#include "apic.h"
+#include "pmu.h"
+
+#define APIC_LVTPC		0x340
+
+static void enable_all_counters(void)
+{
+	u64 gp = BIT_ULL(this_cpu_property(X86_PROPERTY_PMU_NR_GP_COUNTERS)) - 1;
+	u64 fixed = BIT_ULL(this_cpu_property(X86_PROPERTY_PMU_NR_FIXED_COUNTERS)) - 1;
+
+	/* AMD has only general counters, which are enabled at RESET. */
+	if (host_cpu_is_intel && this_cpu_property(X86_PROPERTY_PMU_VERSION) > 1)
+		wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, gp | (fixed << 32));
+}
+
+static void check(const char *what, u64 val, u64 min, u64 max)
+{
+	__GUEST_ASSERT(val >= min && val <= max,
+		       "%s: wanted 0x%lx to 0x%lx, got 0x%lx", what, min, max, val);
+}
+
+#define X2APIC_MSR(reg)		(APIC_BASE_MSR + ((reg) >> 4))
+#define PMI_AS_VECTOR		0xf0
+
+/* Each turn is the body, a DEC, and a JNZ that is its only other branch. */
+#define LOOP(turns, body)						\
+do {									\
+	u64 __left = (turns);						\
+									\
+	asm volatile("1: " body "\n\tdec %0\n\tjnz 1b"			\
+		     : "+r"(__left) :: "rax", "rbx", "rcx", "rdx", "memory"); \
+} while (0)
+
+#define PMI_STORM		1000
+
+static u64 nr_pmis;
+static void (*on_pmi)(void);
+
+static void handle_nmi(struct ex_regs *regs)
+{
+	if (on_pmi)
+		on_pmi();
+
+	WRITE_ONCE(nr_pmis, nr_pmis + 1);
+	if (nr_pmis >= PMI_STORM)
+		wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_LVT_MASKED);
+}
+
+static void handle_pmi(struct ex_regs *regs)
+{
+	handle_nmi(NULL);
+	wrmsr(X2APIC_MSR(APIC_EOI), 0);
+}
+
+static __always_inline void count_pmis_anew(void (*handler)(void))
+{
+	WRITE_ONCE(on_pmi, handler);
+	WRITE_ONCE(nr_pmis, 0);
+}
+
+static void test_intel(void)
+{
+	u64 val[2];
+
+	enable_all_counters();
+	count_pmis_anew(NULL);
+
+	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	wrmsr(MSR_IA32_PMC0, 0xfffffffc18);
+	wrmsr(MSR_P6_EVNTSEL0, 0x5300c4);	/* branches, with a PMI */
+	LOOP(100000, "");
+	wrmsr(MSR_P6_EVNTSEL0, 0);
+	val[0] = READ_ONCE(nr_pmis);
+	val[1] = rdmsr(MSR_IA32_PMC0);
+
+	check("count-pmis", val[0], 1, 1);
+	check("rdmsr IA32_A_PMC0", val[1] & 0xff0000000000, 0, 0);
+}
+
+static void guest_code(void (*test)(void))
+{
+	x2apic_enable();
+	sti();
+	test();
+	GUEST_DONE();
+}
+
+static void set_up_intel(struct kvm_vcpu *vcpu)
+{
+	TEST_REQUIRE(kvm_cpu_property(X86_PROPERTY_PMU_NR_GP_COUNTERS) >= 1);
+	TEST_REQUIRE(kvm_get_feature_msr(MSR_IA32_PERF_CAPABILITIES) & PMU_CAP_FW_WRITES);
+	vcpu_set_cpuid_property(vcpu, X86_PROPERTY_PMU_GP_COUNTERS_BIT_WIDTH, 40);
+
+	vcpu_args_set(vcpu, 1, test_intel);
+}
+
+int main(int argc, char *argv[])
+{
+	struct kvm_vcpu *vcpu;
+	struct kvm_vm *vm;
+	struct ucall uc;
+
+	TEST_REQUIRE(kvm_is_pmu_enabled());
+	TEST_REQUIRE(host_cpu_is_intel);
+
+	vm = vm_create_with_one_vcpu(&vcpu, guest_code);
+	vm_install_exception_handler(vm, NMI_VECTOR, handle_nmi);
+	vm_install_exception_handler(vm, PMI_AS_VECTOR, handle_pmi);
+	set_up_intel(vcpu);
+
+	for (;;) {
+		vcpu_run(vcpu);
+		TEST_ASSERT_KVM_EXIT_REASON(vcpu, KVM_EXIT_IO);
+
+		switch (get_ucall(vcpu, &uc)) {
+		case UCALL_ABORT:
+			REPORT_GUEST_ASSERT(uc);
+		case UCALL_DONE:
+			kvm_vm_free(vm);
+			return 0;
+		default:
+			TEST_FAIL("Unexpected ucall: %lu", uc.cmd);
+		}
+	}
+}

@@ -1,0 +1,14 @@
+// Writes a test's programs as a standalone test in C, for another project.
+#pragma once
+
+#include "harness/reproducer/reproducer.hpp"
+
+namespace vpmu::exporting {
+
+enum class Format { selftest, kvm_unit_tests };
+inline constexpr std::array format_names{"selftest", "kvm-unit-tests"};
+
+// Throws SetupError for a step that the project's library has no means for.
+std::string to_c(const TestPrograms& test, Format format);
+
+}  // namespace vpmu::exporting

@@ -1,0 +1,32 @@
+// The git program, kept to the repository that it is given.
+#pragma once
+
+#include "harness/base/process.hpp"
+
+namespace vpmu::kbuild {
+
+class Git {
+ public:
+  using Words = std::vector<std::string>;
+
+  // `environment` holds words such as "GIT_INDEX_FILE=...".
+  explicit Git(fs::path folder, Words environment = {})
+      : folder_(std::move(folder)), environment_(std::move(environment)) {}
+
+  [[nodiscard]] Outcome attempt(const Words& words) const;
+  // Returns the output without its last newline. Throws SetupError if git fails.
+  std::string operator()(const Words& words) const;
+
+  [[nodiscard]] std::string commit_named(const std::string& revision) const;
+  // As the kernel cites a commit.
+  [[nodiscard]] std::string title_of(const std::string& commit) const;
+
+ private:
+  fs::path folder_;
+  Words environment_;
+};
+
+// A copy of a patch that git will take, even if a mail program has saved it with CRLF.
+fs::path copy_of_patch(const fs::path& file);
+
+}  // namespace vpmu::kbuild

@@ -1,0 +1,17 @@
+// A test builds its programs as it runs, so they are known only once it has. These run it in the
+// lab.
+#pragma once
+
+#include "harness/plan/request.hpp"
+#include "harness/reproducer/reproducer.hpp"
+
+namespace vpmu {
+
+// By id, the steps that each selected test takes on each vendor's default CPU.
+std::map<std::string, std::string> program_texts(RunRequest request);
+
+// Of a test's id or a reproducer's file. Throws SetupError unless they show all that the test
+// checks.
+TestPrograms programs_of(const std::string& test);
+
+}  // namespace vpmu

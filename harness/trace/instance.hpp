@@ -1,0 +1,30 @@
+// A trace instance of our own, which disturbs no other tracing, and goes however the run ends.
+#pragma once
+
+#include <memory>
+
+#include "harness/base/files.hpp"
+
+struct tracefs_instance;
+
+namespace vpmu::trace {
+
+class Instance {
+ public:
+  // It starts with tracing off.
+  explicit Instance(const fs::path& tracefs);
+
+  // Throws SetupError if the kernel refuses.
+  void set(const std::string& file, const std::string& value) const;
+  // These threads, and all that they start from now on.
+  void follow_only(const std::vector<pid_t>& threads) const;
+
+  [[nodiscard]] tracefs_instance* get() const { return handle_.get(); }
+  [[nodiscard]] const fs::path& folder() const { return folder_; }
+
+ private:
+  fs::path folder_;
+  std::shared_ptr<tracefs_instance> handle_;
+};
+
+}  // namespace vpmu::trace

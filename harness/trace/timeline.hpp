@@ -1,0 +1,22 @@
+// Sets a test's steps among the kernel's trace. An exit's address tells which step it belongs to.
+#pragma once
+
+#include "harness/perf/kernel_log.hpp"
+#include "harness/program/compiler.hpp"
+
+namespace vpmu::trace {
+
+struct TracedProgram {
+  std::vector<Step> steps;
+  std::vector<CompiledStep> code;
+  std::uint64_t handler_end;  // the handler's code follows the program's
+};
+
+// What goes into the trace before the program with this index starts.
+std::string marker_for(std::size_t index);
+
+// `trace` is the text of tracefs's file of that name.
+std::string timeline_of(const std::vector<TracedProgram>& programs, std::string_view trace,
+                        const std::vector<perf::KernelLog::Message>& log);
+
+}  // namespace vpmu::trace

@@ -1,0 +1,15 @@
+// What a patch series broke and fixed, for its author and for a cover letter.
+#pragma once
+
+#include "harness/results/series_results.hpp"
+
+namespace vpmu {
+
+struct SeriesVerdict {
+  bool regressed;
+  std::string text;
+};
+
+SeriesVerdict judge_series(const SeriesResults& results);
+
+}  // namespace vpmu
