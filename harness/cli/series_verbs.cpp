@@ -47,8 +47,11 @@ Action define_compare(CLI::App& verb) {
   add_selection(verb, request->run);
   add_several_lab_cpus(verb, request->run,
                        "Only this CPU (default: each that the series can affect)");
-  verb.add_flag("--mediated,!--not-mediated", request->only_mediated,
-                "Only that mode (default: both)");
+  verb.add_flag_callback(
+      "--mediated", [request] { request->only_mediated = true; }, "Only with the mediated PMU");
+  verb.add_flag_callback(
+          "--not-mediated", [request] { request->only_mediated = false; }, "Only without it")
+      ->excludes("--mediated");
   add_build_options(verb, request->recipe);
   add_known_issues(verb, request->run.known_issues);
   add_repeat(verb, request->run);

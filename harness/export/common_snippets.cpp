@@ -57,6 +57,15 @@ do {									\
 		     :: "a"((u32)val), "d"((u32)(val >> 32)), "c"(msr) : "memory");
 }
 )"},
+      Snippet{"CPUID_EDX_EAX",
+              R"c(#define CPUID_EDX_EAX(fep, leaf)					\
+({									\
+	u32 __a = (leaf), __c = 0, __d;					\
+									\
+	asm volatile(fep "cpuid" : "+a"(__a), "+c"(__c), "=d"(__d) :: "rbx"); \
+	__a | ((u64)__d << 32);						\
+})
+)c"},
       Snippet{"halt_for", R"(/* The vCPU's thread sleeps inside KVM, and so is scheduled out. */
 static __always_inline void halt_for(u64 microseconds)
 {

@@ -117,6 +117,9 @@ std::optional<std::string> code_for(const Step& step, Vendor vendor) {
       const auto body = body_in_c(static_cast<Body>(step.operand));
       return body ? std::optional(fmt::format("LOOP({}, {});", step.value, *body)) : std::nullopt;
     }
+    case Op::cpuid:
+      return fmt::format("CPUID_EDX_EAX({}, {:#x});", step.emulated ? "KVM_FEP" : R"("")",
+                         step.operand);
     case Op::nops: return fmt::format(R"(asm volatile(".rept {}; nop; .endr");)", step.value);
     case Op::lfence: return R"(asm volatile("lfence" ::: "memory");)";
     case Op::allow_user_rdpmc: return "";  // only ring 3 could tell
@@ -148,8 +151,9 @@ Statement statement_for(const Line& line, Vendor vendor, const Dialect& dialect,
                         const std::string& value, const std::string& vector) {
   const Step& step = line.step;
   if (step.accesses_a_register() && step.op != Op::cpuid) return access_in_c(line, value, vector);
-  const auto code =
-      step.calls_the_vmm() && !dialect.has_a_vmm ? std::nullopt : code_for(step, vendor);
+  const bool is_impossible = (step.calls_the_vmm() && !dialect.has_a_vmm) ||
+                             line.expected.kind == Expectation::Kind::fault;
+  const auto code = is_impossible ? std::nullopt : code_for(step, vendor);
   if (!code)
     throw SetupError("the step '{}' cannot be written for {}", to_text(step), dialect.project);
   return {step.yields_a_value() ? value + " = " + *code : *code, step.yields_a_value(), false};

@@ -90,10 +90,11 @@ class Campaign {
       links_.try_emplace(name, host, folder_ / "modules", score_.drawn.size());
   }
 
-  const Score& run() {
+  const Score& run(const Unseen& unseen) {
     survey_hosts();
     for (const auto& [host, options] : hosts_) try_each_alone(host);
     for (const auto& [host, options] : hosts_) try_in_groups(host);
+    try_without(unseen);
     return score_;
   }
 
@@ -159,6 +160,20 @@ class Campaign {
     in_parallel(tasks);
   }
 
+  // A mutant that shows nothing itself may still hide another of its group.
+  void try_without(const Unseen& unseen) {
+    std::vector<std::function<void()>> tasks;
+    for (const auto& [host, options] : hosts_) {
+      const std::string pass = host + ", without the unseen";
+      Numbers group = left_for(pass, host);
+      std::erase_if(group, [&](std::size_t one) { return unseen.contains(score_.drawn[one].id); });
+      tasks.emplace_back([=, this, name = host] {
+        carry_out(pass, name, group, all_trials(score_.surveys.at(name), group), group);
+      });
+    }
+    in_parallel(tasks);
+  }
+
   void carry_out(const std::string& pass, const std::string& host, const Numbers& mutants,
                  const std::vector<Trial>& trials, const Numbers& kept_on) {
     links_.at(host).run_trials(score_.surveys.at(host), trials, kept_on,
@@ -200,7 +215,7 @@ void plant(const fs::path& kvm, const fs::path& folder, std::size_t count, std::
 bool run_campaign(const CampaignOptions& options) {
   const Unseen unseen = load_unseen(options.unseen);
   const UniqueFd lock = claim_folder(options.folder);
-  return print_score(Campaign(options).run(), unseen);
+  return print_score(Campaign(options).run(unseen), unseen);
 }
 
 }  // namespace vpmu::mutants
