@@ -20,7 +20,8 @@ target_link_libraries(vpmu_suites PUBLIC vpmu_suite vpmu_tool vpmu_trace)
 target_compile_options(vpmu_suites PRIVATE -O0)
 # Small batches, so that an edit to one file rebuilds in seconds.
 set_target_properties(vpmu_suites PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
-add_executable(vpmucheck $<TARGET_OBJECTS:vpmu_suites>)
+# Of each template, such as std::string, the linker keeps the first copy, so an optimized one leads.
+add_executable(vpmucheck $<TARGET_OBJECTS:vpmu_results> $<TARGET_OBJECTS:vpmu_reports> $<TARGET_OBJECTS:vpmu_suites>)
 target_link_libraries(vpmucheck PRIVATE vpmu_cli)
 target_sources(unit-tests PRIVATE real_cpus_test.cpp)
 target_link_libraries(unit-tests PRIVATE vpmu_suites)

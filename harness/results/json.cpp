@@ -4,6 +4,7 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/base/json.hpp"
+#include "harness/results/quick_json.hpp"
 #include "harness/results/sense.hpp"
 #include "harness/results/user_tolerances.hpp"
 
@@ -50,24 +51,43 @@ void from_json(const Json& in, Origin& origin) { origin = enum_named<Origin>(in,
 void from_json(const Json& in, Area& area) { area = enum_named<Area>(in, area_names); }
 void from_json(const Json& in, Status& status) { status = enum_named<Status>(in, status_names); }
 
-// With defaults, so that a file still opens once later releases have added fields.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Finding, right, observed, expected, allowed, step)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TestResult, id, area, status, cpu_model, seconds,
-                                                summary, authority, messages, known_issue,
-                                                known_issue_link, measurements, evidence,
-                                                skip_cause, findings, runs, failures, host,
-                                                must_pass, flaky, without_qemu, command)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Part, origin, file, hash, replaced)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Fingerprint, emulated, target, noise_seed, vendor,
-                                                cpu, family, model, stepping, kernel,
-                                                kernel_version, qemu, libvirt, kvm_parameters,
-                                                nmi_watchdog, microcode, core_types, smt,
-                                                hypervisor, kernel_build, perf_event_paranoid, perf,
-                                                cpu_models, revision, hostname, name, setup, stack,
-                                                lab_cpu, parts, mediated, appended,
-                                                kernel_version_is_stated, tolerance, direct_vmm)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Results, host, started, complete, warnings, tests,
-                                                hosts, part_of_parent, guests, part)
+STORED_FIELDS(Finding, right, observed, expected, allowed, step)
+STORED_FIELDS(TestResult, id, area, status, cpu_model, seconds, summary, authority, messages,
+              known_issue, known_issue_link, measurements, evidence, skip_cause, findings, runs,
+              failures, host, must_pass, flaky, without_qemu, command)
+STORED_FIELDS(Part, origin, file, hash, replaced)
+STORED_FIELDS(Fingerprint, emulated, target, noise_seed, vendor, cpu, family, model, stepping,
+              kernel, kernel_version, qemu, libvirt, kvm_parameters, nmi_watchdog, microcode,
+              core_types, smt, hypervisor, kernel_build, perf_event_paranoid, perf, cpu_models,
+              revision, hostname, name, setup, stack, lab_cpu, parts, mediated, appended,
+              kernel_version_is_stated, tolerance, direct_vmm)
+STORED_FIELDS(Results, host, started, complete, warnings, tests, hosts, part_of_parent, guests,
+              part)
+
+namespace {
+
+Results results_in(const fs::path& file) {
+  try {
+    const quick::Element whole = quick::load(file);
+    if (std::int64_t{whole["format"]} == results_format && whole["tests"].is_array()) {
+      Results results;
+      quick::read(whole, results);
+      return results;
+    }
+  } catch (const simdjson::simdjson_error&) {  // NOLINT(bugprone-empty-catch): the cause follows
+  }
+  const Json json = parse_json(read_file(file));
+  if (!json.contains("format") || (json["format"] == results_format && !json.contains("tests"))) {
+    throw std::invalid_argument("it is JSON, but not a result file of vpmucheck's");
+  }
+  if (json.at("format") != results_format) {
+    throw std::invalid_argument(fmt::format("it has format {}, and this vpmucheck reads format {}",
+                                            json.at("format").dump(), results_format));
+  }
+  return json.get<Results>();
+}
+
+}  // namespace
 
 std::map<std::string, std::string> fields_of(const Fingerprint& host) {
   Json all = host;
@@ -111,16 +131,7 @@ Results load_results(const fs::path& path) {
   try {
     if (fs::file_size(file) > max_results_bytes)
       throw std::length_error("it is larger than 64 MiB");
-    const Json json = parse_json(read_file(file));
-    if (!json.contains("format") || (json["format"] == results_format && !json.contains("tests"))) {
-      throw std::invalid_argument("it is JSON, but not a result file of vpmucheck's");
-    }
-    if (json.at("format") != results_format) {
-      throw std::invalid_argument(
-          fmt::format("it has format {}, and this vpmucheck reads format {}",
-                      json.at("format").dump(), results_format));
-    }
-    Results results = json.get<Results>();
+    Results results = results_in(file);
     results.host = with_mode(results.host);
     require_sense(results);
     return results;

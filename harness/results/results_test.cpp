@@ -34,6 +34,17 @@ TEST(ResultFiles, Format1OpensWhole) {
   EXPECT_EQ(load_results(file_holding(results_to_json(results))), results);
 }
 
+// A byte order mark sends a file past simdjson 3.0, to the reader that names faults.
+TEST(ResultFiles, BothReadersAgree) {
+  Results results = load_results(source_file("reports/published/emulated/genoa-7.3"));
+  results.host.tolerance = UserTolerance{.host_cpu = {"*"}, .skid = 5, .reason = "why"};
+  results.host.perf_event_paranoid = -1;
+  results.host.noise_seed = UINT64_MAX;
+  const std::string text = results_to_json(results);
+  EXPECT_TRUE(load_results(file_holding(text)) == results);
+  EXPECT_TRUE(load_results(file_holding("\xef\xbb\xbf" + text)) == results);
+}
+
 TEST(ResultFiles, BadOnesAreNamedWithTheCause) {
   const auto refusal = [](const std::string& text) {
     return refusal_of([&] { load_results(file_holding(text, "bad.json")); });

@@ -30,11 +30,12 @@ void require_sense(const Results& results) {
   if (results.complete && results.tests.empty()) {
     throw std::invalid_argument("it is marked complete, and has no test");
   }
-  std::set<TestKey> seen;
+  std::set<std::pair<std::string_view, std::string_view>> seen;
   for (const TestResult& test : results.tests) {
     if (test.id.empty()) throw std::invalid_argument("a test has no id");
-    const char* nonsense =
-        seen.insert(test.key()).second ? nonsense_in(test, results) : "has two results";
+    const std::size_t earlier = seen.size();
+    seen.emplace_hint(seen.end(), test.id, test.cpu_model);  // a run writes them in order
+    const char* nonsense = seen.size() > earlier ? nonsense_in(test, results) : "has two results";
     if (nonsense != nullptr) throw std::invalid_argument(fmt::format("{} {}", test.id, nonsense));
   }
 }
