@@ -25,7 +25,9 @@ GuestPmu as_numbers(const Capabilities& pmu) {
           {"architectural_events", static_cast<unsigned>(std::popcount(pmu.architectural_events))},
           {"full_width_writes", flag(pmu.has_full_width_aliases())},
           {"lbr", flag(pmu.lbr_format() != 0)},
-          {"pebs_format", pmu.pebs_format()}};
+          {"pebs_format", pmu.pebs_format()},
+          {"pdcm", flag(pmu.has_perf_capabilities)},
+          {"perf_capabilities", static_cast<unsigned>(pmu.perf_capabilities)}};
 }
 
 class Session {
