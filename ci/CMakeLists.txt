@@ -50,7 +50,7 @@ add_test(NAME system.ExportedSelftests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/selft
 set_tests_properties(system.Suites system.IntelSuites system.MediatedSuites system.FaultyKvm system.ExportedSelftests
   PROPERTIES LABELS system TIMEOUT 1800)
 foreach(topic Snapshots Survival Nightly LabHosts Release Models Tools Mediated DirectVmm Robustness Plans Series Debugging
-              CleanupInTheLab Gate Kernels Fleet Verdicts Libvirt Browser Cleanup Usage Install)
+              CleanupInTheLab Gate Kernels Fleet Verdicts Libvirt Browser Features Cleanup Usage Install)
   add_test(NAME system.${topic} COMMAND system-tests --gtest_filter=${topic}.*)
   set_tests_properties(system.${topic} PROPERTIES LABELS system TIMEOUT 1800)
 endforeach()

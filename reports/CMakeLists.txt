@@ -1,3 +1,12 @@
 vpmu_library(reports IN . USES vpmu_suite vpmu_trace)
-configure_file(report.html ${VPMU_LIBEXEC}/report.html COPYONLY)
-configure_file(report.js ${VPMU_LIBEXEC}/report.js COPYONLY)
+
+# The page is one file. Its scripts share one scope, and the last of them starts it.
+set(PAGE_SCRIPT "")
+foreach(name data address elements choices grid features tests compare dialog main)
+  file(READ page/${name}.js text)
+  string(APPEND PAGE_SCRIPT "${text}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/${name}.js)
+endforeach()
+file(READ page/style.css PAGE_STYLE)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/style.css)
+configure_file(page/page.html ${VPMU_LIBEXEC}/report.html @ONLY)

@@ -4,152 +4,174 @@
 
 #include <algorithm>
 
+#include "harness/base/text.hpp"
 #include "harness/results/json.hpp"
 
 namespace vpmu {
 namespace {
 
-std::string cpu_of(const Fingerprint& host) {
-  if (host.cpu.empty()) return "Hosts that did not report";
-  if (host.emulated) {
-    return fmt::format("{}{}{} (emulated)", host.lab_cpu.empty() ? "" : host.lab_cpu + " in ",
-                       host.target, host.noise_seed ? " with noise" : "");
-  }
-  std::string name = fmt::format("{} (family {}, model {})", host.cpu, host.family, host.model);
-  if (!host.hypervisor.empty()) name += ", in a VM";
-  return host.target == "self" ? name + ", own PMU only" : name;
+HostFacts differences_from(const HostFacts& ordinary, const Fingerprint& record) {
+  HostFacts differences = fields_of(record);
+  std::erase_if(differences, [&](const auto& fact) {
+    const auto usual = ordinary.find(fact.first);
+    return usual != ordinary.end() && usual->second == fact.second;
+  });
+  return differences;
 }
 
-std::string qemu_of(const Fingerprint& host) {
-  if (host.direct_vmm) return "none";
-  return host.qemu == Version{} ? "" : to_text(host.qemu);
-}
-
-// A column shows the facts of the run's ordinary host, so a test that ran on another says so.
-std::map<std::string, std::string> notes_on_hosts(const Results& run) {
-  std::map<std::string, std::string> notes;
-  for (const Fingerprint& host : run.hosts) {
-    if (host.setup == run.host.setup) continue;
-    auto ordinary = fields_of(run.host);
-    std::vector<std::string> differences;
-    for (const auto& [name, value] : fields_of(host)) {
-      if (ordinary[name] != value) differences.push_back(fmt::format("{} {}", name, value));
-    }
-    if (differences.empty()) continue;
-    notes[host.name] = fmt::format("It ran on a host with {}.", fmt::join(differences, ", "));
+// Returns the place of each host's witness, by the name of its record. "" is the ordinary host.
+std::map<std::string, std::uint32_t> add_witnesses(Column& column, const Results& run) {
+  std::map<std::string, std::uint32_t> places;
+  const auto add = [&](const Fingerprint& record, HostFacts differences) {
+    column.witnesses.push_back({run.started, run.host.hostname, run.host.revision,
+                                std::move(differences),
+                                rerun_on(run.host, record, column.configuration.guest_model)});
+    return static_cast<std::uint32_t>(column.witnesses.size() - 1);
+  };
+  const std::uint32_t ordinary = places[""] = add(run.host, {});
+  const HostFacts facts = fields_of(run.host);
+  for (const Fingerprint& record : run.hosts) {
+    HostFacts differences =
+        record.setup == run.host.setup ? HostFacts() : differences_from(facts, record);
+    places[record.name] = differences.empty() ? ordinary : add(record, std::move(differences));
   }
-  return notes;
+  return places;
 }
 
 }  // namespace
 
-const Cell& Column::cell(std::size_t index) const {
+const Cell& Column::cell(const Row& row) const {
   static const Cell never_run;
-  return index < cells.size() ? cells[index] : never_run;
+  return row.index < cells.size() ? cells[row.index] : never_run;
+}
+
+const Evidence* Column::evidence(const Row& row) const {
+  if (cell(row).status != Status::pass) return cell(row).evidence;
+  return row.index < passes.size() && passes[row.index] ? &*passes[row.index] : nullptr;
 }
 
 std::size_t Column::count(Status status) const {
   return static_cast<std::size_t>(std::ranges::count(cells, std::optional(status), &Cell::status));
 }
 
+bool Column::needs_attention() const {
+  return configuration.extent != Extent::whole || count(Status::fail) + count(Status::error) > 0;
+}
+
 std::string Column::verdict() const {
   if (count(Status::fail) > 0) return "fails";
-  const std::size_t known = count(Status::known_fail);
-  if (known + count(Status::pass) + count(Status::unexpected_pass) == 0) return "not run";
-  if (count(Status::error) + incomplete_runs > 0) return "incomplete";
-  return known > 0 ? "has known faults" : "passes";
+  if (configuration.extent == Extent::nothing) return "not run";
+  if (needs_attention()) return "incomplete";
+  return count(Status::known_fail) > 0 ? "has known faults" : "passes";
 }
 
 std::string Column::score() const {
+  if (configuration.extent == Extent::nothing) return "no score";
   const std::size_t passed = count(Status::pass) + count(Status::unexpected_pass);
   const std::size_t judged = passed + count(Status::fail) + count(Status::known_fail);
+  // A share would hide the tests that were never judged.
+  if (configuration.extent != Extent::whole || count(Status::error) > 0 || judged == 0)
+    return fmt::format("{} of {}, and more were not judged", passed, judged);
   // Rounded down, so that 100% means all.
-  return judged == 0 ? "no score"
-                     : fmt::format("{} of {} ({}%)", passed, judged, passed * 100 / judged);
+  return fmt::format("{} of {} ({}%)", passed, judged, passed * 100 / judged);
 }
 
 void Matrix::add(const Results& run) {
-  const auto notes = notes_on_hosts(run);
-  std::map<std::string, Column*> by_guest_model;
-  for (const TestResult& test : run.tests) {
-    Column*& column = by_guest_model[test.cpu_model];
-    if (column == nullptr) column = &column_for(run, test.cpu_model);
-    if (const auto note = notes.find(test.host); note != notes.end()) {
-      TestResult noted = test;
-      noted.messages.push_back(note->second);
-      add_test(*column, noted);
-    } else {
-      add_test(*column, test);
-    }
-  }
-  if (run.tests.empty()) column_for(run, "");
-
-  auto& detailed = detailed_[cpu_of(run.host)];
-  for (const auto& [guest_model, column] : by_guest_model) {
-    std::erase_if(detailed, [same = column](const auto& entry) { return entry.second == same; });
-    detailed.emplace(column->started, column);
-  }
-  while (detailed.size() > detailed_configurations) {
-    for (Cell& cell : detailed.begin()->second->cells) {
-      if (cell.status == Status::pass) cell.example.reset();
-    }
-    detailed.erase(detailed.begin());
-  }
+  // A run that stopped may not have come to each of its guest CPUs.
+  std::set<std::string> guest_models;
+  if (!run.complete && run.host.cpu_models.size() > 1)
+    guest_models.insert(run.host.cpu_models.begin(), run.host.cpu_models.end());
+  for (const TestResult& test : run.tests) guest_models.insert(test.cpu_model);
+  if (guest_models.empty()) guest_models.insert("");
+  for (const std::string& guest_model : guest_models) add_tests(run, guest_model);
 }
 
-Column& Matrix::column_for(const Results& run, const std::string& guest_model) {
-  const Fingerprint& host = run.host;
-  Column& column =
-      columns_[{host.emulated, cpu_of(host), host.describe_kernel(), qemu_of(host), guest_model}];
-  if (run.started >= column.started) {
-    column.started = run.started;
-    column.facts = fields_of(host);
-  }
-  if (!host.hostname.empty()) column.hosts.insert(host.hostname);
+void Matrix::add_tests(const Results& run, const std::string& guest_model) {
+  Column& column = column_for({run, guest_model});
+  column.started = std::max(column.started, run.started);
+  if (!run.host.hostname.empty()) column.hosts.insert(run.host.hostname);
   column.warnings.insert(run.warnings.begin(), run.warnings.end());
   ++column.runs;
-  // Its skips would hide behind the passes of the column's other runs.
-  const bool tested_nothing = run.count(Status::skip) == run.tests.size();
-  if (!run.complete || tested_nothing) ++column.incomplete_runs;
-  return column;
-}
+  const bool keeps_numbers = keeps_numbers_of(column);
+  const auto witnesses = add_witnesses(column, run);
 
-void Matrix::add_test(Column& column, const TestResult& test) {
-  auto row = rows_.find(test.id);
-  if (row == rows_.end()) {
-    row = rows_.emplace(test.id, Row{rows_.size(), test.area, test.summary, test.authority}).first;
+  for (const TestResult& test : run.tests) {
+    if (test.cpu_model != guest_model) continue;
+    const Row& row = row_for(test);
+    const std::size_t index = row.index;
+    const bool is_users = row.membership.feature == &other_tests();
+    if (column.cells.size() < rows_.size()) column.cells.resize(rows_.size());
+    Cell& cell = column.cells[index];
+    if (test.status != Status::skip) cell.runs += test.runs;
+    cell.failures += test.failures;
+    const bool gives_way = cell.status == test.status
+                               ? column.witnesses[cell.witness].started <= run.started
+                               : !cell.status || worse_of(*cell.status, test.status) == test.status;
+    if (!gives_way) continue;
+
+    const auto witness = witnesses.find(test.host);
+    cell.witness = (witness != witnesses.end() ? witness : witnesses.begin())->second;
+    cell.status = test.status;
+    cell.skip_cause = test.skip_cause;
+    if (test.status != Status::pass) {
+      cell.evidence = store_.keep_evidence(test);
+      cell.listing = store_.keep_listing(test);
+      // Only it knows where the user's own files were.
+      const bool needs_files = !column.witnesses[cell.witness].rerun.needs.empty() || is_users;
+      cell.command = store_.keep_piece(needs_files ? on_one_line(test.command) : "");
+    } else if (keeps_numbers) {
+      column.passes.resize(column.cells.size());
+      column.passes[index] = Evidence::of(test);
+    }
   }
-  if (column.cells.size() < rows_.size()) column.cells.resize(rows_.size());
-  Cell& cell = column.cells[row->second.index];
-  if (test.status != Status::skip) cell.runs += test.runs;
-  cell.failures += test.failures;
-  if (cell.status && worse_of(*cell.status, test.status) == cell.status) return;
-  cell.status = test.status;
-  cell.blocked_by_setup = test.skip_cause == SkipCause::setup;
-  cell.example = example_of(test);
 }
 
-// Many runs have the same skip or known failure, so they share one copy of it.
-std::shared_ptr<const TestResult> Matrix::example_of(const TestResult& test) {
-  if (test.status == Status::pass) return std::make_shared<TestResult>(test);
-  auto& example =
-      examples_[fmt::format("{} {} {} {} {}", test.id, name_of(test.status), test.blame(),
-                            test.known_issue, fmt::join(test.messages, "\n"))];
-  if (!example) example = std::make_shared<TestResult>(test);
-  return example;
+Column& Matrix::column_for(Configuration configuration) {
+  const std::string id = configuration.id();
+  std::vector<Column*>& alike = by_essence_[configuration.essence()];
+  auto found = std::ranges::find_if(alike, [&](const Column* column) {
+    return column->configuration.agrees_with(configuration);
+  });
+  if (found != alike.end()) {
+    (*found)->configuration.take_facts_of(configuration);
+  } else {
+    found = alike.insert(found, &columns_.emplace_back(Column{std::move(configuration)}));
+  }
+  if (std::ranges::count((*found)->ids, id) == 0) (*found)->ids.push_back(id);
+  return **found;
 }
 
-std::vector<std::pair<std::string, Row>> Matrix::rows() const {
-  std::vector<std::pair<std::string, Row>> sorted(rows_.begin(), rows_.end());
+bool Matrix::keeps_numbers_of(Column& column) {
+  std::vector<Column*>& detailed = detailed_[column.configuration.cpu()];
+  if (std::ranges::count(detailed, &column) == 0) detailed.push_back(&column);
+  if (detailed.size() <= detailed_configurations) return true;
+  const auto oldest = std::ranges::min_element(detailed, {}, &Column::started);
+  const bool is_another = *oldest != &column;
+  (*oldest)->passes = decltype(Column::passes)();
+  detailed.erase(oldest);
+  return is_another;
+}
+
+const Row& Matrix::row_for(const TestResult& test) {
+  if (const auto row = rows_.find(test.id); row != rows_.end()) return row->second;
+  return rows_
+      .emplace(test.id, Row{test.id, rows_.size(), test.area, test.summary, test.authority,
+                            membership_of(test.id)})
+      .first->second;
+}
+
+std::vector<Row> Matrix::rows() const {
+  std::vector<Row> sorted;
+  for (const auto& [id, row] : rows_) sorted.push_back(row);
   std::ranges::sort(sorted, {},
-                    [](const auto& row) { return std::tie(row.second.area, row.first); });
+                    [](const Row& row) { return std::tie(row.membership.feature, row.id); });
   return sorted;
 }
 
 // The first marks are in the order of Status.
 std::size_t mark_of(const Cell& cell) {
   if (!cell.status) return marks.size() - 1;
-  if (cell.status == Status::skip && cell.blocked_by_setup) return marks.size() - 2;
+  if (cell.status == Status::skip && cell.skip_cause == SkipCause::setup) return marks.size() - 2;
   return static_cast<std::size_t>(*cell.status);
 }
 

@@ -1,7 +1,9 @@
 #include "reports/merge.hpp"
 
-#include <deque>
+#include <algorithm>
+#include <condition_variable>
 #include <future>
+#include <thread>
 
 #include "harness/base/progress.hpp"
 #include "harness/results/json.hpp"
@@ -10,42 +12,84 @@
 namespace vpmu {
 namespace {
 
-void add_run(ReportWriter& writer, Results run, const ReportOptions& options) {
+Results prepared(Results run, const ReportOptions& options) {
   if (options.triage) options.triage(run);
   if (!options.show_hosts) {
     run.host.hostname.clear();
     for (Fingerprint& host : run.hosts) host.hostname.clear();
   }
-  writer.add(run);
+  return run;
 }
+
+// Lets threads act one at a time, in the order of their numbers, until one throws.
+class Turns {
+ public:
+  bool take(std::size_t number, const std::function<void()>& act) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return next_ == number || stopped_; });
+    if (stopped_) return false;
+    changed_.notify_all();  // they wake once the lock is free, however this turn ends
+    stopped_ = true;
+    act();
+    stopped_ = false;
+    ++next_;
+    return true;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::size_t next_ = 0;
+  bool stopped_ = false;
+};
 
 }  // namespace
 
-std::string report_on(const std::vector<fs::path>& sources, std::string_view format,
-                      const ReportOptions& options) {
-  const auto writer = open_report_writer(format, options);
+void read_runs(const std::vector<fs::path>& sources, const ReportOptions& options,
+               const std::function<void(const Results&)>& take) {
   const ResultFiles found = find_result_files(sources);
   for (const std::string& text : found.left_out) say("left out " + text);
-  // Parsing is most of the work, so a few files are read ahead.
-  constexpr std::size_t files_ahead = 4;
-  std::deque<std::future<Results>> loading;
-  const auto add_oldest = [&] {
-    throw_if_interrupted();
-    add_run(*writer, loading.front().get(), options);
-    loading.pop_front();
+  // Parsing is most of the work. A thread that frees what it parsed finds that memory warm again.
+  const std::size_t threads = std::clamp(std::thread::hardware_concurrency(), 2U, 4U);
+  Turns turns;
+  const auto read_every_nth = [&](std::size_t first) {
+    for (std::size_t index = first; index < found.files.size(); index += threads) {
+      auto loaded = std::async(std::launch::deferred, load_results, found.files[index]);
+      loaded.wait();  // its failure waits for its turn
+      Results run;
+      const bool goes_on = turns.take(index, [&] {
+        throw_if_interrupted();
+        run = prepared(loaded.get(), options);
+        take(run);
+      });
+      if (!goes_on) return;
+    }
   };
-  for (const fs::path& file : found.files) {
-    loading.push_back(std::async(std::launch::async, load_results, file));
-    if (loading.size() == files_ahead) add_oldest();
+  std::vector<std::future<void>> readers;
+  for (std::size_t first = 0; first < threads; ++first) {
+    readers.push_back(std::async(std::launch::async, read_every_nth, first));
   }
-  while (!loading.empty()) add_oldest();
-  return writer->finish();
+  for (std::future<void>& reader : readers) reader.get();
+}
+
+std::string report_on(const std::vector<fs::path>& sources, ReportWriter& writer,
+                      const ReportOptions& options) {
+  read_runs(sources, options, [&](const Results& run) { writer.add(run); });
+  return writer.finish();
+}
+
+std::string report_on(const std::vector<fs::path>& sources, std::string_view format,
+                      const ReportOptions& options) {
+  return report_on(sources, *open_report_writer(format, options), options);
+}
+
+std::string report_of(const std::vector<Results>& runs, ReportWriter& writer) {
+  for (const Results& run : runs) writer.add(prepared(run, {}));
+  return writer.finish();
 }
 
 std::string report_of(const std::vector<Results>& runs, std::string_view format) {
-  const auto writer = open_report_writer(format, {});
-  for (const Results& run : runs) add_run(*writer, run, {});
-  return writer->finish();
+  return report_of(runs, *open_report_writer(format, {}));
 }
 
 }  // namespace vpmu

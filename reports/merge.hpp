@@ -5,12 +5,19 @@
 
 namespace vpmu {
 
-// `sources` are result files, or folders that hold some at any depth. It says on standard error
-// what it leaves out. Throws a SetupError that names the first file that cannot be read.
+// Gives `take` each run in turn. `sources` are result files, or folders that hold some at any
+// depth. It says on standard error what it leaves out. Throws a SetupError that names the first
+// file that cannot be read.
+void read_runs(const std::vector<fs::path>& sources, const ReportOptions& options,
+               const std::function<void(const Results&)>& take);
+
+std::string report_on(const std::vector<fs::path>& sources, ReportWriter& writer,
+                      const ReportOptions& options = {});
 std::string report_on(const std::vector<fs::path>& sources, std::string_view format,
                       const ReportOptions& options = {});
 
 // The same for runs that are already loaded. Unlike report_on(), it works after Ctrl-C.
+std::string report_of(const std::vector<Results>& runs, ReportWriter& writer);
 std::string report_of(const std::vector<Results>& runs, std::string_view format);
 
 }  // namespace vpmu

@@ -65,7 +65,7 @@ TEST(Reports, SayWhereATestRanOnAnotherKindOfHost) {
   Results run = run_with({Status::pass});
   run.add_host({.stepping = 3, .name = "other", .setup = HostSetup::pebs_overshoots});
   run.tests[0].host = "other";
-  EXPECT_THAT(report({run}, "html"), HasSubstr("It ran on a host with stepping 3."));
+  EXPECT_THAT(report({run}, "html"), HasSubstr(R"("stepping":"3")"));
   EXPECT_THAT(report({run}, "kcidb"), HasSubstr(R"("stepping": "3")"));
 }
 
@@ -100,22 +100,14 @@ TEST(ResultSearch, FollowsLinksAndNamesWhatItLeavesOut) {
   EXPECT_THAT(find_result_files({elsewhere}).left_out, ElementsAre(HasSubstr("lab-intel")));
 }
 
-TEST(Matrices, AHostThatTestedNothingDoesNotHideBehindItsTwin) {
-  Matrix matrix;
-  for (const Status status : {Status::pass, Status::skip}) matrix.add(run_with({status}));
-  EXPECT_EQ(matrix.columns().begin()->second.verdict(), "incomplete");
-}
-
-TEST(Matrices, TheWorstRunDecidesAndEmulationCountsForNoCpu) {
-  Matrix matrix;
-  matrix.add(run_with({Status::skip, Status::known_fail}));
-  matrix.add(run_with({Status::pass, Status::pass}));
-  matrix.add(run_with({Status::fail, Status::fail, Status::fail}, true));
-  ASSERT_EQ(matrix.columns().size(), 2);
-  const Column& hardware = matrix.columns().begin()->second;
-  EXPECT_EQ(hardware.verdict(), "has known faults");
-  EXPECT_EQ(hardware.score(), "1 of 2 (50%)");
-  EXPECT_STREQ(marks.at(mark_of(hardware.cell(2))).meaning, "not run");
+TEST(Reports, NameTheFirstBadFileAmongMany) {
+  std::vector<fs::path> files;
+  for (int number = 0; number < 12; ++number) {
+    const bool is_bad = number == 5 || number == 6;
+    files.push_back(
+        file_holding(is_bad ? "{" : results_to_json(mixed_run()), fmt::format("{}.json", number)));
+  }
+  EXPECT_THAT(refusal_of([&] { report_on(files, "html"); }), HasSubstr("/5.json"));
 }
 
 TEST(Junit, HasUniqueCasesAndEachReasonInBothPlaces) {
@@ -158,8 +150,9 @@ TEST(Columns, KeepLabCpusApart) {
                     .complete = true,
                     .tests = {{.id = "A.B", .status = Status::pass}}});
   }
-  EXPECT_THAT(report(runs, "markdown"), AllOf(HasSubstr("| rome in lab-amd (emulated) |"),
-                                              HasSubstr("| genoa in lab-amd (emulated) |")));
+  EXPECT_THAT(report(runs, "markdown"),
+              AllOf(HasSubstr(R"(| EPYC (emulated) | lab\_cpu rome |)"),
+                    HasSubstr(R"(| EPYC (emulated) | lab\_cpu genoa |)")));
 }
 
 }  // namespace

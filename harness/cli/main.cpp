@@ -52,6 +52,7 @@ int dispatch(int argc, char** argv) {
            define_bisect_verdict);
   add_verb(app, "doctor", "Say why a guest would get no PMU here, or a wrong one", define_doctor);
   add_verb(app, "report", "Merge results into one report", define_report);
+  add_verb(app, "features", "Say what works on each CPU model", define_features);
   add_verb(app, "diff", "Show what changed between two runs", define_diff);
   add_verb(app, "exits", "Count and time the exits of running VMs", define_exits);
   CLI::App& lab = *app.add_subcommand("lab", "Work with the emulated lab");

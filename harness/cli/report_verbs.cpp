@@ -1,11 +1,32 @@
 // The verbs that read results.
 #include "harness/base/files.hpp"
+#include "harness/base/tables.hpp"
 #include "harness/cli/verbs.hpp"
 #include "harness/run/policy_files.hpp"
 #include "reports/diff.hpp"
+#include "reports/feature_table.hpp"
 #include "reports/merge.hpp"
+#include "reports/migration.hpp"
 
 namespace vpmu::cli {
+namespace {
+
+int show_migration(const std::vector<fs::path>& sources, const ReportOptions& options,
+                   bool as_json) {
+  if (sources.size() != 2) {
+    throw SetupError("--migrate takes two results: the first host's, and then the second's");
+  }
+  std::array<Matrix, 2> sides;
+  for (std::size_t side = 0; side < sides.size(); ++side) {
+    read_runs({sources[side]}, options, [&](const Results& run) { sides.at(side).add(run); });
+  }
+  const MigrationCheck check = check_migration(sides[0], sides[1]);
+  print(as_json ? migration_as_json(check) : to_text(check));
+  if (check.answer() == Answer::unknown) return static_cast<int>(ExitStatus::all_skipped);
+  return check.answer() == Answer::yes ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+}  // namespace
 
 Action define_report(CLI::App& verb) {
   struct Choices {
@@ -34,9 +55,39 @@ Action define_report(CLI::App& verb) {
                   "For KCIDB: a build that it already knows");
   add_known_issues(verb, chosen->known_issues);
   return [chosen] {
-    chosen->options.triage = triage_with(chosen->known_issues);
+    if (!chosen->known_issues.empty()) chosen->options.triage = triage_with(chosen->known_issues);
     const std::string report = report_on(chosen->sources, chosen->format, chosen->options);
     chosen->out ? write_file(*chosen->out, report) : print(report);
+    return EXIT_SUCCESS;
+  };
+}
+
+Action define_features(CLI::App& verb) {
+  struct Choices {
+    std::vector<fs::path> sources;
+    std::optional<std::string> feature;
+    bool migrate = false;
+    std::vector<fs::path> known_issues;
+    ReportOptions options;
+  };
+  auto chosen = std::make_shared<Choices>();
+  verb.add_option("results", chosen->sources, "Result files, or folders that hold some")
+      ->required();
+  verb.add_option("--feature", chosen->feature, "Only this one, with each of its tests")
+      ->type_name("NAME")
+      ->transform(one_of(names_in(features())));
+  verb.add_flag("--migrate", chosen->migrate,
+                "Say whether a guest's PMU can move from the first host to the second")
+      ->excludes("--feature");
+  verb.add_flag("--show-hosts", chosen->options.show_hosts, "Include the names of hosts")
+      ->excludes("--migrate");
+  add_known_issues(verb, chosen->known_issues);
+  return [chosen, json = add_json(verb)] {
+    if (!chosen->known_issues.empty()) chosen->options.triage = triage_with(chosen->known_issues);
+    if (chosen->migrate) return show_migration(chosen->sources, chosen->options, !json->empty());
+    const auto writer =
+        (json->empty() ? feature_text_writer : feature_json_writer)(chosen->feature);
+    print(report_on(chosen->sources, *writer, chosen->options));
     return EXIT_SUCCESS;
   };
 }

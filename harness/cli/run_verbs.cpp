@@ -8,14 +8,20 @@
 #include "harness/run/run.hpp"
 #include "reports/catalogue.hpp"
 #include "reports/diff.hpp"
+#include "reports/feature_table.hpp"
 #include "reports/merge.hpp"
 
 namespace vpmu::cli {
 namespace {
 
-void write_reports(const fs::path& folder, const ResultsByFolder& parts) {
+std::vector<Results> runs_in(const ResultsByFolder& parts) {
   std::vector<Results> runs;
   for (const auto& [below, part] : parts) runs.push_back(part);
+  return runs;
+}
+
+void write_reports(const fs::path& folder, const ResultsByFolder& parts) {
+  const std::vector<Results> runs = runs_in(parts);
   write_file(folder / "report.html", report_of(runs, "html"));
   write_file(folder / "junit.xml", report_of(runs, "junit"));
 }
@@ -43,6 +49,7 @@ ExitStatus run_suites(const RunRequest& request) {
     return ExitStatus::success;
   }
   const RunOutcome outcome = run_and_record(request, write_reports);
+  print('\n' + report_of(runs_in(outcome.runs), *feature_text_writer()));
   if (!baseline) return outcome.status;
   const Difference difference = compare_with_baseline(*std::move(baseline), outcome.runs);
   print("\nAgainst the baseline:\n" + to_text(difference, true));

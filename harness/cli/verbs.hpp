@@ -22,6 +22,7 @@ Action define_bisect_kernels(CLI::App& verb);
 Action define_bisect_git(CLI::App& verb);
 Action define_bisect_verdict(CLI::App& verb);
 Action define_report(CLI::App& verb);
+Action define_features(CLI::App& verb);
 Action define_diff(CLI::App& verb);
 Action define_doctor(CLI::App& verb);
 Action define_exits(CLI::App& verb);

@@ -1,82 +1,325 @@
-// The HTML report, as Chromium shows it once its script has run.
+// The HTML report, as a reader meets it in Chromium.
+#include <fmt/format.h>
+
+#include "ci/selftest/system/chromium.hpp"
 #include "ci/selftest/system/driver.hpp"
+#include "reports/made_up_runs.hpp"
 
 namespace vpmu {
 namespace {
 
+constexpr Chromium::Key tab_key{"Tab", 9};
+constexpr Chromium::Key enter_key{"Enter", 13, "\r"};
+constexpr Chromium::Key escape_key{"Escape", 27};
+constexpr Chromium::Key end_key{"End", 35};
+constexpr Chromium::Key right_key{"ArrowRight", 39};
+constexpr Chromium::Key down_key{"ArrowDown", 40};
+
 class Browser : public testing::Test {
  protected:
-  // The sample from the lab, and two made-up runs of one CPU, a year apart.
-  Browser() {
-    const fs::path sample = source_file("harness/results/samples/results-1.json");
-    Results older = load_results(sample);
-    older.host = {.target = "kvm", .cpu = "Made-up <i>CPU</i>", .kernel = "6.1.0"};
-    older.started = "2025-01-01T00:00:00Z";
-    older.tests.resize(1);
-    Results newer = older;
-    newer.host.kernel = "6.9.0";
-    newer.started = "2026-01-01T00:00:00Z";
-    newer.tests[0].status = Status::fail;
-    newer.tests[0].findings = {{false, "7 branches", "100", "100 to 102"}};
-    newer.tests[0].messages = {"</script><img src=x>"};
-    output_of({{built("vpmucheck"), "report", sample, file_holding(results_to_json(older)),
-                file_holding(results_to_json(newer)), "--out", page_}});
+  // One serves all, as it takes longer to start than any test does to run.
+  static void SetUpTestSuite() { browser = std::make_unique<Chromium>(); }
+  static void TearDownTestSuite() { browser.reset(); }
+  void SetUp() override { browser->resize(1280, 800); }
+  void TearDown() override { EXPECT_THAT(browser->take_exceptions(), IsEmpty()); }
+
+  static fs::path page_from(const Words& sources) {
+    fs::path page = make_scratch_folder("page") / "report.html";
+    output_of({vpmucheck(Words{"report", "--show-hosts", "--out", page} + sources)});
+    return page;
   }
 
-  // What is shown, after `script` has acted as a user.
-  std::string shown(const std::string& address, const std::string& script = "") {
-    const fs::path copy =
-        file_holding(read_file(page_) + "<script>" + script + "</script>", "page.html");
-    const fs::path home = make_scratch_folder("browser");
-    Words line{"env",
-               "HOME=" + home.string(),
-               "XDG_CONFIG_HOME=",
-               "XDG_CACHE_HOME=",
-               "chromium",
-               "--headless",
-               "--disable-gpu",
-               "--disable-quic",
-               "--no-first-run",
-               "--disable-background-networking",
-               "--disable-component-update",
-               "--disable-sync",
-               "--user-data-dir=" + home.string(),
-               "--dump-dom",
-               "file://" + copy.string() + address};
-    if (geteuid() == 0) line.emplace_back("--no-sandbox");
-    const std::string page = output_of({line, {}, 3min});
-    const std::size_t begin = page.find("<main>");
-    return page.substr(begin, page.find("<script id=") - begin);
+  static fs::path page_of(const std::vector<Results>& runs) {
+    Words files;
+    for (const Results& run : runs) files.push_back(file_holding(results_to_json(run)));
+    return page_from(files);
   }
 
- private:
-  fs::path page_ = make_scratch_folder("page") / "report.html";
+  static const fs::path& published() {
+    static const fs::path page = page_from({source_file("reports/published")});
+    return page;
+  }
+
+  // Its known failure has the same words on every host, and that host's own values.
+  static Results lab_run(const std::string& cpu, unsigned kernel = 7) {
+    TestResult known = made_up_test("Filters.Edge", Status::known_fail, "Edges are lost.");
+    known.authority = "SDM 1.2";
+    known.findings = {{false, "seen on " + cpu, "100", "100 to 102"}};
+    known.evidence = {{"reproducer.txt", "# Made on " + cpu + "\nformat 1\n\nloop 1\n"}};
+    return made_up_lab_run(cpu, kernel, {made_up_test("Counting.Branches", Status::pass), known});
+  }
+
+  // What can be seen of each element that matches.
+  static Words texts_of(const std::string& selector) {
+    return browser->evaluate(fmt::format(
+        "[...document.querySelectorAll({})].map((one) => one.innerText)", literal(selector)));
+  }
+
+  static std::string text_of(const std::string& selector) {
+    return fmt::format("{}", fmt::join(texts_of(selector), "\n"));
+  }
+
+  static void click(const std::string& selector, const std::string& words = "") {
+    browser->act(fmt::format(
+        "[...document.querySelectorAll({})].find((one) => one.textContent.includes({})).click()",
+        literal(selector), literal(words)));
+  }
+
+  static void choose(const std::string& menu, const std::string& words) {
+    browser->act(
+        fmt::format("{{ const menu = document.querySelector('select[name={}]');"
+                    "  menu.value = [...menu.options].find((one) => one.text.includes({})).value;"
+                    "  menu.dispatchEvent(new Event('input', {{bubbles: true}})); }}",
+                    menu, literal(words)));
+  }
+
+  static std::string copied_by(const std::string& label) {
+    click(fmt::format("button[aria-label='Copy the {}']", label));
+    browser->evaluate(
+        "new Promise(function look(done) {"
+        "  const button = document.querySelector(\"button[aria-label='Copy the " +
+        label +
+        "']\");"
+        "  button.textContent === 'Copy' ? setTimeout(look, 5, done) : done(); })");
+    return browser->evaluate("navigator.clipboard.readText()");
+  }
+
+  static std::string literal(const std::string& text) { return nlohmann::json(text).dump(); }
+
+  static constexpr const char* known_cell = "main td > [title='known issue']";
+  static constexpr const char* open_dialog = "dialog[open]";
+  static inline std::unique_ptr<Chromium> browser;
 };
 
-TEST_F(Browser, ShowsTheLatestRunOfEachCpuAndEmulationApart) {
-  const std::string page = shown("");
-  EXPECT_THAT(page, AllOf(HasSubstr("Made-up &lt;i&gt;CPU"), HasSubstr("Linux 6.9.0"),
-                          Not(HasSubstr("Linux 6.1.0")), HasSubstr(">fails<")));
-  for (const char* meaning : {"pass", "fail", "known issue", "unsupported", "not run"}) {
-    EXPECT_THAT(page, HasSubstr(fmt::format(R"(aria-label="{}")", meaning)));
-  }
-  EXPECT_LT(page.find("<h2>Emulated"), page.find("lab-amd (emulated)"));
+TEST_F(Browser, TheFirstScreenSaysWhatWorksOnEachCpuAndModeOfTheLab) {
+  browser->open(published());
+  for (const char* cpu : {"Rome", "Milan", "Genoa", "Skylake-SP", "Ice Lake-SP", "Sapphire Rapids"})
+    EXPECT_THAT(text_of("thead"), HasSubstr(fmt::format("({}) (emulated)", cpu)));
+  EXPECT_THAT(texts_of("thead b"), Contains("mediated").Times(4));
+  EXPECT_EQ(texts_of("main tbody td").size(), 12 * 10);
+  EXPECT_THAT(text_of("main .legend"),
+              AllOf(HasSubstr("not offered"), HasSubstr("A skip is never")));
+  EXPECT_LE(browser->evaluate("document.querySelector('table').getBoundingClientRect().bottom"),
+            800);
 }
 
-TEST_F(Browser, FiltersByKernelAndByTest) {
-  EXPECT_THAT(shown("#kernel=6.1.0",
-                    "filters.test.value = 'counting.b';"
-                    "filters.test.dispatchEvent(new Event('input', {bubbles: true}));"),
-              AllOf(HasSubstr(">passes<"), HasSubstr("Branches"), Not(HasSubstr("RunningCounter")),
-                    Not(HasSubstr("Emulated"))));
+TEST_F(Browser, AFeatureLeadsToItsFaultsAndItsTests) {
+  browser->open(page_of({lab_run("genoa")}));
+  EXPECT_THAT(text_of("main li"), HasSubstr("Edges are lost."));
+  click("main td a", "works except");
+  EXPECT_THAT(text_of(open_dialog),
+              AllOf(HasSubstr("counting: works except"), HasSubstr("Edges are lost."),
+                    HasSubstr("Counting.Branches")));
+  click("dialog li a", "Filters.Edge");
+  EXPECT_THAT(text_of(open_dialog),
+              AllOf(HasSubstr("seen on genoa\t100\t100 to 102"), HasSubstr("Authority: SDM 1.2")));
 }
 
-TEST_F(Browser, ACellOpensToItsNumbersAuthorityAndCommand) {
+TEST_F(Browser, ACellShowsOnlyItsOwnEvidence) {
+  browser->open(page_of({lab_run("genoa"), lab_run("milan")}), "#test=Edge");
+  click("main td:last-child > [title='known issue']");
   EXPECT_THAT(
-      shown("", "document.querySelector('button[title=fail]').click();"),
-      AllOf(HasSubstr("<dialog open"), HasSubstr("<td>7 branches</td><td>100</td><td>100 to 102"),
-            HasSubstr("Authority: SDM"), HasSubstr("--filter Counting.Branches"),
-            HasSubstr("&lt;/script&gt;&lt;img")));
+      browser->evaluate("document.querySelector('dialog').textContent"),
+      AllOf(HasSubstr("seen on milan"), HasSubstr("Made on milan"), Not(HasSubstr("genoa"))));
+}
+
+TEST_F(Browser, HostsThatDifferHaveColumnsOfTheirOwn) {
+  std::vector<Results> runs(4, lab_run("genoa"));
+  runs[0].host.noise_seed = 1;
+  runs[1].host.noise_seed = 2;
+  runs[2].host.microcode = "0x2b";
+  browser->open(page_of(runs), "#test=Edge");
+  EXPECT_EQ(texts_of(known_cell).size(), 4);
+  EXPECT_THAT(text_of("thead"), AllOf(HasSubstr("noise seed 2"), HasSubstr("microcode 0x2b")));
+}
+
+TEST_F(Browser, AMergedCellShowsTheHostThatFailedAndWhen) {
+  Results failed = made_up_run({made_up_test("Counting.Branches", Status::fail)});
+  failed.host.hostname = "ailing";
+  Results passed = made_up_run({made_up_test("Counting.Branches", Status::pass)});
+  passed.host.hostname = "healthy";
+  passed.started = "2026-01-01T05:00:00Z";
+  browser->open(page_of({failed, passed}), "#test=Branches");
+  click("main td > [title=fail]");
+  click("dialog summary", "The host");
+  EXPECT_THAT(text_of(open_dialog),
+              AllOf(HasSubstr("hostname\tailing"), Not(HasSubstr("healthy")),
+                    HasSubstr("2026-01-01 00:00 UTC"), HasSubstr("failed 1 of 2 runs")));
+}
+
+TEST_F(Browser, AHostThatTestedNothingOrStoppedStandsOut) {
+  const Results passed = made_up_run({made_up_test("Counting.Branches", Status::pass)});
+  Results stopped = passed;
+  stopped.complete = false;
+  stopped.warnings = {"the run stopped: no disk"};
+  browser->open(
+      page_of({passed, stopped, made_up_run({made_up_test("Counting.Branches", Status::skip)})}));
+  EXPECT_THAT(text_of("main"), AllOf(HasSubstr("stopped early"), HasSubstr("tested nothing"),
+                                     HasSubstr("no disk"), Not(HasSubstr("100%"))));
+  EXPECT_THAT(texts_of("tbody tr:first-child td"),
+              ElementsAre(HasSubstr("works"), "not tested", "not tested"));
+}
+
+TEST_F(Browser, TheReaderPicksCpusAndKernels) {
+  std::vector<Results> runs;
+  for (unsigned kernel = 1; kernel <= 7; ++kernel)
+    runs.insert(runs.end(), {lab_run("genoa", kernel), lab_run("milan", kernel)});
+  runs[0].started = "2025-01-01T00:00:00Z";
+  runs[0].tests[0].status = Status::fail;
+  browser->open(page_of(runs));
+  EXPECT_THAT(text_of("body"),
+              AllOf(HasSubstr("2 of 14 columns"), HasSubstr("1 column that failed")));
+  EXPECT_THAT(texts_of("thead a"), ElementsAre(HasSubstr("Linux 7.1.0"), HasSubstr("Linux 7.1.0")));
+  click("#shown a", "Show all");
+  EXPECT_EQ(texts_of("thead a").size(), 14);
+  for (const char* words : {"milan", "2.1.0", "5.1.0"}) click(".picker label", words);
+  EXPECT_THAT(texts_of("thead a"), ElementsAre(HasSubstr("Linux 5.1.0"), HasSubstr("Linux 2.1.0")));
+  EXPECT_THAT(text_of("thead"), Not(HasSubstr("genoa")));
+}
+
+TEST_F(Browser, ComparesAnyTwoColumns) {
+  Results older = lab_run("genoa", 5);
+  older.tests[0] = made_up_test("Counting.Branches", Status::fail);
+  older.tests.push_back(made_up_test("Cycles.Gone", Status::pass));
+  browser->open(page_of({lab_run("genoa"), lab_run("milan"), older}));
+  click("nav a", "Compare");
+  choose("a", "milan");
+  choose("b", "Linux 5.1.0");
+  EXPECT_THAT(texts_of(".features tbody tr:first-child td"),
+              ElementsAre(HasSubstr("works except"), HasSubstr("broken")));
+  EXPECT_THAT(texts_of(".tests th[scope=row]"), ElementsAre(HasSubstr("Counting.Branches")));
+  EXPECT_THAT(text_of("main"), HasSubstr("kernel\t7.1.0\t5.1.0"));
+  click("main a", "Show them");
+  EXPECT_THAT(text_of(".tests"), HasSubstr("Cycles.Gone"));
+}
+
+TEST_F(Browser, FiltersTestsAndKeepsEmulationApart) {
+  browser->open(page_of(
+      {lab_run("genoa"), made_up_run({made_up_test("Reset.ClearsValues", Status::error)})}));
+  click("nav a", "Tests");
+  EXPECT_THAT(texts_of("main h2"), ElementsAre("Hardware", HasSubstr("say nothing of silicon")));
+  EXPECT_THAT(text_of("main .legend"), HasSubstr("known issue: It failed in just the way"));
+  const auto rows = [] { return texts_of("main table:last-of-type th[scope=row]"); };
+  choose("show", "failures and errors");
+  EXPECT_THAT(rows(), ElementsAre(HasSubstr("Reset.ClearsValues")));
+  choose("show", "all tests");
+  choose("feature", "counting");
+  EXPECT_EQ(rows().size(), 2);
+  browser->act("document.querySelector('input[type=search]').focus()");
+  for (const char* letters : {"e", "dg"}) browser->type(letters);
+  EXPECT_THAT(rows(), ElementsAre(HasSubstr("Filters.Edge")));
+  browser->go_back();
+  EXPECT_EQ(rows().size(), 2);
+}
+
+TEST_F(Browser, ALinkOutlivesNewResults) {
+  browser->open(page_of({lab_run("milan")}), "#test=Edge");
+  click(known_cell);
+  const std::string link = browser->evaluate("location.hash");
+  browser->open(page_of({lab_run("genoa"), lab_run("milan", 8), lab_run("milan")}), link);
+  EXPECT_THAT(text_of(open_dialog),
+              AllOf(HasSubstr("milan"), HasSubstr("7.1.0"), Not(HasSubstr("genoa"))));
+  browser->open(page_of({lab_run("genoa")}), link);
+  EXPECT_THAT(text_of(open_dialog), HasSubstr("Not in this report"));
+}
+
+TEST_F(Browser, BackUndoesAStepAndStaysOnThePage) {
+  browser->open(page_of({lab_run("genoa")}), "#test=Edge");
+  click(known_cell);
+  ASSERT_EQ(texts_of(open_dialog).size(), 1);
+  browser->go_back();
+  EXPECT_EQ(texts_of(known_cell).size(), 1);
+  EXPECT_THAT(texts_of(open_dialog), IsEmpty());
+}
+
+TEST_F(Browser, AFailureHasItsCommandAndItsReproducerToCopy) {
+  Results run = lab_run("genoa");
+  run.tests[1].runs = 3;
+  run.host.mediated = true;
+  browser->open(page_of({run}), "#test=Edge");
+  click(known_cell);
+  ASSERT_THAT(text_of(open_dialog), Not(HasSubstr("KERNEL")));
+  const std::string host =
+      "--target lab-amd --lab-cpu genoa --stack debian13 --kernel 7.1.0 --mediated";
+  EXPECT_EQ(copied_by("command"),
+            "vpmucheck run " + host + " --out rerun --filter Filters.Edge --repeat 3");
+  EXPECT_EQ(copied_by("reproducer"), run.tests[1].evidence.at("reproducer.txt"));
+  EXPECT_EQ(copied_by("command for the reproducer"), "vpmucheck replay reproducer.txt " + host);
+}
+
+TEST_F(Browser, TextFromResultsStaysText) {
+  const std::string nasty = "</script><img src=x>'&#:%";
+  Results run = made_up_run({made_up_test("Own." + nasty, Status::known_fail, nasty)});
+  run.host.cpu = run.host.kernel = run.host.hostname = run.started = nasty;
+  run.warnings = {nasty};
+  run.tests[0].known_issue_link = "javascript:alert(1)";
+  run.tests[0].evidence = {{"reproducer.txt", nasty}};
+  run.tests[0].command = "vpmucheck run --tests /mine\necho more";
+  const auto expect_only_text = [&] {
+    EXPECT_THAT(text_of("main, dialog[open]"), HasSubstr(nasty));
+    EXPECT_THAT(texts_of("img, [href^=javascript]"), IsEmpty());
+  };
+  browser->open(page_of({run}));
+  for (const char* step : {"main td .v2", "dialog li small a"}) {
+    expect_only_text();
+    click(step);
+  }
+  expect_only_text();
+  EXPECT_THAT(copied_by("command"),
+              testing::EndsWith(R"( --filter 'Own.</script><img src=x>'\''&#:%')"));
+  EXPECT_EQ(copied_by("recorded command"), "vpmucheck run --tests /mine echo more");
+  EXPECT_EQ(browser->evaluate("performance.getEntriesByType('resource').length"), 0);
+}
+
+TEST_F(Browser, AnAddressThatMakesNoSenseStillGivesAPage) {
+  const fs::path page = page_of({lab_run("genoa")});
+  for (const char* address : {"#view=constructor&page=-1&cell=", "#view=tests&show=toString&page=9",
+                              "#view=compare&a=%&cell=3:Filters.Edge"}) {
+    browser->open(page, address);
+    EXPECT_THAT(text_of("thead"), HasSubstr("genoa")) << address;
+  }
+}
+
+TEST_F(Browser, OnAPhoneNothingLiesOffTheSide) {
+  static constexpr unsigned width = 360;
+  const auto expect_to_fit = [](const char* view) {
+    EXPECT_EQ(
+        browser->evaluate(fmt::format(
+            "[...document.querySelectorAll('td, th, pre, select, button, h2')].filter((one) =>"
+            "  one.getBoundingClientRect().right > {} || one.scrollWidth > one.clientWidth + "
+            "1).length",
+            width)),
+        0)
+        << view;
+  };
+  browser->resize(width, 740);
+  browser->open(published(), "#test=RunningCounter.Arming");
+  expect_to_fit("tests");
+  click(known_cell);
+  expect_to_fit("a test");
+  browser->open(published());
+  expect_to_fit("features");
+  EXPECT_EQ(texts_of("main tbody td").size(), 12 * 10);
+  click("nav a", "Compare");
+  expect_to_fit("compare");
+}
+
+TEST_F(Browser, ATableIsOneTabStopAndArrowsMoveInIt) {
+  browser->open(published(), "#test=Counting.");
+  EXPECT_GT(texts_of("main td > *").size(), 100);
+  ASSERT_EQ(browser->evaluate("[...document.querySelectorAll('main table *')]"
+                              ".filter((one) => one.tabIndex >= 0).length"),
+            1);
+
+  browser->open(page_of({lab_run("genoa"), lab_run("milan"), lab_run("rome")}));
+  browser->act("document.querySelector('summary').focus()");
+  for (const auto& key : {tab_key, down_key, right_key, enter_key}) browser->press(key);
+  EXPECT_THAT(text_of(open_dialog), AllOf(HasSubstr("sampling: not tested"), HasSubstr("milan")));
+  for (const auto& key : {escape_key, end_key}) browser->press(key);
+  EXPECT_THAT(texts_of(open_dialog), IsEmpty());
+  EXPECT_EQ(browser->evaluate("document.activeElement.matches('tr:nth-child(2) td:last-child a')"),
+            true);
+  EXPECT_THAT(browser->evaluate("location.hash"), Not(HasSubstr("cell=")));
 }
 
 }  // namespace

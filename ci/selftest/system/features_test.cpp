@@ -1,0 +1,68 @@
+// The verb `features`, the table that ends a run, and the commands that reports offer.
+#include "ci/selftest/system/driver.hpp"
+#include "reports/made_up_runs.hpp"
+#include "reports/rerun.hpp"
+#include "reports/result_files.hpp"
+
+namespace vpmu {
+namespace {
+
+TEST(Features, EndARunAndItsGuestCanMoveToItsTwin) {
+  const Finished run(suites_on("model-intel") +
+                     Words{"--filter", "Counting.Branches", "--filter", "Migration.KeepsValues"});
+  ASSERT_THAT(run, Exited(0));
+  const std::string table = output_of({vpmucheck({"features", run.out})});
+  EXPECT_THAT(run.output, testing::EndsWith(table));
+  EXPECT_THAT(table, AllOf(HasSubstr("(emulated)"), testing::ContainsRegex("counting +works"),
+                           testing::ContainsRegex("sampling +not tested")));
+  const GuestPmu pmu = run.results().guests.begin()->second;
+  EXPECT_EQ(pmu.at("pdcm"), 1);
+  EXPECT_EQ(pmu.at("perf_capabilities") >> 8 & 0xf, pmu.at("pebs_format"));
+  EXPECT_THAT(invoke(vpmucheck({"features", run.out, run.out, "--migrate"})), Exited(0));
+}
+
+TEST(Features, ExitStatuses) {
+  const auto stored = [](const char* id, Status status) {
+    return file_holding(results_to_json(made_up_run({made_up_test(id, status, "hang")}))).string();
+  };
+  const std::string moves = stored("Migration.KeepsValues", Status::pass);
+  const std::string loses = stored("Migration.KeepsValues", Status::fail);
+  const std::string untried = stored("Counting.Branches", Status::pass);
+  const std::string issues = file_holding(
+      "format = 1\r\n[[issue]]\r\ntests = ['Migration']\r\nreason = 'Ours hangs.'\r\n");
+  for (const auto& [words, status, output] : std::vector<std::tuple<Words, int, std::string>>{
+           {{loses}, 0, "broken"},
+           {{loses, "--known-issues", issues}, 0, "Ours hangs."},
+           {{loses, "--json"}, 0, R"("verdict": "broken")"},
+           {{moves, "--feature", "live-migration"}, 0, "Migration.KeepsValues"},
+           {{moves, "--feature", "flying"}, 2, "'flying' is not one of"},
+           {{issues}, 2, "cannot read results"},
+           {{moves, moves, "--migrate"}, 0, "Yes"},
+           {{moves, loses, "--migrate", "--json"}, 1, R"("answer": "no")"},
+           {{moves, untried, "--migrate"}, 77, "not tested on B"},
+           {{moves, "--migrate"}, 2, "takes two"},
+           {{source_file("reports/published"), moves, "--migrate"},
+            2,
+            "A has the results of hosts"}}) {
+    const Outcome outcome = invoke(vpmucheck(Words{"features"} + words));
+    EXPECT_THAT(outcome, Exited(status));
+    EXPECT_THAT(outcome.output, HasSubstr(output));
+  }
+}
+
+TEST(Features, EachPublishedCommandPlansTheHostThatItIsFor) {
+  const std::string path = "PATH=" + built("").string() + ":" + std::getenv("PATH");
+  for (const fs::path& file :
+       find_result_files({source_file("reports/published/emulated")}).files) {
+    const Results run = load_results(file);
+    const std::string line = rerun_on(run.host, run.host, run.tests.front().cpu_model).run;
+    const Outcome plan = invoke({"env", path, "sh", "-c", line + " --filter Counting --dry-run"});
+    EXPECT_THAT(plan, Exited(0)) << line;
+    EXPECT_THAT(plan.output, HasSubstr(run.host.lab_cpu));
+    if (run.host.kernel.empty()) continue;
+    EXPECT_THAT(plan.output, HasSubstr(": Linux " + to_text(run.host.kernel_version))) << line;
+  }
+}
+
+}  // namespace
+}  // namespace vpmu

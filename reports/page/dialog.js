@@ -1,0 +1,119 @@
+// What a cell opens to: a column's host, one of its features, or one of its tests.
+const dialog = document.querySelector("dialog");
+
+const subject = (...children) => make("h2", { id: "subject", tabIndex: -1 }, children);
+const factTable = (facts) => plainTable(["Fact", "Value"], Object.entries(facts).filter(([, value]) => value));
+
+function aboutColumn(column) {
+  const runs = column.witnesses.filter((one) => Object.keys(one.differences).length === 0)
+    .sort((one, other) => other.started.localeCompare(one.started));
+  return [
+    subject(labelOf(column)),
+    paragraph(`Verdict: ${column.verdict}. Passed: ${column.score}. `,
+      link({ view: "compare", a: column.ids[0], b: null, cell: null }, "Compare with another column"),
+      small("Known issues count against that score, and skips are not in it.")),
+    warningsOf([column]),
+    plainTable(["Run at", "Host", "vpmucheck"], runs.map((run) => [timeOf(run), run.hostname, run.revision])),
+    factTable(column.facts)];
+}
+
+function aboutFeature(column, feature) {
+  const found = conformanceAt(column, feature);
+  const addressOf = cellAddresses();
+  const testLink = (index, place) =>
+    [place > 0 && ", ", make("a", { href: addressOf(column, data.rows[index].id) }, breakable(data.rows[index].id))];
+  const order = ["fail", "error", "known issue", "unexpected pass", "skipped for the host's set-up",
+    "pass", "unsupported"];
+  const rank = (row) => order.indexOf(statusAt(column, row));
+  const rows = rowsOf(feature).filter((row) => rank(row) >= 0)
+    .sort((one, other) => rank(one) - rank(other) || other.basic - one.basic);
+  const counts = [...order, "not run"].map((status) =>
+    [rowsOf(feature).filter((row) => statusAt(column, row) === status).length, status]);
+  return [
+    subject(`${feature.title}: ${data.verdicts[found.verdict].name}`),
+    paragraph(feature.meaning, small(`${labelOf(column)}. Last run at ${timeOf(column)}.`)),
+    found.reason && paragraph(found.reason),
+    make("ul", {}, found.shortfalls.map((one) =>
+      make("li", {}, one.sentence, " ", webLink(one.link), small(one.rows.map(testLink))))),
+    rows.length > 0 && [
+      make("h3", {}, "Its tests", small(counts.filter(([count]) => count > 0).map((one) => one.join(" ")).join(", "))),
+      gridOf("tests", 1, make("tbody", {}, rows.map((row) => testLine(row, [column], addressOf))))]];
+}
+
+function evidenceParts(evidence) {
+  return [
+    evidence.issue && paragraph(`Known issue: ${evidence.issue} `, webLink(evidence.link)),
+    evidence.blame && paragraph(evidence.blame),
+    plainTable(["", "Step", "Observed", "Expected", "Allowed"],
+      (evidence.findings ?? []).map(([right, ...numbers]) => [right ? "✓" : "✗", ...numbers])),
+    plainTable(["Measurement", "Value"], Object.entries(evidence.measurements ?? {})),
+    evidence.messages && make("pre", {}, evidence.messages.join("\n\n"))];
+}
+
+function listingParts({ isReproducer, text }, rerun) {
+  if (!isReproducer) return make("details", {}, make("summary", {}, "What the guest ran"), make("pre", {}, text));
+  const file = { download: "reproducer.txt", href: `data:text/plain;charset=utf-8,${encodeURIComponent(text)}` };
+  return [make("h3", {}, "Its reproducer"), copyable(text, "reproducer"),
+    paragraph(make("a", file, "Save it as reproducer.txt"), ", and run it alone:"),
+    copyable(rerun.replay, "command for the reproducer")];
+}
+
+function aboutTest(column, row) {
+  const mark = data.marks[markAt(column, row)];
+  const feature = features[row.feature];
+  const head = [
+    subject(breakable(row.id), `: ${mark.name}`),
+    paragraph(`Checks that ${row.summary}. `, mark.meaning,
+      small(`Authority: ${row.authority}. Feature: `,
+        make("a", { href: cellAddresses()(column, feature.name) }, feature.title), "."))];
+  if (mark.name === "not run") return [head, paragraph(`${labelOf(column)}.`)];
+
+  // Of the column's runs, this is the one that gave the cell its status.
+  const witness = witnessAt(column, row);
+  const { hostname, revision, differences } = witness;
+  const rerun = shared(witness.rerun);
+  const evidence = evidenceAt(column, row);
+  const listing = listingAt(column, row);
+  const rate = column.rates[row.index];
+  const recorded = data.pieces[column.commands[row.index] ?? 0];
+  const unusual = Object.entries(differences).map((fact) => fact.join(" ")).join(", ");
+  const repeat = evidence?.repeats ? ` --repeat ${evidence.repeats}` : "";
+  return [
+    head,
+    paragraph(`${unique([column.cpu, column.setting, hostname]).join(", ")}. Run at ${timeOf(witness)}. `,
+      unusual && `It ran on a host with ${unusual}. `, rate && `It failed ${rate[0]} of ${rate[1]} runs.`),
+    evidence ? evidenceParts(evidence) : paragraph("This page holds no numbers for this cell."),
+    make("h3", {}, "To run it again"), copyable(`${rerun.run} --filter ${row.word}${repeat}`, "command"),
+    [...rerun.needs, feature.name === "other" && "A test of your own also needs its --tests DIR."]
+      .map((need) => need && small(need)),
+    recorded && [paragraph("Or as the run recorded it, with the paths of that machine:"),
+      copyable(recorded, "recorded command")],
+    listing && listingParts(listing, rerun),
+    make("details", {}, make("summary", {}, "The host"),
+      factTable({ hostname, revision, ...column.facts, ...differences }))];
+}
+
+function aboutCell(address) {
+  const [id, name] = address.split(/:(.*)/s);
+  const column = columnsById.get(id);
+  const feature = features.find((one) => one.name === name);
+  const row = data.rows.find((one) => one.id === name);
+  if (column && !name) return aboutColumn(column);
+  if (column && row) return aboutTest(column, row);
+  if (column && feature) return aboutFeature(column, feature);
+  return [subject("Not in this report"),
+    paragraph(`The link names a ${column ? "test" : "column"} that these results do not have.`)];
+}
+
+function showDialog() {
+  if (!state().has("cell")) return dialog.close();
+  dialog.lastChild.replaceWith(make("div", {}, aboutCell(state().get("cell"))));
+  if (!dialog.open) dialog.showModal();
+  dialog.scrollTop = 0;
+  document.getElementById("subject").focus();
+}
+
+dialog.onclose = () => {
+  if (!dialog.open && state().has("cell")) location.assign(addressWith({ cell: null }));
+};
+

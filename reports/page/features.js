@@ -1,0 +1,87 @@
+// The first view: what works on each CPU, and what the exceptions are.
+
+// Such as "1 new failure, 2 faults".
+function shortfallsInBrief({ shortfalls }) {
+  const nouns = { fail: "new failure", error: "error", "known-fail": "fault", skip: "gap" };
+  return Object.entries(nouns).map(([status, noun]) => {
+    const count = shortfalls.filter((one) => one.status === status).length;
+    return count > 0 && counted(count, noun);
+  }).filter(Boolean).join(", ");
+}
+
+function verdictCell(column, feature, addressOf) {
+  const found = conformanceAt(column, feature);
+  const { name } = data.verdicts[found.verdict];
+  const brief = name === "works" ? `${found.passed} passed` : shortfallsInBrief(found);
+  const isNew = found.shortfalls.some((one) => isNewFailure(one.status));
+  return make("td", {}, make("a", {
+    className: `verdict v${found.verdict}${isNew ? " new" : ""}`,
+    href: addressOf(column, feature.name),
+    title: unique([found.reason, ...found.shortfalls.slice(0, 10).map((one) => one.sentence)]).join("\n"),
+  }, name, " ", small(brief)));
+}
+
+function featureGrid(columns) {
+  const addressOf = cellAddresses();
+  return gridOf("features", columns.length, headOf(columns, addressOf),
+    make("tbody", {}, features.map((feature) => make("tr", {},
+      make("th", { scope: "row", title: feature.meaning },
+        link({ view: "tests", feature: feature.name, page: null }, feature.title)),
+      columns.map((column) => verdictCell(column, feature, addressOf))))));
+}
+
+// Names whole CPUs where it can, as a column's label is long.
+function whereAmong(columns, affected) {
+  if (columns.length === 1) return "";
+  if (affected.length === columns.length) return "In every column.";
+  const { mediated } = affected[0];
+  if (columns.every((column) => affected.includes(column) === (column.mediated === mediated)))
+    return `In every column that is ${mediated ? "" : "not "}mediated.`;
+  const names = runsOfCpus(columns).map((group) => {
+    const own = group.filter((column) => affected.includes(column));
+    if (own.length === 0) return "";
+    if (own.length === group.length) return own[0].cpu;
+    const ofMode = group.filter((column) => column.mediated === own[0].mediated);
+    if (own.length === ofMode.length && own.every((column) => ofMode.includes(column)))
+      return `${own[0].cpu}, ${own[0].mediated ? "" : "not "}mediated`;
+    return own.length > 2 ? `${own[0].cpu}, in ${own.length} columns` : own.map(labelOf).join("; ");
+  });
+  return `On ${unique(names).join("; ")}.`;
+}
+
+function exceptionsOf(columns, feature) {
+  const mostShown = 20;
+  const affected = new Map();
+  for (const column of columns) {
+    for (const { sentence } of conformanceAt(column, feature).shortfalls)
+      affected.set(sentence, [...affected.get(sentence) ?? [], column]);
+  }
+  return [make("h3", {}, feature.title, small(feature.meaning)), make("ul", {},
+    [...affected].slice(0, mostShown).map(([sentence, where]) =>
+      make("li", {}, sentence, small(whereAmong(columns, where)))),
+    affected.size > mostShown && make("li", {}, `And ${affected.size - mostShown} more, in its cells.`))];
+}
+
+function featuresView() {
+  const mostOnAPage = 60;
+  const chosen = chosenColumns();
+  const [columns, pager] = pageOf(chosen, mostOnAPage);
+  const shown = new Set(columns);
+  const missed = data.columns.filter((column) => column.attention && !shown.has(column));
+  const addressOf = cellAddresses();
+  return [
+    missed.length > 0 && notice(`Not shown here: ${counted(missed.length, "column")} that failed, `,
+      "had errors, stopped early or tested nothing. ",
+      make("a", { href: addressOf(missed.reduce((one, other) => other.started > one.started ? other : one)) },
+        "See the latest")),
+    pager,
+    bySource(columns, (own) => inChunks(own, columnsThatFit()).map(featureGrid)),
+    verdictLegend(),
+    paragraph(small("A cell opens to its faults and tests, and a heading to its host. ",
+      columns.some((column) => column.mediated) &&
+        "Mediated: KVM hands the guest the CPU's own counters, and does not emulate them. ",
+      "A gap is a basic test that the host's set-up skipped. The arrow keys move in a table.")),
+    columns.length > 0 && [make("h2", {}, "The features, and their exceptions"),
+      features.map((feature) => exceptionsOf(columns, feature))]];
+}
+

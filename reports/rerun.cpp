@@ -1,0 +1,117 @@
+#include "reports/rerun.hpp"
+
+#include <fmt/core.h>
+
+#include "harness/base/files.hpp"
+#include "harness/base/text.hpp"
+#include "reports/configuration.hpp"
+
+namespace vpmu {
+namespace {
+
+// Release 0.1 had one stack, and chose its synthetic CPUs by itself.
+constexpr const char* stack_of_release_0_1 = "debian12";
+
+std::string lab_cpu_of(const Fingerprint& host) {
+  if (!host.lab_cpu.empty()) return host.lab_cpu;
+  if (host.target.ends_with("amd")) return "synthetic-milan";
+  if (host.noise_seed) return "synthetic-snow-ridge";
+  return host.stepping == 4 ? "synthetic-skylake" : "synthetic-skylake-stepping-3";
+}
+
+// The version by which `--kernel` fetches it.
+std::optional<Version> debian_version_in(const std::string& kernel_build) {
+  constexpr std::string_view mark = " Debian ";
+  const std::size_t at = kernel_build.find(mark);
+  if (at == std::string::npos) return std::nullopt;
+  return parse_version(std::string_view(kernel_build).substr(at + mark.size()));
+}
+
+class RerunBuilder {
+ public:
+  explicit RerunBuilder(const Fingerprint& host) : host_(host) {}
+
+  Rerun build(const Fingerprint& record, const std::string& guest_model) && {
+    add("--target", host_.target);
+    if (host_.target.starts_with("lab-") || host_.target.starts_with("model-")) {
+      add("--lab-cpu", lab_cpu_of(record));
+      if (host_.noise_seed) add("--noise", std::to_string(*host_.noise_seed));
+    } else {
+      needs_.emplace_back("Run it on that host, or on one like it.");
+    }
+    if (host_.target.starts_with("lab-")) add_lab_host();
+    if (host_.mediated && host_.target != "self") options_ += " --mediated";
+    if (host_.direct_vmm) add("--vmm", "direct");
+    add_if_users("--qemu", "qemu");
+    if (was_chosen(host_, guest_model)) add("--cpu-model", guest_model);
+    if (host_.kernel_version_is_stated) add("--upstream-version", to_text(host_.kernel_version));
+    if (host_.tolerance) add_file("--tolerances", "tolerances.toml", "the run's tolerances");
+    std::string replay = fmt::format("vpmucheck replay {}{}", reproducer_file_name, options_);
+
+    add_if_users("--perf", "perf");
+    add_if_users("--guest-kernel", "guest_kernel");
+    // The default folder may hold the very results that are being read.
+    return {fmt::format("vpmucheck run{} --out rerun", options_), std::move(replay),
+            std::move(needs_)};
+  }
+
+ private:
+  void add_lab_host() {
+    const std::string stack = host_.stack.empty() ? stack_of_release_0_1 : host_.stack;
+    add("--stack", stack);
+    const auto kernel = host_.parts.find("kernel");
+    const bool is_the_machines =
+        kernel != host_.parts.end() && kernel->second.origin == Origin::machine;
+    // A stack's kernel is named too, as a later release may give the stack another.
+    if (const auto version = debian_version_in(host_.kernel_build); version && !is_the_machines) {
+      add("--kernel", to_text(*version));
+    } else if (!is_the_machines) {
+      add_file("--kernel", "linux-" + host_.kernel, "that kernel's package, image or build tree");
+    }
+    for (const auto& [name, part] : host_.parts) {
+      if (name.ends_with(".ko") && part.replaced) add_if_users("--module", name);
+    }
+    for (const std::string& word : split(host_.appended, ' ')) add("--append", word);
+  }
+
+  void add_if_users(const char* option, const std::string& name) {
+    const auto part = host_.parts.find(name);
+    if (part == host_.parts.end() || part->second.origin != Origin::user) return;
+    add_file(option, part->second.file, fmt::format("the {} with {}", name, part->second.hash));
+  }
+
+  // Results name a user's file, but not its folder.
+  void add_file(const char* option, const std::string& name, const std::string& what) {
+    add(option, "./" + name);
+    needs_.push_back(fmt::format("./{} must be {}, or a link to it.", name, what));
+  }
+
+  void add(const char* option, const std::string& value) {
+    options_ +=
+        fmt::format(" {}{}{}", option, value.starts_with('-') ? '=' : ' ', shell_word(value));
+  }
+
+  const Fingerprint& host_;
+  std::string options_;
+  std::vector<std::string> needs_;
+};
+
+}  // namespace
+
+Rerun rerun_on(const Fingerprint& host, const Fingerprint& record, const std::string& guest_model) {
+  return RerunBuilder(host).build(record, guest_model);
+}
+
+std::string shell_word(const std::string& text) {
+  constexpr std::string_view plain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:=_";
+  if (!text.empty() && text.find_first_not_of(plain) == std::string::npos) return text;
+  std::string word = "'";
+  // A terminal acts on a control character that is pasted, even between quotes.
+  for (const char letter : on_one_line(text)) {
+    letter == '\'' ? word.append(R"('\'')") : word.append(1, letter);
+  }
+  return word + '\'';
+}
+
+}  // namespace vpmu
