@@ -1,25 +1,60 @@
 // The time and memory of `vpmucheck report` on COUNT result files, made from one real one as if
-// ten CPU models had run a new kernel every night.
+// ten CPU models had run a new kernel every night, and the time that Chromium takes to open the
+// page.
 #include <sys/resource.h>
 
-#include "harness/base/errors.hpp"
-#include "harness/base/process.hpp"
-#include "harness/base/supervisor.hpp"
+#include <algorithm>
+
+#include "ci/selftest/system/chromium.hpp"
 #include "harness/results/json.hpp"
 
 namespace vpmu {
 namespace {
 
-int merge(const fs::path& sample, unsigned count) {
+// As in real results, each host's reproducers name it, and no two runs measure the same.
+Results night_of(Results run, unsigned index) {
   constexpr unsigned cpu_models = 10;
+  const unsigned night = index / cpu_models;
+  const std::string cpu = fmt::format("Made-up CPU {}", index % cpu_models);
+  const auto make_up = [&](Fingerprint& host) {
+    host.emulated = false;
+    host.cpu = cpu;
+    host.kernel_build.clear();
+    host.kernel_version = {{6, 12, night}};
+    host.kernel = to_text(host.kernel_version);
+  };
+  make_up(run.host);
+  std::ranges::for_each(run.hosts, make_up);
+  run.started = fmt::format("{:04}-01-01T00:00:00Z", 2000 + night);
+  for (TestResult& test : run.tests) {
+    for (auto& [name, value] : test.measurements) value += index;
+    if (const auto file = test.evidence.find("reproducer.txt"); file != test.evidence.end())
+      file->second.insert(0, fmt::format("# Seen on Linux {}, {}.\n", run.host.kernel, cpu));
+  }
+  return run;
+}
+
+double seconds_in(const timeval& time) {
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+}
+
+void time_opening(const fs::path& page) {
+  Chromium browser;
+  browser.resize(1280, 800);
+  const Clock::time_point started = Clock::now();
+  browser.open(page);
+  const Seconds taken = Clock::now() - started;
+  fmt::print("Chromium draws its first screen, of {} cells, in {:.1f} s\n",
+             browser.evaluate("document.querySelectorAll('main tbody td').length").get<int>(),
+             taken.count());
+}
+
+int merge(const fs::path& sample, unsigned count) {
   const fs::path folder = make_scratch_folder("results");
-  Results run = load_results(sample);
-  run.host.emulated = false;
+  const Results run = load_results(sample);
   for (unsigned index = 0; index < count; ++index) {
-    run.host.cpu = fmt::format("Made-up CPU {}", index % cpu_models);
-    run.host.kernel = fmt::format("6.12.{}", index / cpu_models);
-    run.started = fmt::format("{:04}-01-01T00:00:00Z", 2000 + index / cpu_models);
-    write_file(folder / std::to_string(index) / results_file_name, results_to_json(run));
+    write_file(folder / std::to_string(index) / results_file_name,
+               results_to_json(night_of(run, index)));
   }
 
   const fs::path page = folder / "report.html";
@@ -28,9 +63,12 @@ int merge(const fs::path& sample, unsigned count) {
       {{own_executable().parent_path() / "vpmucheck", "report", folder, "--out", page}, {}, 1h});
   rusage usage{};
   getrusage(RUSAGE_CHILDREN, &usage);
-  fmt::print("{} files of {} tests: {:.1f} s, {} MB at the peak, a page of {} MB\n", count,
-             run.tests.size(), Seconds(Clock::now() - started).count(), usage.ru_maxrss / 1000,
-             fs::file_size(page) / 1'000'000);
+  fmt::print(
+      "{} files of {} tests: {:.1f} s, {:.1f} s of CPU time, {} MB at the peak, a page of {} MB\n",
+      count, run.tests.size(), Seconds(Clock::now() - started).count(),
+      seconds_in(usage.ru_utime) + seconds_in(usage.ru_stime), usage.ru_maxrss / 1000,
+      fs::file_size(page) / 1'000'000);
+  time_opening(page);
   return EXIT_SUCCESS;
 }
 
