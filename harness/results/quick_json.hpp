@@ -90,7 +90,7 @@ inline Element load(const std::string& file) {
   thread_local simdjson::dom::parser parser;
   if (parser.max_depth() != max_depth && parser.allocate(0, max_depth) != simdjson::SUCCESS)
     throw std::bad_alloc();
-  return parser.load(file);
+  return parser.load(file).value();
 }
 
 }  // namespace vpmu::quick
