@@ -102,16 +102,7 @@ Rerun rerun_on(const Fingerprint& host, const Fingerprint& record, const std::st
   return RerunBuilder(host).build(record, guest_model);
 }
 
-std::string shell_word(const std::string& text) {
-  constexpr std::string_view plain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:=_";
-  if (!text.empty() && text.find_first_not_of(plain) == std::string::npos) return text;
-  std::string word = "'";
-  // A terminal acts on a control character that is pasted, even between quotes.
-  for (const char letter : on_one_line(text)) {
-    letter == '\'' ? word.append(R"('\'')") : word.append(1, letter);
-  }
-  return word + '\'';
-}
+// A terminal acts on a control character that is pasted, even between quotes.
+std::string shell_word(const std::string& text) { return as_shell_command({on_one_line(text)}); }
 
 }  // namespace vpmu

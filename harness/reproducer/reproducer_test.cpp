@@ -54,7 +54,7 @@ TEST(ReproducerText, NeutralWordsFollowTheGuestAndALateVendorLine) {
 TEST(ReproducerText, AMistakeForEitherVendorIsRefused) {
   for (const auto& [text, cause] : {std::pair{"loop 1\nintel rdmsr nothing", ":2: 'nothing'"},
                                     {"wrmsr selector0 twigs+1", "does not start with an event"},
-                                    {"wrmsr selector0 topdown-slots+1", "amd has no event"},
+                                    {"wrmsr selector0 top-down-slots+1", "amd has no event"},
                                     {"vendor amd\nintel loop 1", "the other vendor"},
                                     {"needs luck\nloop 1", "may need global-control"}}) {
     EXPECT_THAT(refusal_of([written = text] { parse_for_each_vendor(written, "typed"); }),
