@@ -49,7 +49,8 @@ OwnTests load_own_tests(const std::vector<fs::path>& folders) {
       if (!fs::equivalent(kept.file, file))
         throw SetupError("{} and {} would both be {}.{}; rename one", kept.file, test.file,
                          own_topic, name);
-      if ((bytes += test.text.size()) > max_own_bytes || tests.size() > max_own_tests)
+      bytes += test.text.size();
+      if (bytes > max_own_bytes || tests.size() > max_own_tests)
         throw SetupError("--tests takes up to {} reproducers, of {} MiB in all", max_own_tests,
                          max_own_bytes >> 20);
     }
