@@ -133,7 +133,7 @@ class PmuTest {
 
 // A topic's name, which knows where it was written.
 struct TopicAt {
-  // NOLINTNEXTLINE(google-explicit-constructor): callers give only the name
+  // NOLINTNEXTLINE(modernize-pass-by-value): most callers give a literal
   TopicAt(const std::convertible_to<std::string> auto& text,
           std::source_location where = std::source_location::current())
       : name(text), place(where) {}

@@ -164,7 +164,7 @@ TEST_F(Series, ASearchAmongKernelsKeepsItsConsolesAndNamesReleases) {
   EXPECT_THAT(again.output, AllOf(HasSubstr("step 2: " + kernel.release + ": fail"),
                                   Not(HasSubstr(kernel.image.string()))));
   EXPECT_THAT(read_file(again.out / ("console-1-" + kernel.image.filename().string() + ".log")),
-              HasSubstr("Linux version"));
+              HasSubstr("perf: Dynamic interrupt throttling disabled"));
 }
 
 }  // namespace
