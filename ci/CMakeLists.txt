@@ -23,8 +23,11 @@ file(GLOB system_tests CONFIGURE_DEPENDS selftest/system/*_test.cpp)
 add_executable(system-tests EXCLUDE_FROM_ALL ${system_tests})
 target_link_libraries(system-tests PRIVATE vpmu_testing vpmu_guest vpmu_lab vpmu_host vpmu_reports)
 add_library(setenv-guard MODULE EXCLUDE_FROM_ALL selftest/system/setenv_guard.cpp)
-set_target_properties(setenv-guard PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-add_dependencies(system-tests vpmucheck misbehaving-tests setenv-guard manual-example)
+add_library(event-filter MODULE EXCLUDE_FROM_ALL selftest/system/event_filter.cpp)
+set_target_properties(setenv-guard event-filter PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_executable(without-perf EXCLUDE_FROM_ALL selftest/system/without_perf.cpp)
+add_dependencies(system-tests vpmucheck vpmucheck-probe misbehaving-tests setenv-guard event-filter
+  without-perf manual-example)
 target_compile_options(misbehaving-tests PRIVATE -O0)
 target_compile_options(system-tests PRIVATE -O0)
 
@@ -49,8 +52,8 @@ add_test(NAME system.FaultyKvm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/faulty-kvm
 add_test(NAME system.ExportedSelftests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/selftest/exported-selftests)
 set_tests_properties(system.Suites system.IntelSuites system.MediatedSuites system.FaultyKvm system.ExportedSelftests
   PROPERTIES LABELS system TIMEOUT 1800)
-foreach(topic Snapshots Survival Nightly LabHosts Release Models Tools Mediated DirectVmm Robustness Plans Series Debugging
-              CleanupInTheLab Gate Kernels Fleet Verdicts Libvirt Browser Features Cleanup Usage Install)
+foreach(topic Snapshots Survival Probe Doctor Nightly LabHosts Release Models Tools Mediated DirectVmm Robustness Plans Series Debugging
+              CleanupInTheLab Manual Gate Kernels Fleet Verdicts Libvirt Browser Features Cleanup Usage Install)
   add_test(NAME system.${topic} COMMAND system-tests --gtest_filter=${topic}.*)
   set_tests_properties(system.${topic} PROPERTIES LABELS system TIMEOUT 1800)
 endforeach()

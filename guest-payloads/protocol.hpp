@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Everything that the harness and the guests' agents must agree on.
 //
 // They talk over a virtio console. Each message is a Header and `size` more bytes:
@@ -34,6 +35,7 @@ enum class Kind : std::uint32_t {
   misbehave,
   error,
   take_warnings,
+  check_up,
 };
 
 inline constexpr std::uint32_t magic = 0x554d5076;  // "vPMU"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "reports/configuration.hpp"
 
 #include <fmt/format.h>

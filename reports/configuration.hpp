@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // All that can change a run's verdicts. Only runs that agree in it share a column of a report.
 #pragma once
 

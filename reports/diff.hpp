@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Two nights' results side by side. Each may be one run, both labs, or a whole fleet.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A Difference as text and as JSON.
 #include <fmt/core.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What a report keeps of each result. Many runs saw the very same, and only those share a copy.
 #pragma once
 

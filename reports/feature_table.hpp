@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What works on each CPU model, for a terminal and for programs.
 #pragma once
 

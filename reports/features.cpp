@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "reports/features.hpp"
 
 #include <algorithm>
@@ -101,7 +102,7 @@ constexpr auto tests_by_feature = std::to_array<TestsOfFeature>({
      "Enumeration Registers AmdRegisters IntelRegisters Counting Cycles Filters FixedCounters "
      "GlobalControl RunningCounter Orders Emulation EachGeneral EachFixed Scheduling Pause Halt "
      "HostTakesOver NamedModel HostModel Shapes PerfCapabilities NestedSvm NestedLevels GuestPerf "
-     "GuestAttrs"},
+     "GuestAttrs GuestCheckup"},
 });
 
 // A test on a shrunken PMU, or across a deschedule, is about the same feature as its original.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The features that a user would name, and the tests of each.
 #pragma once
 

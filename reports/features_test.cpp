@@ -1,7 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "reports/features.hpp"
 
 #include <nlohmann/json.hpp>
 
+#include "harness/probe/answer.hpp"
 #include "harness/results/json.hpp"
 #include "harness/suite/catalogue.hpp"
 #include "harness/testing/support.hpp"
@@ -217,6 +219,14 @@ TEST_F(FeatureVerdicts, Format1KeepsItsFields) {
   const Json now = Json::parse(report_of({mixed}, *feature_json_writer()));
   for (const Json& change : Json::diff(sample, now)) EXPECT_EQ(change["op"], "add") << change;
   EXPECT_EQ(sample["hosts"][0]["features"].size(), 12);
+}
+
+TEST(Features, AreNamedAlikeByTheProbe) {
+  for (const probe::Feature& feature : probe::Answer().all()) {
+    const auto row = std::ranges::find(features(), feature.name, &FeatureInfo::name);
+    ASSERT_NE(row, features().end());
+    EXPECT_EQ(row->title, feature.title);
+  }
 }
 
 }  // namespace

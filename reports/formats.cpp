@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The table of report formats. A row's name becomes a choice of `report --format`.
 #include "reports/formats.hpp"
 

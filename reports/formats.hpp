@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The report formats, by the names that `report --format` takes.
 #pragma once
 

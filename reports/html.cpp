@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // One self-contained page: the files of reports/page, with the matrix in it as JSON for its script.
 #include <fmt/format.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // JUnit XML as Jenkins and GitLab read it. Jenkins shows a reason from the attribute and GitLab
 // from the text, and GitLab keeps only the first of two cases with one class and name.
 #include <fmt/core.h>

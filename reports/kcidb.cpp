@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // KernelCI's KCIDB, schema 5.3. It has no expected failure, so a known one is a FAIL with an
 // incident.
 #include <fmt/core.h>

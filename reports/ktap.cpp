@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // KTAP version 1, as in Linux's Documentation/dev-tools/ktap.rst. Each run is a group of subtests.
 #include <fmt/core.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Runs for the tests of reports. None is a real result.
 #pragma once
 

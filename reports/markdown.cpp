@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What works on each CPU model, and then for each configuration, what did not and why.
 #include <fmt/format.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Whether a guest's PMU can move from one host to another, by the results of each.
 #pragma once
 

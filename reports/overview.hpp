@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A matrix's columns as a reader meets them: in order, told apart, and judged by feature.
 #pragma once
 

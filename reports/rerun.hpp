@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The commands that bring a stored result about again, quoted for a POSIX shell.
 #pragma once
 

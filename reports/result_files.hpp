@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Finds the result files that the paths on a command line stand for.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What a patch series broke and fixed, for its author and for a cover letter.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What the report formats share. A writer takes runs one at a time, so that a large merge never
 // holds them all.
 #pragma once

@@ -11,11 +11,12 @@ add_library(vpmu_suites OBJECT
   api/event_filter.cpp api/filter_entries.cpp api/disabled_pmu.cpp api/shapes.cpp
   api/perf_capabilities.cpp api/host_access.cpp api/nested_svm.cpp api/vmware_clocks.cpp
   api/shrunken.cpp
-  perf/attrs.cpp perf/precision.cpp perf/counts.cpp perf/guest_and_host.cpp perf/mediated.cpp
+  perf/attrs.cpp perf/precision.cpp perf/counts.cpp perf/checkup.cpp perf/guest_and_host.cpp
+  perf/mediated.cpp
   survival/survival.cpp survival/sampling.cpp
   tool/modifiers.cpp tool/recording.cpp
   exits/counts.cpp exits/tracepoints.cpp exits/costs.cpp exits/accesses.cpp)
-target_link_libraries(vpmu_suites PUBLIC vpmu_suite vpmu_tool vpmu_trace)
+target_link_libraries(vpmu_suites PUBLIC vpmu_probe vpmu_suite vpmu_tool vpmu_trace)
 # Optimizing them would double the build time, and the guest does their work.
 target_compile_options(vpmu_suites PRIVATE -O0)
 # Small batches, so that an edit to one file rebuilds in seconds.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What the topics share: the authorities that tests cite, and a few sizes and steps.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Which tests of area `msr` each real CPU would get, also those CPUs that the lab cannot emulate.
 #include "harness/testing/real_cpus.hpp"
 

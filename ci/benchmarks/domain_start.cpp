@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What libvirt and the harness add to a guest's start: the time until the agent is ready, beside
 // the same guest under QEMU alone. Both use the system's QEMU and TCG.
 #include <sys/socket.h>

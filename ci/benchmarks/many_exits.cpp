@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The memory that counting exits takes, as the number of events grows a hundredfold.
 //
 //   benchmark-many-exits           ten million made-up events, straight into the tally

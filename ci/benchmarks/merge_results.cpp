@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The time and memory of `vpmucheck report` on COUNT result files, made from one real one as if
 // ten CPU models had run a new kernel every night, and the time that Chromium takes to open the
 // page.

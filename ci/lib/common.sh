@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0-or-later
 # Sourced by the scripts in ci/.
 set -euo pipefail
 

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0-or-later
 # Completion for vpmucheck. It reads --help, so it is never out of date.
 _vpmucheck() {
   local program=$1 current=$2 previous=$3 verbs=() word help choices

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // From the firmware (boot CPU) or a SIPI (the others) to agent_main in long mode.
 
 #define CODE32 0x08

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A legacy virtio-pci driver (virtio 1.1, sections 2.6.2 and 4.1.4.8) for one console port.
 #include "guest-payloads/agent/channel.hpp"
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The byte stream to the harness. Only the boot CPU uses it.
 //
 // It is a virtio console, as a serial port would cost a VM exit for every byte.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "guest-payloads/agent/console.hpp"
 
 #include "guest-payloads/agent/x86.hpp"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The serial console. It is only for people to read; results travel on the channel.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Bringing a CPU up: descriptor tables, stacks, ring 3 and the local APIC.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The freestanding guest agent. It observes and never judges.
 //
 // The boot CPU talks to the harness and hands each request to the CPU it names.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The offsets are those of APM 2, appendix B.
 #include "guest-payloads/agent/nested.hpp"
 

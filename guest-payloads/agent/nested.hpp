@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A guest of the agent's own, on SVM. It shares the agent's page tables and interrupt handlers.
 #pragma once
 

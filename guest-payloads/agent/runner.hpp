@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Runs programs, and records the faults and PMIs that they meet.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The privileged instructions and local APIC registers that the agent uses.
 #pragma once
 

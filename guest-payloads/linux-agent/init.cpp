@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // PID 1 of the Linux guest. It runs the perf probe for the harness, and never judges.
 #include <fcntl.h>
 #include <sys/mount.h>
@@ -81,6 +82,7 @@ class Agent {
       case Kind::describe_perf: return bytes_of(kernel_.support());
       case Kind::probe_perf: return bytes_of(kernel_.probe(first_in<perf::Request>(body)));
       case Kind::await_watchdog: return bytes_of(await_watchdog(first_in<std::uint64_t>(body)));
+      case Kind::check_up: return bytes_of(kernel_.check_up());
       case Kind::check_health:
         return bytes_of(protocol::Health{perf::nmis_on(0), repair_canary()}) + take_warnings();
       case Kind::take_warnings: return take_warnings();

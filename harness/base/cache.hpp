@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What is slow to make and the same for every checkout: the emulator, packages, kernels.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Owners for the handles of the kernel and of C libraries.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // nlohmann::json, with the common types that it does not know.
 #pragma once
 

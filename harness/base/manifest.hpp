@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A record of the files in a folder, to tell later whether any was damaged.
 #pragma once
 

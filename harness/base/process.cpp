@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/base/process.hpp"
 
 #include <fcntl.h>
@@ -105,14 +106,16 @@ std::vector<pid_t> all_processes() {
   return pids;
 }
 
-std::optional<bool> has_open(pid_t pid, const fs::path& file) {
+std::optional<std::vector<int>> descriptors_of(pid_t pid, const fs::path& file) {
+  std::vector<int> descriptors;
   std::error_code error;
   for (fs::directory_iterator fd(fmt::format("/proc/{}/fd", pid), error); !error && fd != end(fd);
        fd.increment(error)) {
     std::error_code closed;
-    if (fs::read_symlink(*fd, closed) == file) return true;
+    if (fs::read_symlink(*fd, closed) == file)
+      descriptors.push_back(std::stoi(fd->path().filename()));
   }
-  return error == std::errc::permission_denied ? std::nullopt : std::optional(false);
+  return error == std::errc::permission_denied ? std::nullopt : std::optional(descriptors);
 }
 
 std::string process_status(pid_t pid, std::string_view field) {

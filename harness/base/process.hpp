@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Other programs. No shell is involved, so arguments stay text.
 #pragma once
 
@@ -68,8 +69,8 @@ int shell_status(int wait_status);
 
 std::vector<pid_t> all_processes();
 
-// Whether a process has this file open. Nothing if we may not look.
-std::optional<bool> has_open(pid_t pid, const fs::path& file);
+// Those by which a process has this file open. Nothing if we may not look.
+std::optional<std::vector<int>> descriptors_of(pid_t pid, const fs::path& file);
 
 // A field of /proc/PID/status, or "" if the process has gone.
 std::string process_status(pid_t pid, std::string_view field);

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Leaves nothing behind, however the program ends.
 //
 //   what the user started ── reaper ── worker, and every QEMU that libvirt daemonizes

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // For tables whose rows have a `name`.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Waiting. Every wait here has a deadline, and throws Interrupted after Ctrl-C or SIGTERM.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // One step's verdict, for `git bisect run` and ktest.pl.
 #pragma once
 

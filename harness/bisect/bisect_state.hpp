@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The trials of one bisection, kept on disk so that it can be taken up again.
 #pragma once
 

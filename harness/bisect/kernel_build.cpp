@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/bisect/kernel_build.hpp"
 
 #include "harness/base/manifest.hpp"

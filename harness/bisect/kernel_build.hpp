@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A step of a search through git: build the kernel, and try it in the lab.
 #pragma once
 

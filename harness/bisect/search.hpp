@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What searches over kernels and over commits share: the two ends, the repeats, and the table.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/bisect/trial.hpp"
 
 #include <fmt/format.h>
@@ -70,7 +71,7 @@ void check(const BisectRequest& bisection) {
 
 bool needs_more_than_kvm(const BisectRequest& bisection) {
   const Area area = make_plan(request_for(bisection)).jobs.front().tests().front().area;
-  return area != Area::msr && area != Area::api;
+  return !is_replayable(area);
 }
 
 Trial trial_from(const TestResult& result, const std::string& symptom) {

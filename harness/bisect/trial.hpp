@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // One test on one kernel. The test's own outcome counts, whatever the known issues say.
 #pragma once
 

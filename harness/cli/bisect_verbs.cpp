@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The verbs under `bisect`.
 #include "harness/bisect/bare_metal.hpp"
 #include "harness/bisect/bisect_state.hpp"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The verbs that look at this host.
 #include "harness/cli/verbs.hpp"
 #include "harness/doctor/doctor.hpp"
@@ -7,10 +8,11 @@
 namespace vpmu::cli {
 
 Action define_doctor(CLI::App& verb) {
-  auto qemu = std::make_shared<std::optional<fs::path>>();
-  verb.add_option("--qemu", *qemu, "The QEMU under test")->type_name("BINARY");
-  return [qemu, json = add_json(verb)] {
-    const auto symptoms = doctor::Symptoms::gather(*qemu);
+  auto choices = std::make_shared<doctor::Choices>();
+  add_qemu(verb, choices->qemu);
+  add_connect(verb, choices->connect);
+  return [choices, json = add_json(verb)] {
+    const auto symptoms = doctor::Symptoms::gather(*choices);
     const auto diagnoses = doctor::diagnose(symptoms);
     print(json->empty() ? to_text(symptoms, diagnoses) : diagnoses_as_json(symptoms, diagnoses));
     return doctor::is_fit(diagnoses) ? EXIT_SUCCESS : EXIT_FAILURE;

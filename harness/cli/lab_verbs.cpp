@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The verbs under `lab`.
 #include "harness/base/tables.hpp"
 #include "harness/base/text.hpp"
@@ -70,7 +71,7 @@ void add_lab_options(CLI::App& verb, lab::Options& lab) {
                               lab::stack_of({})))
       ->type_name("NAME")
       ->transform(one_of(names_in(sysroot::stacks())));
-  verb.add_option("--qemu", lab.qemu, "The QEMU under test")->type_name("BINARY");
+  add_qemu(verb, lab.qemu);
   verb.add_option("--kernel", lab.kernel, "The lab host's kernel")->type_name(kernel_type);
   add_repeatable(verb, "--module", lab.modules, "FILE.ko",
                  "Replace the lab host's module of this name");

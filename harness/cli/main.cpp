@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The command line. It parses and dispatches, and does nothing else.
 #include <csignal>
 
@@ -51,6 +52,8 @@ int dispatch(int argc, char** argv) {
   add_verb(bisect, "verdict", "Judge the running kernel, for git bisect run",
            define_bisect_verdict);
   add_verb(app, "doctor", "Say why a guest would get no PMU here, or a wrong one", define_doctor);
+  add_verb(app, "bug-report", "Run what is safe on this machine, and pack it into one file",
+           define_bug_report);
   add_verb(app, "report", "Merge results into one report", define_report);
   add_verb(app, "features", "Say what works on each CPU model", define_features);
   add_verb(app, "diff", "Show what changed between two runs", define_diff);

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The manual page, made from the verbs' own help so that it is never out of date.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The verbs that read results.
 #include "harness/base/files.hpp"
 #include "harness/base/tables.hpp"

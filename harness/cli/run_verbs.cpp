@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The verbs that run programs in guests, and `list`.
 #include "harness/base/tables.hpp"
 #include "harness/cli/verbs.hpp"
@@ -18,12 +19,6 @@ std::vector<Results> runs_in(const ResultsByFolder& parts) {
   std::vector<Results> runs;
   for (const auto& [below, part] : parts) runs.push_back(part);
   return runs;
-}
-
-void write_reports(const fs::path& folder, const ResultsByFolder& parts) {
-  const std::vector<Results> runs = runs_in(parts);
-  write_file(folder / "report.html", report_of(runs, "html"));
-  write_file(folder / "junit.xml", report_of(runs, "junit"));
 }
 
 // The baseline is read first, since it may be the very folder that the run writes to.
@@ -69,6 +64,12 @@ void add_dedicated_host(CLI::App& verb, RunRequest& request) {
 
 }  // namespace
 
+void write_reports(const fs::path& folder, const ResultsByFolder& parts) {
+  const std::vector<Results> runs = runs_in(parts);
+  write_file(folder / "report.html", report_of(runs, "html"));
+  write_file(folder / "junit.xml", report_of(runs, "junit"));
+}
+
 void add_guest_options(CLI::App& verb, RunRequest& request) {
   verb.add_option("--target", request.target, "Where guests run (default: auto)")
       ->type_name("TARGET")
@@ -82,7 +83,7 @@ void add_guest_options(CLI::App& verb, RunRequest& request) {
                               VmmOptions().backend, direct_vmm))
       ->type_name("NAME")
       ->transform(one_of(backend_names()));
-  verb.add_option("--connect", request.connect, "Use this host's own libvirt")->type_name("URI");
+  add_connect(verb, request.connect);
   verb.add_option_function<std::string>(
           "--upstream-version",
           [&request](const std::string& text) {
@@ -219,7 +220,7 @@ Action define_list(CLI::App& verb) {
     const auto tests = select_tests(catalogue_with(load_own_tests(request->tests)), request->areas,
                                     request->filters);
     if (!programs->empty()) {
-      const auto texts = program_texts(*request);
+      const auto texts = program_texts(*request, tests);
       for (const TestInfo& test : tests) print(catalogue_as_text({test}) + texts.at(test.id()));
       return EXIT_SUCCESS;
     }

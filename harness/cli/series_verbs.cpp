@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The verbs for those who write patches.
 #include "harness/base/tables.hpp"
 #include "harness/cli/verbs.hpp"

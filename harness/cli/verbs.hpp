@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What the verbs share. Each define_* function adds a verb's options, and returns what it does.
 #pragma once
 
@@ -25,6 +26,7 @@ Action define_report(CLI::App& verb);
 Action define_features(CLI::App& verb);
 Action define_diff(CLI::App& verb);
 Action define_doctor(CLI::App& verb);
+Action define_bug_report(CLI::App& verb);
 Action define_exits(CLI::App& verb);
 Action define_lab_exec(CLI::App& verb);
 Action define_lab_shell(CLI::App& verb);
@@ -36,6 +38,9 @@ Action define_lab_job(CLI::App& verb);
 
 // If the command line is that of a `run` with --out, leaves reports there that give the cause.
 void record_refused_run(const CLI::App& app, const std::string& cause);
+
+// Those that a run leaves in its folder.
+void write_reports(const fs::path& folder, const ResultsByFolder& parts);
 
 std::string lab_cpu_help();
 void add_lab_options(CLI::App& verb, lab::Options& lab);
@@ -93,6 +98,14 @@ CLI::Option* add_repeatable(CLI::App& verb, const std::string& flag, auto& value
   return verb.add_option(flag, values, help + "; may be repeated")
       ->type_name(type)
       ->allow_extra_args(false);
+}
+
+inline void add_qemu(CLI::App& verb, std::optional<fs::path>& qemu) {
+  verb.add_option("--qemu", qemu, "The QEMU under test")->type_name("BINARY");
+}
+
+inline void add_connect(CLI::App& verb, std::optional<std::string>& uri) {
+  verb.add_option("--connect", uri, "Use this host's own libvirt")->type_name("URI");
 }
 
 inline const CLI::Option* add_json(CLI::App& verb) {

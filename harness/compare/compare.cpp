@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/compare/compare.hpp"
 
 #include <fmt/format.h>
@@ -12,6 +13,7 @@
 #include "harness/plan/plan.hpp"
 #include "harness/results/json.hpp"
 #include "harness/run/policy_files.hpp"
+#include "harness/sysroot/guest_image.hpp"
 
 namespace vpmu::compare {
 namespace {
@@ -34,9 +36,7 @@ RunRequest with_quickest_vmm(RunRequest request, const Host& host) {
   const Plan plan = make_plan(on_host(request, host));
   load_policy(request, plan);
   const auto needs_qemu = [](const Job& job) {
-    return std::ranges::any_of(job.tests(), [](const TestInfo& test) {
-      return test.area != Area::msr && test.area != Area::api;
-    });
+    return !std::ranges::all_of(job.tests(), is_replayable, &TestInfo::area);
   };
   if (!request.vmm && !request.lab.qemu && request.cpu_models.empty() &&
       std::ranges::none_of(plan.jobs, needs_qemu))
@@ -67,6 +67,7 @@ std::string results_key(const RunRequest& request, const sysroot::Kernel& kernel
     if (file && fs::exists(*file)) files.insert(*file);
   }
   for (const fs::path& file : files) recipe += stamp_of(file);
+  if (request.guest_kernel) recipe += content_key_of(sysroot::guest_kernel(*request.guest_kernel));
   for (const auto& [name, test] : load_own_tests(request.tests)) recipe += name + test.text;
   return content_key(recipe);
 }
@@ -77,6 +78,7 @@ struct Task {
   Host host;
   fs::path kernel;
   Results* results;
+  std::string cache_entry{};  // for the base
 };
 
 class Runner {
@@ -86,7 +88,7 @@ class Runner {
 
   void run_all() {
     std::erase_if(tasks_, [this](const Task& task) {
-      if (task.side != Side::base || !is_cached(cache_entry_of(task))) return false;
+      if (task.side != Side::base || !is_cached(task.cache_entry)) return false;
       carry_out(task);
       return true;
     });
@@ -107,11 +109,6 @@ class Runner {
   }
 
  private:
-  [[nodiscard]] std::string cache_entry_of(const Task& task) const {
-    return "base-results-" +
-           results_key(on_host(request_, task.host), kernel_for(task.host, task.kernel));
-  }
-
   [[nodiscard]] Outcome run_into(const fs::path& out, const Task& task) const {
     RunRequest request = on_host(request_, task.host);
     request.lab.kernel = task.kernel;
@@ -129,7 +126,7 @@ class Runner {
     if (task.side == Side::series) {
       std::ignore = run_into(out, task);
     } else {
-      const fs::path kept = cached(cache_entry_of(task), [&](const fs::path& into) {
+      const fs::path kept = cached(task.cache_entry, [&](const fs::path& into) {
         const Outcome outcome = run_into(into, task);
         if (fs::exists(into / results_file_name) && load_results(into).complete) return;
         throw SetupError("the base does not run on {}: {}", task.host.name(),
@@ -167,11 +164,18 @@ SeriesResults build_and_run(const Request& request) {
   for (const Host& host : hosts) {
     const sysroot::Kernel before = kernel_for(host, base);
     const sysroot::Kernel now = kernel_for(host, series);
-    if (content_key_of(before) == content_key_of(now) ||
-        !(can_run(host, before) || can_run(host, now)))
+    if (content_key_of(before) == content_key_of(now)) continue;
+    if (!can_run(host, before) && !can_run(host, now)) {
+      say(fmt::format("leaving out {}, as {}", host.name(),
+                      now.modules.empty() ? "KVM is built in, which hides whether it has that mode"
+                                          : "this KVM has no mediated PMU"));
       continue;
+    }
     auto& of_host = results.hosts.emplace_back(SeriesResults::OfHost{host.cpu, host.mediated});
-    if (can_run(host, before)) tasks.push_back({Side::base, host, base, &of_host.base});
+    if (can_run(host, before)) {
+      tasks.push_back({Side::base, host, base, &of_host.base,
+                       "base-results-" + results_key(on_host(run, host), before)});
+    }
     if (can_run(host, now)) tasks.push_back({Side::series, host, series, &of_host.series});
   }
   Runner(run, tasks).run_all();

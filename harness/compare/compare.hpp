@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The verb `compare`: it builds a base and a series, and runs the tests on both.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/compare/hosts.hpp"
 
 #include <fmt/core.h>
@@ -15,8 +16,8 @@ std::vector<Host> hosts_for(const std::vector<std::string>& cpus,
   std::vector<Host> hosts;
   for (const model::CpuProfile& cpu : model::cpu_profiles()) {
     // Intel's default brings the one without isolation along, where a test needs it.
-    const bool is_usual = !cpu.name.starts_with("synthetic-") &&
-                          cpu.name != model::cpu_profile_without_pebs_isolation().name;
+    const bool is_usual =
+        !cpu.is_synthetic() && cpu.name != model::cpu_profile_without_pebs_isolation().name;
     if (cpus.empty() ? !is_usual : std::ranges::count(cpus, cpu.name) == 0) continue;
     for (const bool mediated : {false, true}) {
       if (only_mediated.value_or(mediated) == mediated && (!mediated || cpu.pmu.can_be_mediated()))

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The lab's CPUs and modes, and which of them can tell two kernels apart.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A checkout of Linux and its objects, kept in the cache. Each version of the source is a git tree,
 // so going from one to another touches only the files that differ, and make does the rest.
 #pragma once

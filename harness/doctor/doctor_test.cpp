@@ -1,6 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The causes that the lab cannot stage. ci/selftest/system has the rest.
 #include "harness/doctor/doctor.hpp"
 
+#include "harness/testing/healthy_guest.hpp"
 #include "harness/testing/real_cpus.hpp"
 
 namespace vpmu::doctor {
@@ -8,12 +10,12 @@ namespace {
 
 struct Doctor : testing::Test {
   Symptoms symptoms{.facts = {.pmu = {.general_counters = 4}, .kernel_drives_pmu = true},
-                    .perf = {.may_watch_cpus = true},
-                    .branches_counted = 100,
-                    .counters_left = 4,
-                    .may_read_log = true};
+                    .checkup = healthy_checkup(),
+                    .counters_left = 4};
 
-  [[nodiscard]] std::string advice() const { return to_text(symptoms, diagnose(symptoms)); }
+  [[nodiscard]] std::string advice() const {
+    return in_one_line(to_text(symptoms, diagnose(symptoms)));
+  }
 };
 
 TEST_F(Doctor, FindsNothingOnAFitHost) { EXPECT_THAT(diagnose(symptoms), IsEmpty()); }
@@ -46,15 +48,58 @@ TEST_F(Doctor, JudgesEveryRealCpu) {
   }
 }
 
-TEST_F(Doctor, NoticesAPmuThatCountsNothing) {
-  symptoms.branches_counted = 0;
-  EXPECT_THAT(advice(), AllOf(HasSubstr("counts nothing"), HasSubstr("no working PMU")));
+TEST_F(Doctor, NoticesAPmuThatCountsNothingOrNeverInterrupts) {
+  symptoms.checkup.sampling.samples = 0;
+  EXPECT_THAT(advice(), HasSubstr("problem: counters count, but no overflow interrupt"));
+  symptoms.checkup.counting.events.fill({.had_a_counter = true});
+  EXPECT_THAT(advice(), AllOf(HasSubstr("every count stays 0"), HasSubstr("no working PMU")));
 }
 
 TEST_F(Doctor, SaysWhatAMissingGuestKernelCosts) {
   symptoms.guest_kernel_obstacle = "cannot read it";
   EXPECT_THAT(advice(),
               AllOf(HasSubstr("warning: there is no kernel"), HasSubstr("--guest-kernel")));
+}
+
+TEST_F(Doctor, SendsOnlyBareMetalToItsFirmware) {
+  symptoms.kvm = {.error = ENOENT, .cpu_can_virtualize = false, .module_is_loaded = false};
+  EXPECT_THAT(advice(), HasSubstr("firmware"));
+  symptoms.here.hypervisor = hypervisor_named("Microsoft Hv");
+  EXPECT_THAT(advice(),
+              AllOf(HasSubstr("a guest of Hyper-V"), HasSubstr("-ExposeVirtualizationExtensions"),
+                    Not(HasSubstr("firmware")), Not(HasSubstr("modprobe"))));
+}
+
+TEST_F(Doctor, GivesTheRemedyThatFitsTheDevice) {
+  symptoms.kvm = {.error = EACCES, .group = "kvm"};
+  EXPECT_THAT(advice(), HasSubstr("join the kvm group"));
+  symptoms.kvm.user_is_listed_in_group = true;
+  EXPECT_THAT(advice(), AllOf(HasSubstr("log in again"), Not(HasSubstr("join the"))));
+  symptoms.has_own_libvirt = true;
+  EXPECT_TRUE(is_fit(diagnose(symptoms)));
+  symptoms.kvm = {.error = ENOENT};
+  symptoms.here.in_container = true;
+  EXPECT_THAT(advice(), HasSubstr("--device /dev/kvm"));
+}
+
+TEST_F(Doctor, GivesNoRemedyThatIsInPlace) {
+  symptoms.here.has_sys_admin = true;
+  symptoms.here.perf_event_paranoid = 0;
+  symptoms.checkup.access.error_for_a_cpu = EACCES;
+  symptoms.log_error = EPERM;
+  symptoms.locked_down = true;
+  symptoms.tracing_obstacle = "run as root";
+  symptoms.counters_left = 1;
+  EXPECT_THAT(advice(),
+              AllOf(HasSubstr("security module"), HasSubstr("locked down"), HasSubstr("bpftool"),
+                    Not(HasSubstr("as root")), Not(HasSubstr("sysctl"))));
+}
+
+TEST_F(Doctor, GivesNoAllClearForAMediatedHostThatItCannotTry) {
+  symptoms.facts.kvm_parameters["enable_mediated_pmu"] = "Y";
+  symptoms.kvm.error = EACCES;
+  symptoms.has_own_libvirt = true;
+  EXPECT_THAT(advice(), AllOf(HasSubstr("unchecked: "), HasSubstr("It is not known")));
 }
 
 }  // namespace

@@ -1,9 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <fcntl.h>
+
 #include "harness/base/errors.hpp"
 #include "harness/doctor/doctor.hpp"
 #include "harness/host/contention.hpp"
 #include "harness/host/plain_vcpu.hpp"
 #include "harness/host/qemu.hpp"
-#include "harness/perf/kernel_log.hpp"
+#include "harness/probe/refusal.hpp"
 #include "harness/sysroot/apt.hpp"
 #include "harness/sysroot/guest_image.hpp"
 #include "harness/tool/perf_tool.hpp"
@@ -19,17 +22,9 @@ std::optional<std::string> obstacle_to(const std::function<void()>& attempt) {
     return std::nullopt;
   } catch (const SetupError& error) {
     return error.what();
+  } catch (const Timeout& error) {
+    return error.what();
   }
-}
-
-std::vector<std::string> find_missing_programs(const std::optional<fs::path>& qemu) {
-  std::vector<std::string> missing;
-  for (const auto& obstacle : {obstacle_to([&] { host::Qemu::inspect(qemu); }),
-                               obstacle_to([] { const PerfTool tool(std::nullopt); })}) {
-    if (obstacle) missing.push_back(*obstacle);
-  }
-  if (const auto obstacle = obstacle_to(libvirt::find_daemon)) missing.push_back(*obstacle);
-  return missing;
 }
 
 // Where no kernel can be fetched, the Linux guest boots the running one.
@@ -37,32 +32,49 @@ void check_guest_kernel() {
   if (!sysroot::can_fetch_from_debian()) sysroot::guest_kernel(sysroot::image_of_running_kernel());
 }
 
-std::vector<std::string> find_perf_users() {
-  std::vector<std::string> users;
-  for (const pid_t pid : all_processes()) {
-    if (!has_open(pid, "anon_inode:[perf_event]").value_or(false)) continue;
-    users.push_back(fmt::format("{} (pid {})", process_status(pid, "Name"), pid));
-  }
-  return users;
+void look_at_counters(Symptoms& symptoms) {
+  const bool may_ask = !probe::why_perf_is_refused(symptoms.checkup.access, symptoms.here);
+  if (may_ask) symptoms.counters_left = host::counters_left_by_host(symptoms.facts);
+  symptoms.vcpus_are_refused = symptoms.facts.is_mediated() && symptoms.kvm.error == 0 &&
+                               host::error_creating_a_vcpu() == EBUSY;
+  symptoms.perf_users = find_perf_users();
+  symptoms.perf_tool_obstacle = obstacle_to([&] {
+    const PerfTool tool(std::nullopt);
+    if (!may_ask || !symptoms.facts.kernel_drives_pmu) return;
+    symptoms.perf_tool_hides_guests =
+        tool.first_attr({"stat", "-vv", "-e", "cycles", "cat"}).exclude_guest != 0;
+  });
+}
+
+void look_at_programs(Symptoms& symptoms, const Choices& choices) {
+  symptoms.qemu_obstacle = obstacle_to([&] { host::Qemu::inspect(choices.qemu); });
+  symptoms.daemon_obstacle = obstacle_to(libvirt::find_daemon);
+  if (choices.connect)
+    symptoms.connection_obstacle = obstacle_to([&] { libvirt::Connection::open(choices.connect); });
+  symptoms.guest_kernel_obstacle = obstacle_to(check_guest_kernel);
+}
+
+void look_at_rights(Symptoms& symptoms) {
+  symptoms.tracing_obstacle = obstacle_to([] { const trace::Tracepoints tracepoints; });
+  symptoms.locked_down =
+      read_setting("/sys/kernel/security/lockdown").value_or("").ends_with("[confidentiality]");
+  const UniqueFd log(open("/dev/kmsg", O_RDONLY | O_CLOEXEC));
+  symptoms.log_error = log ? 0 : errno;
+  symptoms.dmesg_restrict = read_setting("/proc/sys/kernel/dmesg_restrict") == "1";
 }
 
 }  // namespace
 
-Symptoms Symptoms::gather(const std::optional<fs::path>& qemu) {
-  const host::Facts facts = host::Facts::gather();
-  const auto kvm_obstacle = host::why_kvm_is_unusable();
-  return {.facts = facts,
-          .kvm_obstacle = kvm_obstacle,
-          .vcpus_are_refused =
-              facts.is_mediated() && !kvm_obstacle && host::error_creating_a_vcpu() == EBUSY,
-          .perf = perf::Support::gather(),
-          .branches_counted = host::count_own_branches(facts.pmu.vendor),
-          .counters_left = host::counters_left_by_host(facts),
-          .perf_users = find_perf_users(),
-          .missing_programs = find_missing_programs(qemu),
-          .tracing_obstacle = obstacle_to([] { const trace::Tracepoints tracepoints; }),
-          .may_read_log = perf::KernelLog().is_readable(),
-          .guest_kernel_obstacle = obstacle_to(check_guest_kernel)};
+Symptoms Symptoms::gather(const Choices& choices) {
+  Symptoms symptoms{.facts = host::Facts::gather(),
+                    .here = probe::Surroundings::gather(),
+                    .checkup = perf::check_up(),
+                    .kvm = KvmDevice::inspect(),
+                    .has_own_libvirt = choices.connect.has_value()};
+  look_at_counters(symptoms);
+  look_at_programs(symptoms, choices);
+  look_at_rights(symptoms);
+  return symptoms;
 }
 
 }  // namespace vpmu::doctor

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Random programs over the architectural PMU registers.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // An exploration as a row of tests, so that it runs on every target, and a host that dies costs
 // only one round.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What a program does beyond plain counting. A difference is named by its symptom and by the
 // traits that its shrunk program could not do without, which is how duplicates are found.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Steps as C. None has a branch of its own, since a counter would count that.
 #include "harness/export/dialect.hpp"
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What `expect count` comes to in a test that has no harness to ask.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What differs between the projects that a test can be written for.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Writes a test's programs as a standalone test in C, for another project.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // ci/selftest/exported-selftests builds and runs what is written here.
 #include "harness/export/export.hpp"
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // For the folder x86 of kvm-unit-tests.
 #include <fmt/core.h>
 

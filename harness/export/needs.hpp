@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What a PMU must have for a reproducer's steps to mean what they say. Elsewhere the test skips.
 #pragma once
 

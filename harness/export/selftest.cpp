@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // For tools/testing/selftests/kvm/x86 of Linux 7.3.
 #include <fmt/core.h>
 

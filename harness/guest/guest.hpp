@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A VM that runs the freestanding agent.
 #pragma once
 

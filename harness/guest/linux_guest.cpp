@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/guest/linux_guest.hpp"
 
 #include "harness/base/bytes.hpp"
@@ -23,6 +24,8 @@ perf::Outcome LinuxGuest::probe(const perf::Request& request) {
 perf::WatchdogOutcome LinuxGuest::await_watchdog(std::uint64_t nmis) {
   return first_in<perf::WatchdogOutcome>(call(Kind::await_watchdog, bytes_of(nmis), 3min));
 }
+
+perf::Checkup LinuxGuest::check_up() { return first_in<perf::Checkup>(call(Kind::check_up, "")); }
 
 LinuxGuest::Health LinuxGuest::check_health() {
   const std::string reply = call(Kind::check_health, "");

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A VM that runs Linux, with the perf probe as its init.
 #pragma once
 
@@ -15,6 +16,7 @@ class LinuxGuest : public perf::Subject {
   perf::Support support() override;
   perf::Outcome probe(const perf::Request& request) override;
   perf::WatchdogOutcome await_watchdog(std::uint64_t nmis) override;
+  perf::Checkup check_up() override;
 
   // What has happened to it since the last call.
   struct Health {

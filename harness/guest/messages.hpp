@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The harness's end of the protocol, for either agent.
 #pragma once
 

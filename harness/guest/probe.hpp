@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Experiments in a guest, for properties that CPUID does not report.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // KVM borrows a guest's counters from the host's perf. If the host has pinned them
 // for itself, the guest's stand still, and that is no fault of KVM's.
 #pragma once

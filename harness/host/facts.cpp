@@ -1,6 +1,6 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/host/facts.hpp"
 
-#include <cpuid.h>
 #include <sys/utsname.h>
 
 #include <cstring>
@@ -12,12 +12,6 @@
 
 namespace vpmu::host {
 namespace {
-
-CpuidResult native_cpuid(std::uint32_t number) {
-  CpuidResult result;
-  __cpuid_count(number, 0, result.eax, result.ebx, result.ecx, result.edx);
-  return result;
-}
 
 std::map<std::string, std::string> read_kvm_parameters() {
   std::map<std::string, std::string> parameters;

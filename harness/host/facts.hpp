@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What is true of the machine that this process runs on. Nothing here changes it.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A vCPU straight from /dev/kvm, which never runs: it shows KVM's state before any QEMU has set it.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/host/vms.hpp"
 
 #include <algorithm>
@@ -11,7 +12,7 @@ namespace vpmu::host {
 namespace {
 
 bool holds_a_vm(pid_t pid) {
-  if (const auto holds = has_open(pid, "anon_inode:kvm-vm")) return *holds;
+  if (const auto vms = descriptors_of(pid, "anon_inode:kvm-vm")) return !vms->empty();
   constexpr std::array monitors{"qemu-system", "qemu-kvm", "firecracker", "cloud-hyperv", "crosvm"};
   const std::string program = process_status(pid, "Name");
   return program == "kvm" || std::ranges::any_of(monitors, [&](const char* monitor) {

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The VMs on this host, whoever started them, as /proc shows them.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Builds a small kernel for the lab, incrementally.
 #pragma once
 

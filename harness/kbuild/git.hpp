@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The git program, kept to the repository that it is given.
 #pragma once
 

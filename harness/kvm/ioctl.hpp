@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // KVM's ioctls that take a list. Its own structures end in flexible arrays, which C++ lacks: in
 // some versions of the header they have the wrong size, and so the wrong request number.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // /dev/kvm itself: what KVM offers to any VM.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The ioctls of one vCPU. Each waits for as long as another thread is in KVM_RUN.
 #pragma once
 

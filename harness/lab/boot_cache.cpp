@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A file holds the offset of the rest, the text, and the rest.
 #include "harness/lab/boot_cache.hpp"
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What one boot of a lab host leaves for later ones. It only saves time, so nothing here fails: a
 // file that cannot be written is not kept, and one that was changed since is not found. A name must
 // stand for all that went into the file.

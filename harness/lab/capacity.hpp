@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // How many lab hosts this machine can run side by side.
 #pragma once
 

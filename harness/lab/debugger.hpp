@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The emulator's stub for gdb, and the symbols of what runs on it.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The lab emulator: QEMU 7.2 with hooks that call the PMU model.
 #pragma once
 

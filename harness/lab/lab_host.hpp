@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A lab host: a real kernel with real KVM, on the emulated PMU.
 #pragma once
 

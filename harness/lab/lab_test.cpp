@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include <fstream>
 
 #include "harness/lab/boot_cache.hpp"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The user's choices for the lab, and the host and CPU that they come to.
 #pragma once
 

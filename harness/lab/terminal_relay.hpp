@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Joins this process's input and output to a serial port of a lab host, for as long as it lives.
 #pragma once
 

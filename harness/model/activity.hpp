@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The model's imaginary pipeline: from the emulator's tallies to events.
 //
 // Instructions, branches, loads and stores are real. An instruction takes two cycles and retires in

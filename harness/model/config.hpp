@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Which CPU the model emulates, and how the emulator is told.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The table of lab CPUs. A row's name becomes a choice of `--lab-cpu`. A name that starts with
 // "synthetic" joins a CPU to a PMU that it never had.
 #include "harness/model/cpu_profiles.hpp"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The CPUs that the lab can emulate.
 #pragma once
 
@@ -37,6 +38,8 @@ struct CpuProfile {
   // As since Ice Lake, a PEBS record waits while its counter is globally off. Only then can KVM
   // give PEBS to guests. Without this, a record that is on its way can land after a VM entry.
   bool isolates_pebs = false;
+
+  [[nodiscard]] bool is_synthetic() const { return name.starts_with("synthetic-"); }
 
   bool operator==(const CpuProfile&) const = default;
 };

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // AMD's instruction-based sampling of ops (APM 2, 13.3). It counts in every ring, and in guests
 // too. A sample has an address and nothing else: the op's data registers read 0.
 #pragma once

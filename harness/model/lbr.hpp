@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Intel's last branch records (SDM 3B, 18.4.8).
 #pragma once
 

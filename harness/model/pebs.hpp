@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Intel's processor event-based sampling (SDM 3B, 20.9).
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The shared library that the lab emulator loads.
 #include <cstdio>
 #include <optional>

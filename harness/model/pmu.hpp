@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The PMU model: counting, overflow and the PMI for one CPU.
 //
 // Counters are lazy. Whenever one is looked at or reprogrammed, the model first settles:

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What reading and writing each register does. Counting is pmu.hpp's job.
 #pragma once
 

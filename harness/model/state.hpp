@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // All that the model remembers of one CPU. It is plain data, which the emulator
 // zeroes at reset and saves with the VM.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Which CPUs the calling thread may run on. Unlike one cpu_set_t, this serves past 1024 of them.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The part of perf_event_attr that the suites vary.
 //
 // This library also goes into the Linux guest's agent. So it links no other, and what it takes

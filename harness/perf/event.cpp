@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/perf/event.hpp"
 
 #include <sys/ioctl.h>
@@ -28,12 +29,11 @@ UniqueFd open_event(const perf_event_attr& attr, Place place, int leader) {
       syscall(SYS_perf_event_open, &attr, place.thread, place.cpu, leader, PERF_FLAG_FD_CLOEXEC)));
 }
 
-PerfEvent::PerfEvent(const Attr& attr, Place place, const PerfEvent* leader) {
-  perf_event_attr raw = to_kernel(attr);
-  raw.disabled = leader == nullptr;
-  fd_ = open_event(raw, place, leader != nullptr ? leader->fd_.get() : -1);
+void PerfEvent::open(perf_event_attr attr, Place place, const PerfEvent* leader) {
+  attr.disabled = leader == nullptr;
+  fd_ = open_event(attr, place, leader != nullptr ? leader->fd_.get() : -1);
   if (fd_) {
-    page_ = map_pages(fd_.get(), attr.samples() ? ring_pages : 0);
+    page_ = map_pages(fd_.get(), attr.sample_type != 0 ? ring_pages : 0);
   } else {
     error_ = errno;
   }
@@ -41,6 +41,10 @@ PerfEvent::PerfEvent(const Attr& attr, Place place, const PerfEvent* leader) {
 
 void PerfEvent::enable() const { checked(ioctl(fd_.get(), PERF_EVENT_IOC_ENABLE, 0), "enable"); }
 void PerfEvent::disable() const { checked(ioctl(fd_.get(), PERF_EVENT_IOC_DISABLE, 0), "disable"); }
+
+void PerfEvent::set_period(std::uint64_t events) const {
+  checked(ioctl(fd_.get(), PERF_EVENT_IOC_PERIOD, &events), "cannot set a period");
+}
 
 Count PerfEvent::count() const {
   std::array<std::uint64_t, 4> words{};  // the last is the id, if that was asked for
@@ -62,16 +66,16 @@ std::optional<std::uint64_t> PerfEvent::count_by_rdpmc() const {
   }
 }
 
-void PerfEvent::drain(Samples& samples, const Window& window) {
+std::string PerfEvent::take_records() {
   const std::uint64_t head = std::atomic_ref(page_->data_head).load();
   const std::uint64_t unread = head - page_->data_tail;
-  if (unread == 0) return;
+  if (unread == 0) return "";
   const std::string_view ring(reinterpret_cast<const char*>(page_.get()) + page_->data_offset,
                               page_->data_size);
   std::string records(ring.substr(page_->data_tail % ring.size(), unread));
   records += ring.substr(0, unread - records.size());
   std::atomic_ref(page_->data_tail).store(head);
-  samples.add(records, window);
+  return records;
 }
 
 }  // namespace vpmu::perf

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/base/bytes.hpp"
 #include "harness/perf/kernel_log.hpp"
 #include "harness/perf/rules.hpp"

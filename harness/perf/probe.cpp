@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/perf/probe.hpp"
 
 #include <sched.h>
@@ -10,6 +11,7 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/perf/affinity.hpp"
+#include "harness/perf/loops.hpp"
 
 namespace vpmu::perf {
 namespace {
@@ -31,36 +33,6 @@ class StayOnCpu {
   int cpu_ = checked(sched_getcpu(), "sched_getcpu");
   std::vector<unsigned> before_ = allowed_cpus();
 };
-
-// Not inlined, so that the loop has one address.
-[[gnu::noinline]] Window spin(std::uint64_t turns) {
-  Window loop;
-  asm volatile(
-      "lea 1f(%%rip), %0\n"
-      "lea 2f(%%rip), %1\n"
-      "1: dec %2\n"
-      "jnz 1b\n"
-      "2:"
-      : "=&r"(loop.begin), "=&r"(loop.end), "+r"(turns)
-      :
-      : "cc");
-  return loop;
-}
-
-[[gnu::noinline]] Window spin_and_load(std::uint64_t turns) {
-  Window loop;
-  asm volatile(
-      "lea 1f(%%rip), %0\n"
-      "lea 2f(%%rip), %1\n"
-      "1: cmp (%%rsp), %2\n"
-      "dec %2\n"
-      "jnz 1b\n"
-      "2:"
-      : "=&r"(loop.begin), "=&r"(loop.end), "+r"(turns)
-      :
-      : "cc");
-  return loop;
-}
 
 std::uint64_t time_stamps_per_second() {
   const Clock::time_point started = Clock::now();

@@ -1,6 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Opens events, runs a known workload under them, and reports what it saw. It judges nothing.
 #pragma once
 
+#include "harness/perf/checkup.hpp"
 #include "harness/perf/event.hpp"
 #include "harness/perf/support.hpp"
 
@@ -55,6 +57,7 @@ class Subject {
   virtual Support support() = 0;
   virtual Outcome probe(const Request& request) = 0;
   virtual WatchdogOutcome await_watchdog(std::uint64_t nmis) = 0;
+  virtual Checkup check_up() = 0;
 };
 
 // The kernel that this process runs on.
@@ -63,6 +66,7 @@ class ThisKernel : public Subject {
   Support support() override { return Support::gather(); }
   Outcome probe(const Request& request) override;
   WatchdogOutcome await_watchdog(std::uint64_t nmis) override;
+  Checkup check_up() override { return perf::check_up(); }
 };
 
 // The number of NMIs that one CPU has taken, from /proc/interrupts.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What Linux's perf must make of an attr: perf_event_open(2), x86_pmu_hw_config() and, for AMD,
 // forward_event_to_ibs() and perf_ibs_init().
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A summary of perf's records, whether from a ring buffer or from a file.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What the running kernel's perf offers this process.
 #pragma once
 

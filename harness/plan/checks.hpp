@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What can be wrong with a request, apart from its choice of tests and CPU models.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/plan/cpu_models.hpp"
 
 #include <strings.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The names that `--cpu-model` takes.
 #pragma once
 

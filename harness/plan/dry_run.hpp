@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A plan as `run --dry-run` prints it.
 #pragma once
 

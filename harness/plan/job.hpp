@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A job is some tests, on one host, with one guest CPU. It holds all that is needed to run them.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Folders of reproducers that a user adds to the suites.
 #pragma once
 

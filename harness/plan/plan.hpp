@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A request becomes a Plan here, once. What runs the plan never looks at the request again.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What the user asked for, as the command line gave it. make_plan() decides what it means.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The tests that a class of host must run. docs/formats.md describes the file.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Where guests run. docs/running.md says what each target shows.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // How long each test took when it last ran in a lab. This only spreads the work over the cores, so
 // a record that is missing or damaged is no error.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The one record of what a PMU says it has. Tests ask this, never the CPU's name.
 #pragma once
 

@@ -1,4 +1,7 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/pmu/cpuid.hpp"
+
+#include <cpuid.h>
 
 #include <initializer_list>
 
@@ -25,6 +28,17 @@ std::string brand_of(const Cpuid& cpuid) {
 
 }  // namespace
 
+CpuidResult native_cpuid(std::uint32_t number) {
+  CpuidResult result;
+  __cpuid_count(number, 0, result.eax, result.ebx, result.ecx, result.edx);
+  return result;
+}
+
+std::string hypervisor_signature(const Cpuid& cpuid, std::uint32_t number) {
+  const CpuidResult signature = cpuid(number);
+  return text_of({signature.ebx, signature.ecx, signature.edx});
+}
+
 CpuidResult leaf_if_present(const Cpuid& cpuid, std::uint32_t number) {
   return number <= cpuid(number & leaf::extended_limit).eax ? cpuid(number) : CpuidResult{};
 }
@@ -43,10 +57,8 @@ CpuIdentity identify_cpu(const Cpuid& cpuid) {
       .model = (features.eax >> 4 & 0xf) | (base_family >= 6 ? features.eax >> 12 & 0xf0 : 0),
       .stepping = features.eax & 0xf,
       .hybrid = (leaf_if_present(cpuid, leaf::more_features).edx & edx_hybrid) != 0};
-  if ((features.ecx & feature::ecx_hypervisor) != 0) {
-    const CpuidResult signature = cpuid(leaf::hypervisor);
-    cpu.hypervisor = text_of({signature.ebx, signature.ecx, signature.edx});
-  }
+  if ((features.ecx & feature::ecx_hypervisor) != 0)
+    cpu.hypervisor = hypervisor_signature(cpuid, leaf::hypervisor);
   return cpu;
 }
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // CPUID, and what it says of the CPU itself.
 #pragma once
 
@@ -34,6 +35,7 @@ namespace feature {
 inline constexpr std::uint32_t ebx_lock_elision = 1U << 4;
 inline constexpr std::uint32_t ebx_transactions = 1U << 11;
 inline constexpr std::uint32_t ecx_64_bit_debug_store = 1U << 2;
+inline constexpr std::uint32_t ecx_vmx = 1U << 5;
 inline constexpr std::uint32_t ecx_perf_capabilities = 1U << 15;
 inline constexpr std::uint32_t ecx_hypervisor = 1U << 31;
 inline constexpr std::uint32_t edx_debug_store = 1U << 21;
@@ -42,6 +44,12 @@ inline constexpr std::uint32_t extended_ecx_ibs = 1U << 10;
 inline constexpr std::uint32_t extended_ecx_core_counters = 1U << 23;
 inline constexpr std::uint32_t ibs_eax_ring_filters = 1U << 15;
 }  // namespace feature
+
+// Of the CPU that this thread runs on.
+CpuidResult native_cpuid(std::uint32_t number);
+
+// The name in a leaf of the hypervisor's.
+std::string hypervisor_signature(const Cpuid& cpuid, std::uint32_t number);
 
 // All zero for a leaf past the limit, where a CPU may answer with another leaf's data.
 CpuidResult leaf_if_present(const Cpuid& cpuid, std::uint32_t number);

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Which events a VMM lets its guest count. See KVM_SET_PMU_EVENT_FILTER in KVM's api.rst.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The numbers here are typed from the manuals, as a check on those that the library derives.
 #include <map>
 

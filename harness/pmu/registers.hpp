@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The PMU's model-specific registers: Intel SDM volume 4, chapter 2; AMD APM volume 2, 13.2.
 #pragma once
 

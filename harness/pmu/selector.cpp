@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/pmu/selector.hpp"
 
 #include <array>
@@ -39,6 +40,9 @@ std::optional<Event> event_in(Vendor vendor, std::uint64_t bits) {
     return Event::instructions;
   constexpr std::uint64_t zen_4_reference_cycles = 0x1'0000'0120;
   if (vendor == Vendor::amd && code == zen_4_reference_cycles) return Event::reference_cycles;
+  // On every Zen, Linux takes the L2's requests and misses for its generic cache events.
+  if (vendor == Vendor::amd && code == 0xff60) return Event::cache_references;
+  if (vendor == Vendor::amd && code == 0x0964) return Event::cache_misses;
   for (unsigned index = 0; index < known_events; ++index) {
     if (event_code(vendor, static_cast<Event>(index)) == code) return static_cast<Event>(index);
   }

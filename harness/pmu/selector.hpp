@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What a counter is told to count, and how each vendor encodes it.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A PMU that a VMM gives its guest in place of KVM's own, by changing CPUID.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Turns a program into straight-line machine code, and counts what that code will retire.
 #pragma once
 

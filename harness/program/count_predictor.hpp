@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Derives what each counter should hold from the programs that one vCPU has run.
 //
 // It shares no counting logic with the PMU model, so that a run on the bare model

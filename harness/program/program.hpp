@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A program is a short list of PMU steps for a guest to carry out.
 #pragma once
 

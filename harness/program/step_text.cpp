@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/program/step_text.hpp"
 
 #include <fmt/format.h>
@@ -199,7 +200,8 @@ Step take_step(WordQueue& words) {
   if (syntax == syntaxes.end()) refuse_word(name, "a step, such as wrmsr, rdmsr or loop");
 
   Step step{.op = syntax->op, .emulated = emulated};
-  if (emulated && !step.accesses_a_register()) refuse_word(name, "a step that can be emulated");
+  if (emulated && !step.accesses_a_register())
+    refuse_word(name, "a step that KVM can be made to execute");
   step.operand = static_cast<std::uint32_t>(take_field(words, syntax->operand, low_bits(32)));
   step.value = take_field(words, syntax->value, low_bits(step.op == Op::write_lvt ? 32 : 64));
   if (!syntax->kinds.empty()) step.operand = take_kind(words, syntax->kinds);

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A step as words, and back. docs/reproducers.md describes them to users.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The one table of how far a count may be from what the program retires, and why.
 // docs/tolerances.md explains it to users.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What one step should see, in a form that can be written down.
 #pragma once
 

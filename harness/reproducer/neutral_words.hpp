@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The words with which one reproducer serves both vendors.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The PMU model as an oracle: what scripts would see on it, worked out with no guest.
 #pragma once
 

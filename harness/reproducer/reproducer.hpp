@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A reproducer: programs for one vCPU, with what each step should see.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A reproducer as a text file. docs/reproducers.md describes it.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // One of a failed test's messages, taken apart. Stored results have every message, but only the
 // first few findings, so the fields are read back from the text that Check writes.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Whether a repeated test fails more often than it did, by more than chance.
 #pragma once
 

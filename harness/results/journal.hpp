@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A run's events, on the disk before the run goes on, so that they outlive the host.
 #pragma once
 

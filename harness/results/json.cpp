@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/results/json.hpp"
 
 #include <fmt/format.h>
@@ -54,7 +55,7 @@ void from_json(const Json& in, Status& status) { status = enum_named<Status>(in,
 STORED_FIELDS(Finding, right, observed, expected, allowed, step)
 STORED_FIELDS(TestResult, id, area, status, cpu_model, seconds, summary, authority, messages,
               known_issue, known_issue_link, measurements, evidence, skip_cause, findings, runs,
-              failures, host, must_pass, flaky, without_qemu, command)
+              failures, host, must_pass, flaky, without_qemu, command, doubt)
 STORED_FIELDS(Part, origin, file, hash, replaced)
 STORED_FIELDS(Fingerprint, emulated, target, noise_seed, vendor, cpu, family, model, stepping,
               kernel, kernel_version, qemu, libvirt, kvm_parameters, nmi_watchdog, microcode,

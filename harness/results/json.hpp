@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Results as JSON: whole, for results.json, and as a stream of lines, for the way out of the lab.
 #pragma once
 

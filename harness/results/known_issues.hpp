@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Faults of KVM and QEMU that are understood, and so do not fail a run.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Reads the TOML form of known issues. It is strict, since a mistyped condition that was
 // ignored would excuse failures everywhere.
 #include <strings.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Reads stored results with simdjson, as nlohmann::json takes longer only to scan a large report's
 // files than the whole report may take. That one still writes them, and says what is wrong with
 // one.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/results/result.hpp"
 
 #include <fmt/format.h>
@@ -20,10 +21,21 @@ Status worse_of(Status one, Status other) {
 }
 
 std::string TestResult::blame() const {
+  std::string text;
   if (without_qemu == Status::pass)
-    return "It passes without QEMU, which points to QEMU or libvirt.";
-  return without_qemu == Status::fail ? "It fails without QEMU too, which points to the kernel."
-                                      : "";
+    text = "It passes without QEMU, which points to QEMU or libvirt.";
+  if (without_qemu == Status::fail) text = "It fails without QEMU too, which points to the kernel.";
+  return text.empty() || doubt.empty() ? text + doubt : text + ' ' + doubt;
+}
+
+std::string as_file_name(std::string name) {
+  std::ranges::replace(name, '/', '_');
+  return name.empty() || name.starts_with('.') ? "_" + name : name;
+}
+
+std::filesystem::path evidence_folder_of(const TestResult& test, const Results& run) {
+  return std::filesystem::path("evidence") /
+         as_file_name(run.host.cpu_models.size() > 1 ? test.id + '.' + test.cpu_model : test.id);
 }
 
 bool Fingerprint::has_cpu(const std::string& glob) const {

@@ -1,8 +1,10 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What a run found. docs/formats.md describes the same for readers of results.json.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -27,6 +29,9 @@ inline const char* name_of(Status status) {
 }
 
 inline bool runs_without_qemu(Area area) { return area <= Area::api; }
+
+// Its tests are programs alone, and need nothing of the host but KVM.
+inline bool is_replayable(Area area) { return area == Area::msr || area == Area::api; }
 
 // Whether the hardware lacks something, or the host is set up in a way that can be changed.
 enum class SkipCause { hardware, setup };
@@ -88,8 +93,9 @@ struct TestResult {
   std::optional<Status> without_qemu{};  // if it failed, what the direct VMM then gave
 
   std::string command{};  // if it failed, the one that repeats it
+  std::string doubt{};    // if it failed on hardware and not in the lab, a sentence that says so
 
-  // In a sentence, whose fault that points to. Empty if the direct VMM gave no verdict.
+  // Whose fault it may be. Empty if there is no doubt, and the direct VMM gave no verdict.
   [[nodiscard]] std::string blame() const;
 
   [[nodiscard]] TestKey key() const { return {id, cpu_model}; }
@@ -211,6 +217,12 @@ struct Results {
   [[nodiscard]] bool had_no_pmu() const;
   bool operator==(const Results&) const = default;
 };
+
+// A name that may come from a lab host, whose kernel is under test, and so is not trusted.
+std::string as_file_name(std::string name);
+
+// Below the run's own folder.
+std::filesystem::path evidence_folder_of(const TestResult& test, const Results& run);
 
 // A run has a part for each lab CPU. The key is its folder below the run's own, which is ".".
 using ResultsByFolder = std::map<std::string, Results>;

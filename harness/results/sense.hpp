@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Results that were edited, merged by hand or damaged must not be reported as if a run gave them.
 #pragma once
 

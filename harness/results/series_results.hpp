@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What the same tests gave without and with a patch series.
 #pragma once
 

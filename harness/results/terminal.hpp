@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Results as text for a terminal or a CI log.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Strict reading of the TOML files that users write. Each refusal names the file and the line.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The file of `--tolerances`, for CPUs that are less exact than the suites allow.
 #pragma once
 

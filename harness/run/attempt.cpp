@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/run/attempt.hpp"
 
 #include <fmt/core.h>
@@ -30,8 +31,6 @@ void collect_checks(const testing::TestPartResultArray& parts, TestResult& resul
     }
   }
 }
-
-bool is_replayable(Area area) { return area == Area::msr || area == Area::api; }
 
 // Returns whether the guest can still be used. If this fails, the test keeps its verdict.
 bool add_reproducer(PmuTest& test, const Guest::History& history, const Claims& claims,

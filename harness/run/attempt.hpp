@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Runs one test, and notes what happens in it.
 #pragma once
 

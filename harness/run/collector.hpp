@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Keeps a run's results in memory, as they came: no known issue is applied.
 #pragma once
 

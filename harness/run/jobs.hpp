@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Carries out a plan's jobs. All of these throw SetupError if a target cannot start.
 #pragma once
 

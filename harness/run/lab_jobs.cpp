@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Each job runs in a lab host of its own. vpmucheck runs again in there, and its events come back.
 #include <fmt/format.h>
 #include <sys/mount.h>

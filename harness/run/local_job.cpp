@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The targets whose tests run in this process.
 #include <algorithm>
 #include <future>
@@ -7,6 +8,7 @@
 #include "harness/host/plain_vcpu.hpp"
 #include "harness/host/vms.hpp"
 #include "harness/lab/emulator.hpp"
+#include "harness/probe/output.hpp"
 #include "harness/results/user_tolerances.hpp"
 #include "harness/run/jobs.hpp"
 #include "harness/run/session.hpp"
@@ -91,13 +93,29 @@ class LocalJob {
                                       std::ranges::all_of(job_.tests(), [](const TestInfo& test) {
                                         return test.host == HostSetup::pmu_disabled;
                                       });
-    host::why_guests_get_no_pmu(facts) && !suits_a_disabled_pmu ? skip_all(facts) : run_tests();
+    const auto no_pmu = host::why_guests_get_no_pmu(facts);
+    if (!no_pmu || suits_a_disabled_pmu) return run_tests();
+    skip_all({*no_pmu, facts.kernel_drives_pmu ? SkipCause::setup : SkipCause::hardware});
   }
 
   void run_on_self() {
     if (job_.settings.dedicated_host) host::require_no_other_vm();
     const host::Facts facts = gather_facts();
-    facts.kernel_drives_pmu ? run_tests() : skip_all(facts);
+    const probe::Answer answer = probe::judge(perf::check_up(), probe::Surroundings::gather());
+    const Support counting = answer.counting.support;
+    if (counting == Support::not_offered || counting == Support::not_tested) {
+      skip_all({answer.counting.obstacles.front().cause,
+                counting == Support::not_tested ? SkipCause::setup : SkipCause::hardware});
+    } else if (!facts.kernel_drives_pmu) {
+      skip_all(
+          {"the suites cannot test a hybrid CPU, but vpmucheck-probe can", SkipCause::hardware});
+    } else {
+      run_tests();
+    }
+    for (const probe::Feature& feature : {answer.counting, answer.sampling}) {
+      for (const probe::Obstacle& obstacle : feature.obstacles)
+        listener_.warn(feature.title + ": " + to_sentences(obstacle));
+    }
   }
 
   void run_on_model() {
@@ -185,10 +203,8 @@ class LocalJob {
     run_session(platform_, job_, listener_);
   }
 
-  void skip_all(const host::Facts& facts) {
+  void skip_all(const Skipped& why) {
     report_host();
-    const Skipped why{host::why_guests_get_no_pmu(facts).value(),
-                      facts.kernel_drives_pmu ? SkipCause::setup : SkipCause::hardware};
     listener_.warn(nothing_was_tested + why.reason);
     for (const TestInfo& test : job_.tests()) {
       listener_.test_finished(verdict::skipped(job_.blank_result(test), why));

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The folder of `run --out`. From the moment that a run holds it, nothing in it reads as a success
 // until that run has had one.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/run/policy_files.hpp"
 
 #include <algorithm>
@@ -38,7 +39,8 @@ verdict::Policy load_policy(const RunRequest& request, const Plan& plan) {
   // The user's come first, so that their reason is the one shown.
   std::vector<fs::path> files = request.known_issues;
   if (!request.no_default_known_issues) files.push_back(libexec("known-issues.toml"));
-  verdict::Policy policy{load_all_known_issues(files)};
+  verdict::Policy policy{.issues = load_all_known_issues(files),
+                         .has_the_labs_issues = !request.no_default_known_issues};
   if (request.required) policy.required = load_required(*request.required, plan);
   if (request.must_pass) policy.must_pass = load_required(*request.must_pass, plan);
   policy.required.insert(policy.must_pass.begin(), policy.must_pass.end());

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The files that bear on verdicts: known issues, and the lists of tests that must run or pass.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/run/programs.hpp"
 
 #include <fmt/format.h>
@@ -42,9 +43,8 @@ TestPrograms programs_in_file(const fs::path& file) {
 
 }  // namespace
 
-std::map<std::string, std::string> program_texts(RunRequest request) {
-  const auto tests =
-      select_tests(catalogue_with(load_own_tests(request.tests)), request.areas, request.filters);
+std::map<std::string, std::string> program_texts(RunRequest request,
+                                                 const std::vector<TestInfo>& tests) {
   std::map<std::string, std::string> texts;
   for (const Results& run : run_in_both_labs(std::move(request), tests)) {
     for (const TestResult& test : run.tests) {
@@ -62,7 +62,7 @@ TestPrograms programs_of(const std::string& test) {
   const TestInfo& info = tests.front();
   if (tests.size() > 1)
     throw SetupError("'{}' names {} tests, such as {}; give one", test, tests.size(), info.id());
-  if (info.area != Area::msr && info.area != Area::api)
+  if (!is_replayable(info.area))
     throw SetupError("{} is of area {}, and only tests of msr and api are programs alone",
                      info.id(), name_of(info.area));
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A test builds its programs as it runs, so they are known only once it has. These run it in the
 // lab.
 #pragma once
@@ -7,8 +8,9 @@
 
 namespace vpmu {
 
-// By id, the steps that each selected test takes on each vendor's default CPU.
-std::map<std::string, std::string> program_texts(RunRequest request);
+// By id, the steps that `tests`, which the request selects, take on each vendor's default CPU.
+std::map<std::string, std::string> program_texts(RunRequest request,
+                                                 const std::vector<TestInfo>& tests);
 
 // Of a test's id or a reproducer's file. Throws SetupError unless they show all that the test
 // checks.

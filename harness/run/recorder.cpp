@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/run/recorder.hpp"
 
 #include <fmt/chrono.h>
@@ -11,15 +12,6 @@
 #include "harness/run/same_system.hpp"
 
 namespace vpmu {
-namespace {
-
-// The name may come from a lab host, whose kernel is under test, so it is not trusted.
-std::string as_file_name(std::string name) {
-  std::ranges::replace(name, '/', '_');
-  return name.empty() || name.starts_with('.') ? "_" + name : name;
-}
-
-}  // namespace
 
 Recorder::Recorder(fs::path folder, RunFacts facts, std::FILE* terminal)
     : folder_(std::move(folder)), facts_(std::move(facts)), terminal_(terminal) {}
@@ -134,9 +126,7 @@ const TestResult& Recorder::take(const TestResult& test) {
     result.command = command_for(result);
   tests_as_json_.insert(tests_as_json_.begin() + (&result - tests.data()), test_to_json(result));
 
-  const fs::path evidence =
-      folder_ / "evidence" /
-      as_file_name(has_several_cpu_models() ? test.id + '.' + test.cpu_model : test.id);
+  const fs::path evidence = folder_ / evidence_folder_of(test, results_);
   fs::remove_all(evidence);  // left by an earlier run
   for (const auto& [name, content] : test.evidence) {
     write_file(evidence / as_file_name(name), content);

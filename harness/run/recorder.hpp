@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Keeps the output folder and the terminal up to date, so that a run that dies loses nothing.
 #pragma once
 

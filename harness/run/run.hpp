@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The verb `run`: it plans, carries the plan out, and records the results.
 #pragma once
 

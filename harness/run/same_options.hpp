@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A resumed run must be the run that was asked for.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // After a crash, a host may come back with another kernel. One result file must not mix the two.
 #pragma once
 

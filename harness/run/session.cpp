@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // GoogleTest's output and exit status are never used. They call a run a success if it was skipped,
 // or if it matched no test.
 #include "harness/run/session.hpp"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Runs tests under GoogleTest, and notes what happens in each.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Shows how far a long run in the lab is, and keeps the tests' times for the next one.
 #pragma once
 

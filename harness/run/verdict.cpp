@@ -1,8 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/run/verdict.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+
+#include "harness/model/cpu_profiles.hpp"
 
 namespace vpmu::verdict {
 namespace {
@@ -20,6 +23,23 @@ void add_new_messages(TestResult& test, const TestResult& from) {
       test.messages.push_back(message);
     }
   }
+}
+
+// The suites were proven on a model, and silicon may differ where the manuals leave room.
+std::string doubt_on(const Fingerprint& host) {
+  const auto profiles = model::cpu_profiles();
+  const auto profile = std::ranges::find_if(profiles, [&](const model::CpuProfile& cpu) {
+    return name_of(cpu.pmu.vendor) == host.vendor && cpu.family == host.family &&
+           cpu.model == host.model && !cpu.is_synthetic();
+  });
+  if (profile == profiles.end()) {
+    return "The lab has no model of this CPU, and none of its CPUs is known to show this failure, "
+           "so it may be the suite's own.";
+  }
+  return fmt::format(
+      "The lab's model of this CPU, {}, is not known to show this failure, so it may be the "
+      "suite's own.",
+      profile->name);
 }
 
 }  // namespace
@@ -86,6 +106,10 @@ void apply_policy(TestResult& test, const Policy& policy, const Fingerprint& hos
     test.known_issue =
         test.status == Status::unexpected_pass ? issue->reason : issue->reason_on(host);
     test.known_issue_link = issue->link;
+    test.doubt.clear();
+  } else if (test.status == Status::fail && policy.has_the_labs_issues && !host.emulated &&
+             !names_test(own_topic, test.id)) {
+    test.doubt = doubt_on(host);
   }
   if (test.status == Status::skip && policy.required.contains(test.id)) {
     settle(test, Status::error,

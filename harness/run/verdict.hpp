@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Every verdict is settled here. Other code says what happened, and never sets a status.
 #pragma once
 
@@ -32,6 +33,7 @@ struct Policy {
   std::vector<KnownIssue> issues{};
   std::set<std::string> required{};   // ids that must not be skipped
   std::set<std::string> must_pass{};  // those of them that no known issue excuses
+  bool has_the_labs_issues = false;   // which hold every failure that the lab shows
 };
 
 void apply_policy(TestResult& test, const Policy& policy, const Fingerprint& host,

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/run/verdict.hpp"
 
 #include "harness/testing/support.hpp"
@@ -71,6 +72,21 @@ TEST(Policies, AKnownIssueDoesNotExcuseATestThatMustPass) {
   EXPECT_EQ(test.known_issue, "why");
   apply_policy(test, {.issues = issues}, host);
   EXPECT_EQ(test.status, Status::fail) << "when a report applies more known issues";
+}
+
+TEST(Doubt, GoesWithAFailureOnHardwareThatTheLabDoesNotShow) {
+  const auto doubt = [](const Fingerprint& host, const Policy& policy, const char* id = "A.B") {
+    TestResult test{.id = id, .status = Status::fail, .messages = {"wrong"}};
+    apply_policy(test, policy, host);
+    return test.blame();
+  };
+  const Policy ours{.has_the_labs_issues = true};
+  const Fingerprint genoa{.vendor = "amd", .family = 0x19, .model = 0x11};
+  EXPECT_THAT(doubt(genoa, ours), AllOf(HasSubstr("genoa"), HasSubstr("may be the suite's own")));
+  EXPECT_THAT(doubt({.vendor = "amd", .family = 0x1a}, ours), HasSubstr("no model of this CPU"));
+  EXPECT_EQ(doubt({.emulated = true}, ours), "");
+  EXPECT_EQ(doubt(genoa, {}), "");
+  EXPECT_EQ(doubt(genoa, ours, "Own.Test"), "");
 }
 
 }  // namespace

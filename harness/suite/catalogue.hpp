@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Every test that is linked into this program, known before any of them runs.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Skips a test that needs more counters than the host's own perf events leave. That is decided
 // before the test judges what it saw, so no failure ever turns into a skip.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What a suite includes: the base of all fixtures, and PMU_TEST.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Names that suites used with release 0.1. They still compile, with a warning that gives the new
 // name. Renamed members have theirs in their own classes.
 #pragma once

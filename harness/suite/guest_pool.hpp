@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The guests that tests work with. A boot is slow, so tests share a guest where they can.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The checks that suites make. Each failure shows what was observed, expected and allowed.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Where tests run, and the user's choices that tests must know.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A reproducer as a test, so that it runs on every target and can be bisected.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/plan/required_tests.hpp"
 #include "harness/suite/catalogue.hpp"
 #include "harness/suite/matchers.hpp"

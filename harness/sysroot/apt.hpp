@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Debian's archive, through a private apt configuration. apt checks the signatures. Nothing is
 // installed, no rights are needed, and the machine's own package lists stay as they are.
 #pragma once

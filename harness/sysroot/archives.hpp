@@ -1,7 +1,9 @@
-// The few things that the lab asks of libarchive.
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The few things that we ask of libarchive.
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "harness/base/files.hpp"
 
@@ -19,6 +21,9 @@ void unpack_package(const fs::path& package, const fs::path& folder);
 
 // Whether the file starts as one of those does.
 bool is_package(const fs::path& file);
+
+// The bytes of a .tar.gz that unpacks into `folder`. It names no owner.
+std::string tar_gz_of(const fs::path& folder, const std::map<fs::path, std::string>& files);
 
 // The content of a file that may or may not be compressed.
 std::string read_uncompressed(const fs::path& file);

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Debian's packages and kernels, fetched once into the cache.
 #pragma once
 

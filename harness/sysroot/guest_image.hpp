@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The Linux guest: a distribution's kernel, and an image with nothing but our agent.
 #pragma once
 

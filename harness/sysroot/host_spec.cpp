@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/sysroot/host_spec.hpp"
 
 #include <fmt/format.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What a lab host is made of, and the files that this comes to.
 #pragma once
 

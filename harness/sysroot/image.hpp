@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The files of a lab host or a Linux guest, as a cpio archive.
 #pragma once
 

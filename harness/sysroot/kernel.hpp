@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A kernel for the lab host or the Linux guest, and the modules that it needs there.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Kernels that come as packages: a .deb, an RPM, or a tar archive from `make tar-pkg`.
 #pragma once
 

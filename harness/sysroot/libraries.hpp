@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The shared libraries of a lab host.
 //
 // Its programs come from two systems: the stack's from Debian's packages, and vpmucheck and the

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The table of stacks, and the only place that names their versions. A row's name becomes a choice
 // of `--stack`. The first row is the default. A package that several releases have is fetched from
 // the last of their rows.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A stack is the set of software that a lab host runs, unless the user replaces a part.
 #pragma once
 

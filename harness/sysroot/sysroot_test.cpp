@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/base/process.hpp"
 #include "harness/sysroot/apt.hpp"
 #include "harness/sysroot/archives.hpp"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A stack's programs and libraries, as a tree of files on this machine.
 #pragma once
 

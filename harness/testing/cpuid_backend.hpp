@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Guests that answer only what they are asked at boot: their CPUID, from a table.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The main of the project's own tests.
 #include <gtest/gtest.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The CPUID of real CPUs, from harness/pmu/samples/cpus.tsv.
 #pragma once
 

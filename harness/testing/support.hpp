@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What the project's own tests share.
 #pragma once
 #include <gmock/gmock.h>
@@ -21,6 +22,15 @@ inline fs::path file_holding(std::string_view content, std::string_view name = "
   fs::path file = make_scratch_folder("test") / name;
   write_file(file, content);
   return file;
+}
+
+// With one space after each word, so that a test need not know where lines break.
+inline std::string in_one_line(std::string_view text) {
+  std::string words;
+  for (const std::string& line : split(text, '\n')) {
+    for (const std::string& word : split(line, ' ')) words += word + ' ';
+  }
+  return words;
 }
 
 // The message of the SetupError that `attempt` throws.

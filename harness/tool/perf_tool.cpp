@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/tool/perf_tool.hpp"
 
 #include <fcntl.h>

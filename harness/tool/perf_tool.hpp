@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The `perf` program under test. It runs in a scratch folder, and reads no one's settings.
 #pragma once
 

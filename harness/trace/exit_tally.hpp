@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Exits by VM, vCPU and reason. Its size depends on those three, not on the number of events.
 #pragma once
 

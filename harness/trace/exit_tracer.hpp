@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Follows kvm_exit and kvm_entry in a trace instance of its own, which disturbs no other tracing.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A trace instance of our own, which disturbs no other tracing, and goes however the run ends.
 #pragma once
 

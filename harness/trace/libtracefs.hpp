@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // libtracefs 1.6 has a header that is not valid C++: it passes 0 as this function's enum.
 #pragma once
 

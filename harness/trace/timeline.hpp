@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Sets a test's steps among the kernel's trace. An exit's address tells which step it belongs to.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Follows what KVM does for this run's guests, and what it asks of perf.
 #pragma once
 

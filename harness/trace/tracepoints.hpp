@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // KVM's tracepoints, as libtraceevent reads their formats.
 #pragma once
 

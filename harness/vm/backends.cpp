@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The table of ways to start guests. A row's name becomes a choice of `--vmm`.
 #include "harness/vm/backends.hpp"
 

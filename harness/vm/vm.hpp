@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A running guest as the suites see it, whatever started it.
 #pragma once
 

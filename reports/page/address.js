@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // All that the reader has chosen lives after the "#", so a view can be linked to, and Back undoes
 // a step. A column goes by its id, which more results do not change.
 const state = () => new URLSearchParams(location.hash.slice(1));

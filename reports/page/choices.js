@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The controls above the tables, and the columns that they choose.
 const choices = document.getElementById("choices");
 

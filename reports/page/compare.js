@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Any two columns side by side, with only what differs.
 
 function compareView() {

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What html.cpp wrote. It only ever becomes text nodes.
 const data = JSON.parse(document.getElementById("data").textContent);
 const shared = (number) => data.shared[number];

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What a cell opens to: a column's host, one of its features, or one of its tests.
 const dialog = document.querySelector("dialog");
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Small parts that the views share.
 function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);

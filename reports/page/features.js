@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The first view: what works on each CPU, and what the exceptions are.
 
 // Such as "1 new failure, 2 faults".
@@ -79,7 +80,7 @@ function featuresView() {
     verdictLegend(),
     paragraph(small("A cell opens to its faults and tests, and a heading to its host. ",
       columns.some((column) => column.mediated) &&
-        "Mediated: KVM hands the guest the CPU's own counters, and does not emulate them. ",
+        "Mediated: KVM hands the guest the CPU's own counters, and not perf events in their place. ",
       "A gap is a basic test that the host's set-up skipped. The arrow keys move in a table.")),
     columns.length > 0 && [make("h2", {}, "The features, and their exceptions"),
       features.map((feature) => exceptionsOf(columns, feature))]];

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Tables with a column for each configuration. They fit the window, so none scrolls sideways.
 // Each is one tab stop, and the arrow keys move within it.
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Shows what the address says, whenever it changes.
 const views = new Map([
   ["features", { title: "Features", show: featuresView }],

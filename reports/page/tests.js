@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The view of single tests.
 
 function markCell(column, row, addressOf) {

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What only a VMM can ask of KVM. These tests have a direct VMM, whatever the run's is.
 #pragma once
 

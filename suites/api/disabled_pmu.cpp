@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // KVM_PMU_CAP_DISABLE takes the PMU from one VM, whatever its CPUID says.
 #include "suites/api/api.hpp"
 

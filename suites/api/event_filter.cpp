@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A provider's event filter keeps guests from counting what would show their neighbours' work. An
 // event that it denies must not count by any route, and all others must count as before.
 #include "suites/api/api.hpp"
@@ -208,7 +209,7 @@ PMU_TEST(EventFilters, HoldsBackAnOverflow, authority::api,
 }
 
 PMU_TEST(EventFilters, ReachesEmulatedBranches, authority::api,
-         "an emulated jump counts as just those of its two events that are allowed") {
+         "a KVM-executed jump counts as just those of its two events that are allowed") {
   require_forced_emulation();
   for (const EventList denied : {branches, instructions}) {
     run(program().deny(denied));

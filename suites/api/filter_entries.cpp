@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Which events a filter's list takes in, and which lists KVM refuses.
 #include <fmt/format.h>
 #include <sys/mman.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // KVM_GET_MSRS and KVM_SET_MSRS, by which a VMM saves and restores the PMU. They follow other rules
 // than the guest's RDMSR and WRMSR.
 #include "harness/vm/direct/vcpu_state.hpp"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A guest that is itself a hypervisor (L1) shares its counters with its own guest (L2), and AMD's
 // HostOnly and GuestOnly bits choose between the two.
 #include "suites/api/api.hpp"

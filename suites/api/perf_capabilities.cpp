@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A VMM chooses the guest's IA32_PERF_CAPABILITIES, and with it the PEBS, the LBR and the aliases.
 #include "suites/api/api.hpp"
 

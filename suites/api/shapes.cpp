@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A VMM may describe any PMU in CPUID. The guest must get just that one, as far as KVM has it.
 #include "suites/api/api.hpp"
 

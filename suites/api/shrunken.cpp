@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Area `msr` once more, on a PMU with fewer counters than the host's. The mediated PMU then has to
 // intercept RDPMC and the global registers, which is other code than for a guest that has all.
 #include <algorithm>

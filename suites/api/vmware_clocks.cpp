@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // With enable_vmware_backdoor, RDPMC also reads three clocks, as VMware's guests expect.
 #include "suites/api/api.hpp"
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Each control bit of a running counter, changed alone and in both directions. KVM reuses a
 // counter's host event if it sees no change, so a change that it overlooks has no effect.
 #include "suites/crossed/each_kind.hpp"
@@ -132,7 +133,7 @@ GAP_TEST(EachGeneral, SwitchingEdge, authority::counters,
 }
 
 GAP_TEST(EachGeneral, SwitchingTheEvent, authority::counters,
-         "it goes on with the new event, also for emulated instructions") {
+         "it goes on with the new event, also for KVM-executed instructions") {
   Program steps = program();
   for (const Event event : {Event::branches, Event::instructions, Event::branches})
     steps.enable(first, event).then(gap()).then(work_in_both_rings());

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // One more dimension of the product: the kind of counter. KVM has other code for each.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The tests of this folder are a product: each behaviour, with each gap in the middle of it.
 //
 // Without a gap they belong to area `msr`. The other two need the direct VMM, and so are in `api`.

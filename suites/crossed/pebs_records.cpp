@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Each of PEBS's settings, with its opposite.
 #include "suites/crossed/gap.hpp"
 #include "suites/msr/pebs.hpp"

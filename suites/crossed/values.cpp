@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What a counter holds, and when it overflows.
 #include "suites/crossed/each_kind.hpp"
 
@@ -47,7 +48,7 @@ COUNTER_TEST(CarriesWithoutOverflow, authority::counters,
 }
 
 COUNTER_TEST(CountsOn, authority::counters,
-             "a running counter loses nothing, of real instructions or of emulated ones") {
+             "a running counter loses nothing, of real instructions or of KVM-executed ones") {
   for (const Counter counter : counters()) {
     const Program work = loop().loop(exiting_turns, Body::cpuid);
     EXPECT_THAT(count(counter, event_of(counter), program().then(work).then(gap()).then(work)),

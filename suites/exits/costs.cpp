@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What the PMU's exits cost a guest. The times are kept as measurements, and never judged.
 #include <cmath>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Exits by VM and by vCPU, as `vpmucheck exits` and `perf kvm stat` count them.
 //
 // The first tool for this, in 2012, pooled all VMs, also under --vcpu. Merged as bcf6edcd6fdb.

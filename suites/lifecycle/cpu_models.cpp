@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Other guest CPUs than the host's own get a smaller PMU, which must be just what CPUID says.
 // `--cpu-model` runs all tests on any one.
 #include "suites/lifecycle/lifecycle.hpp"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A machine reset must leave the PMU as new. KVM leaves that to QEMU.
 //
 // On AMD, QEMU reset nothing, so a rebooted guest blamed its firmware for busy counters and then

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Counts stay exact whatever the host does to the vCPU's thread while it counts.
 #include "harness/base/repeater.hpp"
 #include "harness/host/contention.hpp"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What the PMU holds must come through each event in a VM's life.
 //
 // Each topic sets the PMU up, goes through its transition once, and looks again. Its tests

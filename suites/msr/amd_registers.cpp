@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What is particular to AMD's registers.
 #include "suites/common.hpp"
 
@@ -70,7 +71,7 @@ PMU_TEST(AmdRegisters, HighEventBitsReadBack, authority::amd,
 }
 
 PMU_TEST(AmdRegisters, HighEventBitsSelectAnotherEvent, authority::amd,
-         "event 0x1C0 does not count instructions, native or emulated") {
+         "event 0x1C0 does not count instructions, native or KVM-executed") {
   const std::uint64_t instructions = encode(Vendor::amd, {.event = Event::instructions});
   const std::uint64_t other = instructions | bit(32);
   EXPECT_THAT(count_raw(instructions, loop()), CountedExactly());

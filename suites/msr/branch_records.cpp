@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What the LBR records, and its registers. suites/crossed has each setting with its opposite.
 #include "suites/msr/branch_records.hpp"
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Intel's last branch records, in their model-specific form.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Counters count what the guest does, no more and no less.
 #include <ranges>
 

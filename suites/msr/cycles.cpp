@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // No program fixes a count of cycles. So these compare it with another count over the same span,
 // with that of more work, and with the time stamp counter.
 #include <algorithm>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Instructions that KVM carries out for the guest never retire on the CPU, so KVM must count
 // them itself. It has since 9cd803d496e7 and, for branches, 018d70ffcfec (Linux 5.17).
 #include <algorithm>
@@ -104,13 +105,13 @@ PMU_TEST(Emulation, PortWrite, authority::transparency,
 }
 
 PMU_TEST(Emulation, ForcedNop, authority::transparency,
-         "an emulated NOP is an instruction and no branch") {
+         "a KVM-executed NOP is an instruction and no branch") {
   require_forced_emulation();
   expect_exact(Body::emulated_nop);
 }
 
 PMU_TEST(Emulation, ForcedBranch, authority::transparency,
-         "an emulated jump is an instruction and a branch") {
+         "a KVM-executed jump is an instruction and a branch") {
   require_forced_emulation();
   expect_exact(Body::emulated_branch);
 }
@@ -132,7 +133,7 @@ PMU_TEST(Emulation, ForcedRegisterAccess, authority::transparency,
 }
 
 PMU_TEST(Emulation, FaultDoesNotCount, authority::transparency,
-         "an emulated instruction that faults counts no more than a native one") {
+         "a KVM-executed instruction that faults counts no more than a native one") {
   require_forced_emulation();
   constexpr std::uint32_t absent_counter = 64;
   Program native = program();
@@ -199,14 +200,14 @@ PMU_TEST(Emulation, OverflowBesideCpuid, authority::overflow,
 }
 
 PMU_TEST(Emulation, OverflowBesideForcedNop, authority::overflow,
-         "an overflow on or beside an emulated NOP raises one PMI") {
+         "an overflow on or beside a KVM-executed NOP raises one PMI") {
   require_forced_emulation();
   expect_one_pmi(Event::instructions, Body::emulated_nop);
 }
 
 // Only one real branch lies between two emulated ones, and the host's perf cannot overflow so soon.
 PMU_TEST(Emulation, OverflowBetweenForcedBranches, authority::overflow,
-         "an overflow on or between emulated branches raises one PMI") {
+         "an overflow on or between KVM-executed branches raises one PMI") {
   require_forced_emulation();
   expect_one_pmi(Event::branches, Body::emulated_branch);
 }

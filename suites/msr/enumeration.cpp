@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What CPUID promises, against the registers that are really there.
 #include "suites/common.hpp"
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The selector bits that narrow what is counted.
 #include "suites/common.hpp"
 

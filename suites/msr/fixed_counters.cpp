@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Intel's fixed-function counters.
 #include "suites/common.hpp"
 

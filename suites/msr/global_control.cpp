@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The global control register gates each counter.
 #include "suites/common.hpp"
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The global status register flags overflows, and its companions clear and set the flags.
 #include "suites/common.hpp"
 

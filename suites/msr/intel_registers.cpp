@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What is particular to Intel's general counters and capabilities.
 #include "suites/common.hpp"
 

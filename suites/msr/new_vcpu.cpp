@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A vCPU whose PMU nothing has touched.
 //
 // In 2012, OProfile counted nothing in a guest. Written for a version 1 PMU, it never wrote the

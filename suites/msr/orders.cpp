@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Profilers enable, write and disable counters in every order, so every order is tried.
 #include "suites/common.hpp"
 

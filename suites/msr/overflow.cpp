@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // When a counter overflows, and how many PMIs that raises.
 #include <algorithm>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // PEBS's records and registers. suites/crossed has each setting with its opposite.
 #include "suites/msr/pebs.hpp"
 
@@ -164,7 +165,7 @@ PMU_TEST(Pebs, WorksAfterAnotherCounterStopped, manual,
 }
 
 PMU_TEST(Pebs, EmulatedOverflowWritesARecord, manual,
-         "an overflow on or beside an emulated branch gives one") {
+         "an overflow on or beside a KVM-executed branch gives one") {
   require_forced_emulation();
   for (const std::uint64_t events : {50UL, 51UL}) {
     EXPECT_THAT(run(prepared()
@@ -178,7 +179,7 @@ PMU_TEST(Pebs, EmulatedOverflowWritesARecord, manual,
 
 // With a record or without, the buffer is not full.
 PMU_TEST(Pebs, EmulatedOverflowRaisesNoPmi, manual,
-         "below the threshold, an overflow on or beside an emulated branch raises no PMI") {
+         "below the threshold, an overflow on or beside a KVM-executed branch raises no PMI") {
   require_forced_emulation();
   for (std::uint64_t events = 50; events < 54; ++events) {
     const auto seen = run(prepared()

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Intel's precise event-based sampling, in the formats from Ice Lake on, which KVM supports.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // How the local APIC delivers the PMI.
 #include "suites/common.hpp"
 

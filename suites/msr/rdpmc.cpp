@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The RDPMC instruction, as the CPU and as KVM's emulator run it.
 #include "suites/common.hpp"
 
@@ -94,25 +95,25 @@ PMU_TEST(Rdpmc, VmwareIndexesFault, authority::rdpmc,
 
 // AMD's CPUs check the index and the ring before they exit, so only these reach KVM's own checks.
 PMU_TEST(Rdpmc, EmulatedReadsEveryCounter, authority::rdpmc,
-         "emulated, it gives each counter's whole value") {
+         "executed by KVM, it gives each counter's whole value") {
   require_forced_emulation();
   expect_whole_values(true);
 }
 
 PMU_TEST(Rdpmc, EmulatedAbsentCounterFaults, authority::rdpmc,
-         "emulated, an index past the last counter raises #GP") {
+         "executed by KVM, an index past the last counter raises #GP") {
   require_forced_emulation();
   expect_absent_indexes_to_fault(true);
 }
 
 PMU_TEST(Rdpmc, EmulatedHighIndexBitsFault, authority::rdpmc,
-         "emulated, index bits that select no kind of counter raise #GP") {
+         "executed by KVM, index bits that select no kind of counter raise #GP") {
   require_forced_emulation();
   expect_high_bits_to_fault(true);
 }
 
 PMU_TEST(Rdpmc, EmulatedUserModeNeedsPce, authority::rdpmc,
-         "emulated in ring 3, it raises #GP unless CR4.PCE is set") {
+         "executed by KVM in ring 3, it raises #GP unless CR4.PCE is set") {
   require_forced_emulation();
   expect_cr4_to_guard_user_mode(true);
 }

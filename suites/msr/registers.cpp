@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What counters and selectors hold, on either vendor.
 #include "suites/common.hpp"
 

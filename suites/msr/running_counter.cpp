@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Writes to a counter, or to its selector, while it runs.
 //
 // Intel's manual tells software to stop a counter first, but OProfile did not, and Linux on AMD

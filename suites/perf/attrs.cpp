@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The table of attrs: each precise level, by way of sampling, by scope, by the four exclude bits.
 // Each cell must give the errno of perf/rules.hpp, and if it opens, must see what it asked for.
 #include "suites/perf/perf.hpp"

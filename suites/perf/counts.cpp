@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What a user of perf relies on: counts, samples, groups and multiplexing, on a known loop.
 #include "harness/host/contention.hpp"
 #include "suites/perf/perf.hpp"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The host's perf on a vCPU thread, while the guest runs a known workload.
 //
 // In 2020 a patch made `:u` imply exclude_guest, which would have hidden guest user space from

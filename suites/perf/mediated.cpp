@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The mediated PMU belongs to the guest while the guest runs, and to the host's perf otherwise.
 // So perf cannot watch guests, and neither side may see what the other left in the counters.
 #include <future>

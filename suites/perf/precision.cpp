@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Finding the highest precise level by trying.
 //
 // In 2017 the kernel began to refuse precise_ip without a sample period (18e7a45af91a). perf's

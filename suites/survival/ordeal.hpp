@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The survival fixture under its name and header of release 0.1.
 #pragma once
 

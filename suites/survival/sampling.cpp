@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Guests survive whatever the host samples.
 //
 // In 2012, `perf record -e cycles:p` killed every VM on the host, even with exclude_guest: a PEBS

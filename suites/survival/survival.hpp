@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Two busy guests, one bare and one running Linux, under the host's sampling.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The attr that perf makes of each event modifier.
 //
 // In 2012, `:p` cleared exclude_guest (fixed by 1342798cc13e). In 2020 a patch made `:u` set it

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What `perf record` really gets.
 #include "suites/tool/tool.hpp"
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What the lab host's init and the harness agree on.
 //
 // A boot has two halves. The first depends only on the kernel and the initramfs, and ends with the

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // PID 1 of the lab host: loads KVM, runs one command, and relays what it prints.
 #include <fcntl.h>
 #include <poll.h>

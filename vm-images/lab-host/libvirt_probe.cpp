@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "vm-images/lab-host/libvirt_probe.hpp"
 
 #include <fcntl.h>

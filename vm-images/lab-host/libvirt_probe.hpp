@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Carries what libvirt found when it probed QEMU from one lab host to the next.
 //
 // libvirt probes again unless QEMU and libvirt have the same change times as then, and the kernel

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0-or-later
 # Sourced by the scripts that build KVM's modules for a stack's kernel, from Debian's linux-source.
 # shellcheck source=ci/selftest/faults/sources.sh
 source "$(dirname "${BASH_SOURCE[0]}")/sources.sh"

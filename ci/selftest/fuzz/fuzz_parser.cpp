@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // For libFuzzer: any text is refused with its cause, or read as it would be written.
 #include "harness/base/errors.hpp"
 #include "harness/reproducer/text.hpp"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Finds the places in a C file where code can be swapped at run time. It reads the kernel's style,
 // and is no parser of C.
 #pragma once

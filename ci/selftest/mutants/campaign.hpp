@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Tries the mutants on each kind of lab host, and keeps the score in a folder.
 #pragma once
 

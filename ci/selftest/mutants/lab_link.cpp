@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "ci/selftest/mutants/lab_link.hpp"
 
 #include <algorithm>

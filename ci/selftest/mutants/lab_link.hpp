@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Boots lab hosts with the mutants' modules, and sees their trials through whatever dies.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The rules that make faults, and the source that holds many of them at once.
 #pragma once
 

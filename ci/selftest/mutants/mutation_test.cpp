@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "ci/selftest/mutants/mutation.hpp"
 
 #include "harness/testing/support.hpp"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What the campaign asks of a lab host, and what it hears back. Both ends are the same program.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The campaign's end in the lab host: it switches mutants on and off, and runs tests.
 #include <fmt/format.h>
 

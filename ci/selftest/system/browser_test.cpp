@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The HTML report, as a reader meets it in Chromium.
 #include <fmt/format.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A headless Chromium with one tab, driven as a user would, over the DevTools protocol on a pipe.
 #pragma once
 

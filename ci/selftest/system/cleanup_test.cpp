@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // However a run ends, it leaves no process and no file but its results.
 #include <fcntl.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Replaying, exploring and judging a step of a search, as a user would.
 #include "ci/selftest/system/driver.hpp"
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Guests straight on /dev/kvm, in the lab.
 #include "ci/selftest/system/driver.hpp"
 

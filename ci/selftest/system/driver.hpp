@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Runs the built programs as a user would.
 #pragma once
 
@@ -56,6 +57,21 @@ inline Words misbehaving_on(const std::string& target, const std::string& filter
 
 inline Words lab_exec(const Words& words) {
   return Words{built("vpmucheck"), "lab", "exec"} + words;
+}
+
+// What a script printed after each "== NAME", in one line.
+using Sections = std::map<std::string, std::string>;
+inline Sections sections_in(const Outcome& run) {
+  Sections sections;
+  std::string name;
+  for (const std::string& line : split(run.output, '\n')) {
+    if (line.starts_with("== ")) {
+      name = line.substr(3);
+    } else {
+      sections[name] += in_one_line(line);
+    }
+  }
+  return sections;
 }
 
 // A folder for PATH, in which `name` is a shell script.

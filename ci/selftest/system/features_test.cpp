@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The verb `features`, the table that ends a run, and the commands that reports offer.
 #include "ci/selftest/system/driver.hpp"
 #include "reports/made_up_runs.hpp"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // ci/fleet, against real sshd instances on loopback.
 #include <netinet/in.h>
 #include <sys/socket.h>

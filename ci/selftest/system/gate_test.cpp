@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A run as a gate: what was not checked never reads as passed.
 #include <fcntl.h>
 #include <nlohmann/json.hpp>

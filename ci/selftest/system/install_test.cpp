@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What `cmake --install` and `cpack` deliver. ci/try-in-a-fresh-debian goes further.
 #include "ci/selftest/system/driver.hpp"
 
@@ -38,6 +39,15 @@ TEST_F(Install, HasAManualPageWithEveryVerb) {
   EXPECT_THAT(output_of({{"zcat", prefix / "share/man/man1/vpmucheck.1.gz"}}),
               AllOf(HasSubstr(".SS bisect git"), HasSubstr("\\-\\-require"),
                     Not(HasSubstr("\\-\\-events"))));
+}
+
+TEST_F(Install, ThePackagePassesLintian) {
+  const fs::path folder = make_scratch_folder("package");
+  EXPECT_THAT(
+      invoke({"sh", "-c",
+              R"(cpack --config "$0" -B "$1" && lintian --fail-on error,warning "$1"/*.deb)",
+              built("CPackConfig.cmake"), folder}),
+      Exited(0));
 }
 
 TEST_F(Install, CompletesVerbsOptionsAndValues) {

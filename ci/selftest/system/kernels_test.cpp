@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Kernels in the forms that users have them. Only Debian's packages are real. The others are its
 // files, repacked in each distribution's layout and under its file names.
 #include "ci/selftest/system/driver.hpp"

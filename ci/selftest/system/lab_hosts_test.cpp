@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The lab host, and what only a host can do to a run.
 #include "ci/selftest/system/driver.hpp"
 #include "harness/sysroot/host_spec.hpp"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A soak or a search starts domains for hours.
 #include "ci/selftest/system/driver.hpp"
 #include "harness/guest/guest.hpp"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The ways of reaching libvirt, other than the embedded driver as whoever runs these tests.
 #include <sys/socket.h>
 #include <sys/un.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The mediated PMU as a mode of the host. Its own promises are tests of the suites.
 #include "ci/selftest/system/driver.hpp"
 

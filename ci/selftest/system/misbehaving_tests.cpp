@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Tests that misbehave on purpose, to show what the harness makes of each.
 #include <sched.h>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The control: with no KVM in the way, every test that can run must pass.
 #include "ci/selftest/system/driver.hpp"
 

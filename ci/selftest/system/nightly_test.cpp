@@ -1,40 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What a nightly run on bare metal relies on, staged in the lab.
 #include "ci/selftest/system/driver.hpp"
-#include "harness/lab/options.hpp"
 
 namespace vpmu {
 namespace {
-
-TEST(Nightly, TheDoctorNamesEachCauseWithItsRemedy) {
-  const fs::path kernel =
-      sysroot::Kernel::find(sysroot::kernel_of_stack(lab::stack_of({})), {}).image;
-  const Outcome run =
-      invoke(lab_exec({"--file", "/usr/bin/perf", "--file", kernel,
-                       source_file("ci/selftest/system/misconfigured-host"), kernel}));
-  EXPECT_THAT(run.output,
-              testing::ContainsRegex("== healthy\n[^\n]*\nNothing keeps[^\n]*\nexit status 0"));
-  for (const char* words :
-       {"cannot use /dev/kvm (Permission denied)\n  remedy: join the kvm group",
-        "warning: there is no kernel for the Linux guest", "kernel.perf_event_paranoid=0",
-        "kernel.dmesg_restrict=0", "exits cannot be traced", "the NMI watchdog holds a counter",
-        "leave guests 0 of 6 counters\n  remedy: stop perf (pid", "there is no /dev/kvm",
-        "Debian: linux-perf", "problem: KVM runs with enable_pmu=N"}) {
-    EXPECT_THAT(run.output, HasSubstr(words));
-  }
-}
-
-TEST(Nightly, TheDoctorBlamesAHypervisorThatHidesThePmu) {
-  const Outcome run = invoke(
-      lab_exec({"--append", "initcall_blacklist=init_hw_perf_events", "vpmucheck", "doctor"}));
-  EXPECT_THAT(run, Exited(1));
-  EXPECT_THAT(run.output, HasSubstr("its hypervisor hides the PMU"));
-}
-
-TEST(Nightly, ASurveyOfCountersCostsNoMoreSetUpOnMoreCpus) {
-  const Outcome run = invoke(lab_exec(
-      {"--vendor", "intel", "--cpus", "4", source_file("ci/selftest/system/survey-of-counters")}));
-  EXPECT_THAT(run.output, testing::ContainsRegex("[1-9] times on one CPU, and 0 more on four"));
-}
 
 // --noise makes `auto` take the labs on any machine.
 TEST(Nightly, BothLabsMakeOneRun) {

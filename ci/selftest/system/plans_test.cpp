@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What a run plans, and what its results say about the hosts that it ran on.
 #include "ci/selftest/system/driver.hpp"
 #include "harness/base/manifest.hpp"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What was written against release 0.1, and what was stored with it, still works. The files in
 // ci/selftest/release-0.1 are that release's own, and never change.
 #include <nlohmann/json.hpp>
@@ -75,7 +76,7 @@ TEST(Release, PathsThatTheManualNamed) {
   }
 }
 
-// Debugging and Cleanup check the others: those of `bisect verdict`, and 130. Nightly has the
+// Debugging and Cleanup check the others: those of `bisect verdict`, and 130. Doctor has the
 // doctor's.
 TEST(Release, ExitStatuses) {
   const std::string results = released("results.json");

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Bad luck and awkward places: each gets a clear message, and costs no result and no later run.
 #include <fcntl.h>
 

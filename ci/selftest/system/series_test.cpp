@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A kernel developer's day: compare, trace, debug, and add tests of one's own.
 #include "ci/selftest/system/driver.hpp"
 #include "harness/sysroot/host_spec.hpp"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // For LD_PRELOAD. It aborts vpmucheck if that changes its environment once it has had a second
 // thread. Such a change races with getenv(), and would otherwise crash only now and then.
 #include <dlfcn.h>

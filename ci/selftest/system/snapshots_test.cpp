@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A lab host that is restored from a snapshot is as good as one that was booted.
 #include "ci/selftest/system/driver.hpp"
 #include "harness/base/cache.hpp"

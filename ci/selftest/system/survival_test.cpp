@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Each kind of harm, done on purpose, is caught and named, with the attr that was in use.
 #include "ci/selftest/system/driver.hpp"
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The verb `exits`, the target `self`, and a perf with the fault of 2020.
 #include "ci/selftest/system/driver.hpp"
 

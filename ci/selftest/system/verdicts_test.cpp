@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Each way for a guest to die, and each way for GoogleTest to hide a failure or a skip.
 #include "ci/selftest/system/driver.hpp"
 

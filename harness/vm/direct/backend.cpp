@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/vm/direct/backend.hpp"
 
 #include "harness/vm/direct/direct_vm.hpp"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Starts guests straight on /dev/kvm, with no libvirt and no QEMU.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What a guest's exits reach, and where the harness waits for what comes of them.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A Vm straight on /dev/kvm, in this process. It can boot only the bare agent.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A guest's RAM. Addresses come from the guest, so each access is checked.
 #pragma once
 

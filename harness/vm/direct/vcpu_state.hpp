@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // All of a vCPU that the agent and its programs can change. They use no FPU or debug register.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A vCPU and the thread that runs it.
 #pragma once
 

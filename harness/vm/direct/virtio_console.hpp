@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // As much of a legacy virtio-pci console as the agent's driver uses (virtio 1.1, 2.6.2
 // and 4.1.4.8).
 #pragma once

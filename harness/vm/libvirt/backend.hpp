@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Starts guests as libvirt domains under QEMU.
 #pragma once
 

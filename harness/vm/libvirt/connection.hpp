@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // A connection to libvirt's QEMU driver.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // What kind of VM to start, and its domain XML.
 #pragma once
 

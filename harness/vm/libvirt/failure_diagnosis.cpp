@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The members of Domain that work out why a guest stopped answering.
 #include <libvirt/libvirt-qemu.h>
 #include <sys/wait.h>

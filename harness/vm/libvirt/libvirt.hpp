@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // Small adapters from libvirt's C API to C++.
 #pragma once
 

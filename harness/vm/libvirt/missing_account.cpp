@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // As root, libvirt's QEMU driver refuses to open unless its packaged account exists, even
 // when told to run QEMU as root. Only the system daemon's package creates that account.
 // So in this process alone, and only if the account is missing, it is another name for root.

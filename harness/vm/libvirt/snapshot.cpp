@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
 // The members of Domain that write and load snapshots. They speak to QEMU itself, because libvirt's
 // saving ends the domain, and its restoring allows one copy at a time.
 #include <libvirt/libvirt-qemu.h>

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Runs the manual's commands, as they stand there.
+#include <regex>
+
+#include "ci/selftest/system/driver.hpp"
+
+namespace vpmu {
+namespace {
+
+struct Example {
+  fs::path page;
+  std::string line;
+
+  [[nodiscard]] bool is_marked() const {
+    return line.ends_with("# never run") || line.ends_with("# no test runs this");
+  }
+};
+
+// A command is an indented line that starts with a program, or with a prompt if its output follows.
+std::vector<Example> examples() {
+  std::set<fs::path> pages{source_file("README.md")};
+  for (const auto& entry : fs::recursive_directory_iterator(source_file("docs"))) {
+    if (entry.path().extension() == ".md") pages.insert(entry);
+  }
+  const std::regex command(
+      R"( {4,}(?:\$ )?((?:(?:build/)?vpmucheck(?:-probe)?|ci/\S+|\(cd|sudo|git|chromium|mkdir|tar|scp|ssh|jq)(?: .*)?))");
+  std::vector<Example> found;
+  for (const fs::path& page : pages) {
+    std::string text = read_file(page);
+    for (std::size_t at = 0; (at = text.find("\\\n")) != std::string::npos;) text.erase(at, 2);
+    for (const std::string& line : split(text, '\n')) {
+      std::smatch match;
+      if (line.starts_with("    ") && std::regex_match(line, match, command))
+        found.push_back({page, match[1]});
+    }
+  }
+  return found;
+}
+
+// A checkout's folders, and the files of a user's that the examples name.
+fs::path make_workplace() {
+  fs::path place = make_scratch_folder("manual");
+  fs::create_directory_symlink(built(""), place / "build");
+  for (const char* folder : {"ci", "reports"})
+    fs::create_directory_symlink(source_file(folder), place / folder);
+  fs::copy(source_file("docs"), place / "docs", fs::copy_options::recursive);
+  for (const char* folder : {"last-night", "tonight", "host-a", "host-b"})
+    fs::copy(source_file("reports/published/emulated/genoa-7.3"), place / folder);
+  write_file(place / "my-tests/mine.txt", "rdmsr COUNTER0 expect 0\n");
+  write_file(place / "my-list.txt", "Own.mine\n");
+  write_file(place / "tests/run.sh", "true\n");
+  return place;
+}
+
+// A whole run takes minutes, and other tests make those. Here it is only planned, or cut to one
+// test.
+std::string shortened(std::string line) {
+  line = std::regex_replace(line, std::regex(" +# .*|^ci/build && "), "");
+  line = std::regex_replace(line, std::regex("^ci/run-suites"), "vpmucheck run");
+  line =
+      std::regex_replace(line, std::regex("^chromium"), "$& --no-sandbox --user-data-dir=profile");
+  if (line.find("vpmucheck run") != std::string::npos) return line + " --dry-run";
+  return line.find("vpmucheck bug-report") == std::string::npos
+             ? line
+             : line + " --filter GuestPerf.CountsBranches";
+}
+
+TEST(Manual, EveryCommandRunsOrSaysThatNoneDoes) {
+  const fs::path place = make_workplace();
+  // These tell of faults, of this machine or of KVM, by their exit status.
+  const std::regex may_find_a_fault("probe|doctor|bug-report|replay");
+  std::size_t ran = 0;
+  for (const Example& example : examples()) {
+    if (example.is_marked() || example.line.starts_with("ci/run-tests")) continue;
+    const Outcome run = invoke({"bash", "-c", R"(cd "$0" && PATH=$0/build:$PATH && eval "$1")",
+                                place, shortened(example.line)});
+    const bool found_a_fault =
+        (run.status == 1 || run.status == 77) && std::regex_search(example.line, may_find_a_fault);
+    EXPECT_TRUE(run.status == 0 || found_a_fault) << example.page << ": " << example.line << '\n'
+                                                  << run.output;
+    ++ran;
+  }
+  EXPECT_GT(ran, 20);
+}
+
+TEST(Manual, ACommandThatIsNotRunStillHasItsVerbAndOptions) {
+  const std::regex ours(R"(^(?:build/)?vpmucheck ((?:lab |bisect )?[a-z-]+)(.*))");
+  for (const Example& example : examples()) {
+    std::smatch match;
+    if (!example.is_marked() || !std::regex_match(example.line, match, ours)) continue;
+    const std::string help = output_of({vpmucheck(split(match.str(1), ' ') + Words{"--help"})});
+    for (const std::string& word : split(match.str(2), ' ')) {
+      if (!word.starts_with("--")) continue;
+      EXPECT_THAT(help, HasSubstr(word + ' ')) << example.page << ": " << example.line;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace vpmu
