@@ -22,9 +22,10 @@ std::string describe_verb(const CLI::App& verb, const std::string& name) {
       arguments += ' ' + option->get_name() + (option->get_expected_max() > 1 ? "..." : "");
     }
     const bool takes_value = option->get_expected_min() > 0;
+    // With spaces, a long list of choices can be broken into lines.
+    const std::string value = CLI::detail::find_and_replace(option->get_type_name(), "|", " | ");
     options += fmt::format(".TP\n\\fB{}\\fR {}\n{}{}.\n", as_roff(option->get_name()),
-                           takes_value ? as_roff(option->get_type_name()) : "",
-                           as_roff(option->get_description()),
+                           takes_value ? as_roff(value) : "", as_roff(option->get_description()),
                            option->get_required() ? " (required)" : "");
   }
   return fmt::format(".SS {} [options]{}\n{}.\n{}", name, arguments,

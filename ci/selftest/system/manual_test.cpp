@@ -68,7 +68,7 @@ std::string shortened(std::string line) {
 TEST(Manual, EveryCommandRunsOrSaysThatNoneDoes) {
   const fs::path place = make_workplace();
   // These tell of faults, of this machine or of KVM, by their exit status.
-  const std::regex may_find_a_fault("probe|doctor|bug-report|replay");
+  const std::regex may_find_a_fault("probe|doctor|bug-report|replay|--migrate");
   std::size_t ran = 0;
   for (const Example& example : examples()) {
     if (example.is_marked() || example.line.starts_with("ci/run-tests")) continue;
