@@ -116,7 +116,7 @@ Observations Guest::decode(Running running, const std::string& reply) {
 
 void Guest::reset() {
   note("# machine reset\n");
-  vm_->reset();
+  vm().reset();
   boot();
 }
 

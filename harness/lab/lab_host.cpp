@@ -150,7 +150,7 @@ class LabHost {
     } catch (const VmDied& death) {
       if (booted_) report(death);
     }
-    domain_.reset();
+    domain_ = nullptr;
     return std::nullopt;
   }
 

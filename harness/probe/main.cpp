@@ -27,7 +27,8 @@ constexpr int bad_usage = 2;
 std::chrono::duration<double> parse_timeout(const char* text) {
   char* end = nullptr;
   const double seconds = std::strtod(text, &end);
-  if (*end != '\0' || !(seconds > 0 && seconds <= 3600))
+  const bool in_range = seconds > 0 && seconds <= 3600;  // which NaN is not
+  if (*end != '\0' || !in_range)
     throw SetupError("--timeout takes a number of seconds, above 0 and up to 3600");
   return std::chrono::duration<double>(seconds);
 }

@@ -67,7 +67,7 @@ Surroundings Surroundings::gather() {
 }
 
 std::string Surroundings::place() const {
-  const std::string machine = hypervisor ? "a guest of " + hypervisor->name : "bare metal";
+  std::string machine = hypervisor ? "a guest of " + hypervisor->name : "bare metal";
   if (!in_container) return machine;
   return (hypervisor ? "a container in " : "a container on ") + machine;
 }

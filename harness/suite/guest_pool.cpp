@@ -44,7 +44,7 @@ std::unique_ptr<Guest> GuestPool::boot(const Machine& machine) {
 
 Guest& GuestPool::any_guest(const Machine& machine) {
   if (!shared_ || shared_machine_ != machine) {
-    shared_.reset();
+    shared_ = nullptr;
     shared_ = boot(machine);
     shared_machine_ = machine;
   }
@@ -88,7 +88,7 @@ Guest& GuestPool::cleared_guest(const Machine& machine) {
 
 Guest& GuestPool::fresh_guest(const Machine& machine) {
   const Tolerances& known = tolerances();
-  if (shared_ && !(shared_->is_untouched() && shared_->vm().is_reusable())) shared_.reset();
+  if (shared_ && !(shared_->is_untouched() && shared_->vm().is_reusable())) shared_ = nullptr;
   any_guest(machine).use_tolerances(known);
   return *shared_;
 }
@@ -127,7 +127,7 @@ void GuestPool::stop_guests() {
   const auto stop = [](auto& guest) {
     if (!guest) return;
     guest->vm().kill();
-    guest.reset();
+    guest = nullptr;
   };
   std::ranges::for_each(extras_, stop);
   extras_.clear();
@@ -138,7 +138,7 @@ void GuestPool::stop_guests() {
 void GuestPool::end_test(bool keep_shared_guests) {
   if (!keep_shared_guests) return stop_guests();
   extras_.clear();
-  if (shared_ && !shared_->vm().is_reusable()) shared_.reset();
+  if (shared_ && !shared_->vm().is_reusable()) shared_ = nullptr;
   if (shared_) shared_->vm().unpin_all();
   if (linux_) linux_->vm().unpin_all();
 }

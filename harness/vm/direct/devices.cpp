@@ -8,7 +8,7 @@
 namespace vpmu::direct {
 
 bool Devices::handle_exit(unsigned vcpu, kvm_run& exit, int error) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (error != 0) {
     return die(CauseOfDeath::dead_qemu, fmt::format("KVM_RUN failed: {}", std::strerror(error)));
   }
@@ -64,7 +64,7 @@ bool Devices::die(CauseOfDeath cause, const std::string& verdict) {
 }
 
 void Devices::send(std::string_view bytes) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   channel_.send(bytes);
 }
 
@@ -85,12 +85,12 @@ Devices::Arrival Devices::await(std::size_t size, Deadline deadline) {
 }
 
 bool Devices::has_call() const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return !calls_.empty();
 }
 
 std::string Devices::console() const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return console_;
 }
 
