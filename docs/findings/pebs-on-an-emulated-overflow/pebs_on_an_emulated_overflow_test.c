@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * KVM: an overflow on or beside an emulated instruction gives no PEBS record,
- * and no reload.
+ * KVM: an overflow on or beside a KVM-executed instruction gives no PEBS
+ * record, and no reload.
  *
  * Written by vpmucheck export.
  */

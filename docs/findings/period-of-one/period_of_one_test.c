@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * KVM: an overflow on the only real event between two emulated ones is lost.
+ * KVM: an overflow on the only real event between two KVM-executed ones is
+ * lost.
  *
  * Written by vpmucheck export.
  */
