@@ -46,9 +46,8 @@ class Turns {
 
 }  // namespace
 
-void read_runs(const std::vector<fs::path>& sources, const ReportOptions& options,
+void read_runs(const ResultFiles& found, const ReportOptions& options,
                const std::function<void(const Results&)>& take) {
-  const ResultFiles found = find_result_files(sources);
   for (const std::string& text : found.left_out) say("left out " + text);
   // Parsing is most of the work. A thread that frees what it parsed finds that memory warm again.
   const std::size_t threads = std::clamp(std::thread::hardware_concurrency(), 2U, 4U);
@@ -75,7 +74,7 @@ void read_runs(const std::vector<fs::path>& sources, const ReportOptions& option
 
 std::string report_on(const std::vector<fs::path>& sources, ReportWriter& writer,
                       const ReportOptions& options) {
-  read_runs(sources, options, [&](const Results& run) { writer.add(run); });
+  read_runs(find_result_files(sources), options, [&](const Results& run) { writer.add(run); });
   return writer.finish();
 }
 

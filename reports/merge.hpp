@@ -3,13 +3,13 @@
 #pragma once
 
 #include "reports/formats.hpp"
+#include "reports/result_files.hpp"
 
 namespace vpmu {
 
-// Gives `take` each run in turn. `sources` are result files, or folders that hold some at any
-// depth. It says on standard error what it leaves out. Throws a SetupError that names the first
-// file that cannot be read.
-void read_runs(const std::vector<fs::path>& sources, const ReportOptions& options,
+// Gives `take` each run in turn. It says on standard error what is left out. Throws a SetupError
+// that names the first file that cannot be read.
+void read_runs(const ResultFiles& found, const ReportOptions& options,
                const std::function<void(const Results&)>& take);
 
 std::string report_on(const std::vector<fs::path>& sources, ReportWriter& writer,

@@ -19,7 +19,10 @@ int show_migration(const std::vector<fs::path>& sources, const ReportOptions& op
   }
   std::array<Matrix, 2> sides;
   for (std::size_t side = 0; side < sides.size(); ++side) {
-    read_runs({sources[side]}, options, [&](const Results& run) { sides.at(side).add(run); });
+    ResultFiles found = find_result_files({sources[side]});
+    // A file stands for one host here, so the other hosts of its run are not missed.
+    if (!fs::is_directory(sources[side])) found.left_out.clear();
+    read_runs(found, options, [&](const Results& run) { sides.at(side).add(run); });
   }
   const MigrationCheck check = check_migration(sides[0], sides[1]);
   print(as_json ? migration_as_json(check) : to_text(check));

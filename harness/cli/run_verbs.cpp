@@ -37,6 +37,8 @@ std::optional<StoredRuns> load_baseline(const RunRequest& request) {
   }
 }
 
+constexpr const char* html_report_name = "report.html";
+
 ExitStatus run_suites(const RunRequest& request) {
   std::optional<StoredRuns> baseline = load_baseline(request);
   if (request.dry_run) {
@@ -44,6 +46,7 @@ ExitStatus run_suites(const RunRequest& request) {
     return ExitStatus::success;
   }
   const RunOutcome outcome = run_and_record(request, write_reports);
+  print("The report is " + (request.out / html_report_name).string() + '\n');
   print('\n' + report_of(runs_in(outcome.runs), *feature_text_writer()));
   if (!baseline) return outcome.status;
   const Difference difference = compare_with_baseline(*std::move(baseline), outcome.runs);
@@ -66,7 +69,7 @@ void add_dedicated_host(CLI::App& verb, RunRequest& request) {
 
 void write_reports(const fs::path& folder, const ResultsByFolder& parts) {
   const std::vector<Results> runs = runs_in(parts);
-  write_file(folder / "report.html", report_of(runs, "html"));
+  write_file(folder / html_report_name, report_of(runs, "html"));
   write_file(folder / "junit.xml", report_of(runs, "junit"));
 }
 

@@ -117,7 +117,7 @@ PMU_TEST(Emulation, ForcedBranch, authority::transparency,
 }
 
 PMU_TEST(Emulation, ForcedRegisterAccess, authority::transparency,
-         "WRMSR and RDMSR work a counter alike when the emulator runs them") {
+         "WRMSR and RDMSR work a counter alike when KVM executes them") {
   require_forced_emulation();
   const auto seen = run(program()
                             .set(first, mark_for(first))

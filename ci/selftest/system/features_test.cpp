@@ -13,13 +13,20 @@ TEST(Features, EndARunAndItsGuestCanMoveToItsTwin) {
                      Words{"--filter", "Counting.Branches", "--filter", "Migration.KeepsValues"});
   ASSERT_THAT(run, Exited(0));
   const std::string table = output_of({vpmucheck({"features", run.out})});
-  EXPECT_THAT(run.output, testing::EndsWith(table));
+  EXPECT_THAT(run.output, AllOf(HasSubstr(run.out / "report.html"), testing::EndsWith(table)));
   EXPECT_THAT(table, AllOf(HasSubstr("(emulated)"), testing::ContainsRegex("counting +works"),
                            testing::ContainsRegex("sampling +not tested")));
   const GuestPmu pmu = run.results().guests.begin()->second;
   EXPECT_EQ(pmu.at("pdcm"), 1);
   EXPECT_EQ(pmu.at("perf_capabilities") >> 8 & 0xf, pmu.at("pebs_format"));
   EXPECT_THAT(invoke(vpmucheck({"features", run.out, run.out, "--migrate"})), Exited(0));
+
+  const fs::path first = run.out / "results.json";
+  const fs::path second = run.out / "lab-intel/results.json";
+  write_file(second, read_file(first));
+  EXPECT_THAT(invoke(vpmucheck({"features", first})).output, HasSubstr("left out"));
+  EXPECT_THAT(invoke(vpmucheck({"features", first, second, "--migrate"})).output,
+              AllOf(HasSubstr("Yes"), Not(HasSubstr("left out"))));
 }
 
 TEST(Features, ExitStatuses) {

@@ -12,7 +12,7 @@ struct Example {
   std::string line;
 
   [[nodiscard]] bool is_marked() const {
-    return line.ends_with("# never run") || line.ends_with("# no test runs this");
+    return line.ends_with("# never run") || line.ends_with("# not run in CI");
   }
 };
 
