@@ -23,7 +23,9 @@ TEST(Features, EndARunAndItsGuestCanMoveToItsTwin) {
 
   const fs::path first = run.out / "results.json";
   const fs::path second = run.out / "lab-intel/results.json";
-  write_file(second, read_file(first));
+  Results other_lab = run.results();
+  other_lab.part_of_parent = true;
+  write_file(second, results_to_json(other_lab));
   EXPECT_THAT(invoke(vpmucheck({"features", first})).output, HasSubstr("left out"));
   EXPECT_THAT(invoke(vpmucheck({"features", first, second, "--migrate"})).output,
               AllOf(HasSubstr("Yes"), Not(HasSubstr("left out"))));
