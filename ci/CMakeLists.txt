@@ -58,6 +58,11 @@ foreach(topic Snapshots Survival Probe Doctor Nightly LabHosts Release Models To
   set_tests_properties(system.${topic} PROPERTIES LABELS system TIMEOUT 1800)
 endforeach()
 
+# These boot many lab hosts to try parts of the harness that seldom change.
+foreach(topic Snapshots Survival Nightly LabHosts Tools Robustness Series CleanupInTheLab Kernels)
+  set_property(TEST system.${topic} APPEND PROPERTY LABELS slow)
+endforeach()
+
 add_test(NAME long.Leaks COMMAND system-tests --gtest_filter=Leaks.*)
 # With an arena for each thread, malloc takes megabytes more as they fill, which looks like a leak.
 set_tests_properties(long.Leaks PROPERTIES LABELS long TIMEOUT 1800 ENVIRONMENT MALLOC_ARENA_MAX=1)
