@@ -52,11 +52,12 @@ fs::path make_workplace() {
   return place;
 }
 
-// A whole run takes minutes, and other tests make those. Here it is only planned, or cut to one
-// test.
+// A whole run takes minutes, which other tests spend. Here it is only planned, or cut to one test.
 std::string shortened(std::string line) {
   line = std::regex_replace(line, std::regex(" +# .*|^ci/build && "), "");
   line = std::regex_replace(line, std::regex("^ci/run-suites"), "vpmucheck run");
+  // It builds the checkout that it is called in, and the workplace is none.
+  if (line == "ci/build") return source_file(line);
   line =
       std::regex_replace(line, std::regex("^chromium"), "$& --no-sandbox --user-data-dir=profile");
   if (line.find("vpmucheck run") != std::string::npos) return line + " --dry-run";
