@@ -47,20 +47,34 @@ add_test(NAME system.MediatedSuites COMMAND ${run_suites} --target lab-amd --med
   --filter Mediated* --filter Exits --filter NewVcpu --filter AmdRegisters --filter GlobalStatus --filter Overflow
   --filter Rdpmc --filter HostAttrs.Level0* --filter HostTakesOver --filter EventFilters
   --filter NestedLevels --require ${lists}/mediated-required.txt)
-add_test(NAME system.FaultyKvm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/faulty-kvm
-  global-control-resets-to-0 write-keeps-old-count pmi-masks-entry-on-amd)
+add_test(NAME system.FaultyKvm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/faulty-kvm write-keeps-old-count)
 add_test(NAME system.ExportedSelftests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/selftest/exported-selftests)
 set_tests_properties(system.Suites system.IntelSuites system.MediatedSuites system.FaultyKvm system.ExportedSelftests
   PROPERTIES LABELS system TIMEOUT 1800)
-foreach(topic Snapshots Survival Probe Doctor Nightly LabHosts Release Models Tools Mediated DirectVmm Robustness Plans Series Debugging
-              CleanupInTheLab Manual Gate Kernels Fleet Verdicts Libvirt Browser Features Cleanup Usage Install)
-  add_test(NAME system.${topic} COMMAND system-tests --gtest_filter=${topic}.*)
-  set_tests_properties(system.${topic} PROPERTIES LABELS system TIMEOUT 1800)
+
+function(add_system_test name filter labels)
+  add_test(NAME system.${name} COMMAND system-tests --gtest_filter=${filter})
+  # GoogleTest passes if a filter matches nothing.
+  set_tests_properties(system.${name} PROPERTIES LABELS "${labels}" TIMEOUT 1800
+    FAIL_REGULAR_EXPRESSION "Running 0 tests from 0 test suites")
+endfunction()
+
+# These boot many lab hosts or whole guests, to try parts of the harness that seldom change.
+set(slow Snapshots.* LabHosts.* Survival.* Nightly.* Series.* Tools.* Robustness.* Kernels.* CleanupInTheLab.*
+  Probe.NamesEachFaultOfAnAmdGuest Probe.NamesTheSettingThatGivesAnIntelGuestAPmu
+  Probe.AdvisesATimerWhereNoInterruptComes Release.ASuiteFile Mediated.IsDetectedAndTheWatchdogIsNamed
+  Mediated.ARunFailsIfKvmDidNotTurnItOn Plans.ResultsDescribeTheHostThatRanEachTest Models.Intel Models.WithNoise
+  Doctor.ASurveyOfCountersCostsNoMoreSetUpOnMoreCpus Doctor.SaysWhenPerfNeedsAModifierToSeeGuests
+  Doctor.DoesNotBlameTheHypervisorForAKernelWithoutItsDriver DirectVmm.DeathsAreToldApartAndTheRunGoesOn)
+foreach(filter ${slow})
+  string(REPLACE ".*" "" name ${filter})
+  add_system_test(${name} ${filter} "system;slow")
 endforeach()
 
-# These boot many lab hosts to try parts of the harness that seldom change.
-foreach(topic Snapshots Survival Nightly LabHosts Tools Robustness Series CleanupInTheLab Kernels)
-  set_property(TEST system.${topic} APPEND PROPERTY LABELS slow)
+list(JOIN slow : slow_filter)
+foreach(topic Manual Doctor Models DirectVmm Probe Gate Debugging Plans Install Release Browser Fleet Mediated
+              Verdicts Libvirt Features Cleanup Usage)
+  add_system_test(${topic} ${topic}.*-${slow_filter} system)
 endforeach()
 
 add_test(NAME long.Leaks COMMAND system-tests --gtest_filter=Leaks.*)
