@@ -105,11 +105,13 @@ PMU_TEST(Pebs, ReloadOfZeroEndsTheRecords, manual,
               holds_records(1));
 }
 
+// The overflows lie apart. No manual says how soon a record follows its overflow, and one that is
+// still due is lost if the other counter's PMI makes the host reprogram both. See docs/lab.md.
 PMU_TEST(Pebs, WorksBesideOtherCounters, manual,
          "the first counter gives its records while the second counts exactly and interrupts") {
   const auto seen = run(prepared()
                             .then(sampling_on())
-                            .set_before_overflow(second, period)
+                            .set_before_overflow(second, period + period / 100)
                             .enable(second, sampling(Event::branches, Rings::user))
                             .user_loop(2 * period + period / 2)
                             .disable(second)
