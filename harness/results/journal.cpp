@@ -82,6 +82,15 @@ bool starts_a_journal(const std::string& line) {
   return event.contains("journal") && event["journal"] == journal_format;
 }
 
+std::string read_journal_file(const fs::path& file) {
+  require_file(file, "journal");
+  if (fs::file_size(file) > max_journal_bytes) {
+    throw SetupError("{} is larger than {} MiB, the limit for a journal", file.string(),
+                     max_journal_bytes >> 20);
+  }
+  return read_file(file);
+}
+
 }  // namespace
 
 Journal::Journal(const fs::path& folder, const std::optional<std::string>& started,
@@ -120,12 +129,7 @@ std::set<TestKey> JournaledRun::settled_tests() const {
 
 JournaledRun read_journal(const fs::path& folder) {
   const fs::path file = folder / journal_file_name;
-  require_file(file, "journal");
-  if (fs::file_size(file) > max_journal_bytes) {
-    throw SetupError("{} is larger than {} MiB, the limit for a journal", file.string(),
-                     max_journal_bytes >> 20);
-  }
-  std::istringstream lines(read_file(file));
+  std::istringstream lines(read_journal_file(file));
   std::string line;
   if (!std::getline(lines, line) || !starts_a_journal(line)) {
     throw SetupError("{} is not a journal of format {}", file.string(), journal_format);
@@ -141,6 +145,13 @@ JournaledRun read_journal(const fs::path& folder) {
   } catch (const std::exception& error) {
     throw SetupError("{}:{}: the journal is damaged: {}", file.string(), number, error.what());
   }
+}
+
+bool journal_names_a_host(const fs::path& folder) {
+  const fs::path file = folder / journal_file_name;
+  // A run may die between making the file and ending its first line.
+  if (!fs::exists(file) || read_journal_file(file).find('\n') == std::string::npos) return false;
+  return !read_journal(folder).results.hosts.empty();
 }
 
 JournaledRun read_unfinished_run(const fs::path& folder) {

@@ -43,6 +43,9 @@ struct JournaledRun {
 // Throws SetupError if `folder` has no journal, or a damaged one.
 JournaledRun read_journal(const fs::path& folder);
 
+// False if there is no journal, or it ends before its first host. Throws SetupError if damaged.
+bool journal_names_a_host(const fs::path& folder);
+
 // Also refuses a run that is complete.
 JournaledRun read_unfinished_run(const fs::path& folder);
 

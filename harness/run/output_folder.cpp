@@ -11,8 +11,9 @@ constexpr const char* has_not_ended = "the run was killed, or is still going";
 
 void set_aside(const fs::path& folder) {
   // A second false start must not cost the results that the first one set aside.
-  if (has_not_begun(folder)) fs::remove(folder / results_file_name);
+  const bool was_a_false_start = has_not_begun(folder);
   for (const std::string name : {results_file_name, journal_file_name}) {
+    if (was_a_false_start) fs::remove(folder / name);
     if (fs::exists(folder / name)) fs::rename(folder / name, folder / (name + previous_suffix));
   }
 }
@@ -20,10 +21,9 @@ void set_aside(const fs::path& folder) {
 }  // namespace
 
 bool has_not_begun(const fs::path& folder) {
-  if (fs::exists(folder / journal_file_name)) return false;
   try {
     const Results results = load_results(folder);
-    return results.host.target.empty() && results.tests.empty();
+    return results.host.target.empty() && results.tests.empty() && !journal_names_a_host(folder);
   } catch (const SetupError&) {
     return false;
   }

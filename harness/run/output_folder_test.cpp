@@ -25,6 +25,32 @@ TEST(OutputFolders, KeepEarlierResultsThroughManyFalseStarts) {
   EXPECT_EQ(read_file(out / "results.json.previous"), "earlier");
 }
 
+TEST(OutputFolders, KeepAnEarlierJournalOverOneThatNamesNoHost) {
+  for (const char* journal : {"", "{\"jour", "{\"journal\":1}\n{\"boot\":\"b\"}\n{\"ho"}) {
+    const fs::path out = file_holding("earlier", "journal.jsonl").parent_path();
+    const OutputFolder folder(out);
+    folder.start_afresh();
+    write_file(out / "journal.jsonl", journal);
+    folder.start_afresh();
+    EXPECT_EQ(read_file(out / "journal.jsonl.previous"), "earlier");
+    EXPECT_FALSE(fs::exists(out / "journal.jsonl"));
+  }
+}
+
+TEST(OutputFolders, HaveBegunIfEitherFileMayHoldResults) {
+  const fs::path out = make_scratch_folder("out");
+  OutputFolder(out).start_afresh();
+  for (const char* journal :
+       {"{\"journal\":1}\n{\"host\":{}}\n", "{\"journal\":2}\n", "damaged\n{\"host\":{}}\n"}) {
+    write_file(out / "journal.jsonl", journal);
+    EXPECT_FALSE(has_not_begun(out)) << journal;
+  }
+  write_file(out / "journal.jsonl", "");
+  EXPECT_TRUE(has_not_begun(out));
+  write_file(out / results_file_name, results_to_json({.host = {.target = "kvm"}}));
+  EXPECT_FALSE(has_not_begun(out));
+}
+
 TEST(OutputFolders, SetAsideOnlyAnEarlierRunsOwnIntelHalf) {
   for (const std::optional<bool> part_of_parent : {std::optional(true), {false}, {}}) {
     const fs::path out = make_scratch_folder("out");

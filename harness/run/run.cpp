@@ -33,8 +33,12 @@ struct CheckedRun {
   std::vector<Recording> recordings;
 };
 
+bool has_a_run_to_resume(const fs::path& folder) {
+  return fs::exists(folder / journal_file_name) && !has_not_begun(folder);
+}
+
 bool is_complete(const fs::path& folder) {
-  return fs::exists(folder / journal_file_name) && read_journal(folder).results.complete;
+  return has_a_run_to_resume(folder) && read_journal(folder).results.complete;
 }
 
 // Parts run in order, so a resumed run goes on with the first that is not complete.
@@ -55,7 +59,7 @@ std::vector<Recording> recordings_for(const RunRequest& request, const Plan& pla
     load_results(next->folder);  // as a crash may have damaged them
     next->progress = Recording::Progress::complete;
   }
-  if (fs::exists(next->folder / journal_file_name)) next->progress = Recording::Progress::begun;
+  if (has_a_run_to_resume(next->folder)) next->progress = Recording::Progress::begun;
   return recordings;
 }
 

@@ -62,6 +62,7 @@ RecordedOptions options_to_record(const RunRequest& request, const Plan& plan) {
 
 void take_defaults_of(const JournaledRun& earlier, RunRequest& request) {
   constexpr const char* stack_of_release_0_1 = "debian12";
+  if (earlier.results.hosts.empty()) return;
   const Fingerprint& host = earlier.results.host;
   request.lab.cpus_of_release_0_1 = host.lab_cpu.empty();
   const bool ran_in_the_lab =

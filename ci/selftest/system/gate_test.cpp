@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "ci/selftest/system/driver.hpp"
+#include "harness/results/json.hpp"
 #include "harness/results/known_issues.hpp"
 
 namespace vpmu {
@@ -60,6 +61,26 @@ TEST_F(Gate, ARunThatCannotStartSaysSoAndKeepsTheEarlierResults) {
   }
   EXPECT_EQ(load_results(out / "results.json.previous"), earlier);
   EXPECT_THAT(Finished(passing + Words{"--resume"}, out), Exited(0)) << "it has nothing to lose";
+}
+
+TEST_F(Gate, ARunKilledBeforeItsJournalNamesAHostStartsAgain) {
+  const Words two_cpus = passing + Words{"--lab-cpu", "rome", "--lab-cpu", "milan"};
+  for (const auto& [line, part] : {std::pair{passing, std::string()}, {two_cpus, "milan"}}) {
+    ASSERT_THAT(Finished(line, out), Exited(0));
+    const fs::path folder = out / part;
+    const std::string cpu = load_results(folder).host.lab_cpu;
+    const std::string journal = read_file(folder / "journal.jsonl");
+    const std::size_t host_line = journal.find("{\"host\"");
+    for (const std::size_t length : {std::size_t{0}, std::size_t{9}, host_line, host_line + 9}) {
+      SCOPED_TRACE(fmt::format("{} bytes of the journal in {}", length, folder.string()));
+      write_file(folder / results_file_name,
+                 results_to_json({.part_of_parent = !part.empty(), .part = part}));
+      write_file(folder / "journal.jsonl", journal.substr(0, length));
+      EXPECT_THAT(Finished(line + Words{"--resume"}, out), Exited(0));
+      EXPECT_EQ(load_results(folder).count(Status::pass), 1);
+      EXPECT_EQ(load_results(folder).host.lab_cpu, cpu);
+    }
+  }
 }
 
 TEST_F(Gate, ResumingTakesTheSameOptions) {

@@ -118,6 +118,14 @@ TEST(Plans, AJournalOfRelease01KeepsItsCpu) {
       HasSubstr("cannot resume: for --lab-cpu"));
 }
 
+TEST(Plans, AJournalThatNamesNoHostIsNotTakenForOneOfRelease01) {
+  const fs::path journal = file_holding("{\"journal\": 1}\n", "journal.jsonl");
+  EXPECT_THAT(
+      Finished(suites_on("lab-intel") + Words{"--dry-run", "--resume"}, journal.parent_path())
+          .output,
+      AllOf(HasSubstr("ice-lake"), Not(HasSubstr("synthetic"))));
+}
+
 TEST(Plans, AnotherRunsResultsInTheIntelFolderAreLeftAlone) {
   const Words quick = suites_on("model-amd") + Words{"--filter", "Counting.Branches"};
   const fs::path night = make_scratch_folder("night");

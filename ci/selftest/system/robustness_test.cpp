@@ -72,8 +72,9 @@ TEST(Robustness, KilledAtRandomMoments) {
     if (!fs::exists(out / results_file_name) || load_results(out).complete) continue;
 
     const Results kept = load_results(out);
-    const Results resumed = Finished(a_short_run + Words{"--resume"}, out).results();
-    EXPECT_TRUE(resumed.complete);
+    const Finished again(a_short_run + Words{"--resume"}, out);
+    const Results resumed = again.results();
+    EXPECT_TRUE(resumed.complete) << again.output;
     EXPECT_EQ(resumed.tests.size(), tests);
     EXPECT_LE(resumed.count(Status::error), 1);
     EXPECT_THAT(resumed.tests, testing::IsSupersetOf(kept.tests));
