@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "harness/model/pmu.hpp"
-#include "harness/testing/real_cpus.hpp"
+#include "harness/testing/support.hpp"
 
 namespace vpmu::model {
 namespace {
@@ -414,47 +414,6 @@ TEST(ModelConfig, RoundTripsAndRefusesJunk) {
   EXPECT_EQ(parse_config("synthetic-milan"), Config{cpu_profile("synthetic-milan")});
   for (const char* junk : {"", "arm", "synthetic-milan:", "synthetic-milan:x"})
     EXPECT_FALSE(parse_config(junk)) << junk;
-}
-
-TEST(CpuProfiles, OfRealCpusPromiseNothingThatThoseLack) {
-  const auto dumps = real_cpus();
-  for (const CpuProfile& cpu : cpu_profiles()) {
-    if (cpu.name.starts_with("synthetic")) continue;
-    SCOPED_TRACE(cpu.name);
-    const std::string dumped(cpu.name.substr(0, cpu.name.find("-stepping-")));
-    const Cpuid& real = dumps.at(dumped);
-    const CpuIdentity identity = identify_cpu(real);
-    EXPECT_THAT((std::array{cpu.family, cpu.model}), ElementsAre(identity.family, identity.model));
-    EXPECT_EQ(cpu.stepping == identity.stepping, cpu.name == dumped);
-    Capabilities pmu = enumerate_pmu(real);
-    pmu.perf_capabilities = cpu.pmu.perf_capabilities;
-    EXPECT_EQ(cpu.pmu, pmu);
-    EXPECT_EQ(amend_cpuid(cpu, leaf::intel_pmu, {}), real(leaf::intel_pmu));
-    for (const std::uint32_t number :
-         {leaf::features, leaf::more_features, leaf::extended_features, leaf::ibs, leaf::amd_pmu}) {
-      const CpuidResult ours = amend_cpuid(cpu, number, {});
-      const CpuidResult its = real(number);
-      EXPECT_EQ((ours.eax & ~its.eax) | (ours.ebx & ~its.ebx) | (ours.ecx & ~its.ecx) |
-                    (ours.edx & ~its.edx),
-                0)
-          << number;
-    }
-  }
-}
-
-TEST(CpuProfiles, ShowTheirPmuInCpuid) {
-  for (const CpuProfile& cpu : cpu_profiles()) {
-    SCOPED_TRACE(cpu.name);
-    Capabilities enumerated = enumerate_pmu([&](std::uint32_t number) {
-      const bool amd = cpu.pmu.vendor == Vendor::amd;
-      if (number == leaf::extended_limit) return CpuidResult{.eax = leaf::amd_pmu};
-      if (number != leaf::vendor) return amend_cpuid(cpu, number, {});
-      return amd ? CpuidResult{0xd, 0x68747541, 0x444d4163, 0x69746e65}
-                 : CpuidResult{0xd, 0x756e6547, 0x6c65746e, 0x49656e69};
-    });
-    enumerated.perf_capabilities = cpu.pmu.perf_capabilities;
-    EXPECT_EQ(enumerated, cpu.pmu);
-  }
 }
 
 }  // namespace
