@@ -30,6 +30,7 @@ add_dependencies(system-tests vpmucheck vpmucheck-probe misbehaving-tests setenv
   without-perf manual-example)
 target_compile_options(misbehaving-tests PRIVATE -O0)
 target_compile_options(system-tests PRIVATE -O0)
+set_target_properties(system-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 8)
 
 # The longest first. Each takes one core, so that none idles while a run ends.
 set(run_suites vpmucheck run --jobs 1)

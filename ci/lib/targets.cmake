@@ -1,7 +1,9 @@
 # Helpers for the CMakeLists.txt files.
 
-# One program, as each would pay again for GoogleTest's headers, in the compiler and in clang-tidy.
+# All unit tests are one program. In a unity build, each library's tests are one translation unit.
 add_executable(unit-tests EXCLUDE_FROM_ALL)
+set_target_properties(unit-tests PROPERTIES UNITY_BUILD_MODE GROUP)
+target_compile_options(unit-tests PRIVATE -O0)
 target_link_libraries(unit-tests PRIVATE vpmu_testing)
 add_test(NAME unit COMMAND unit-tests)
 set_tests_properties(unit PROPERTIES LABELS unit TIMEOUT 600)
@@ -29,6 +31,7 @@ function(vpmu_library folder)
   target_link_libraries(vpmu_${folder} PUBLIC vpmu_host_options ${arg_USES})
   if(tests)
     target_sources(unit-tests PRIVATE ${tests})
+    set_source_files_properties(${tests} TARGET_DIRECTORY unit-tests PROPERTIES UNITY_GROUP ${folder})
     target_link_libraries(unit-tests PRIVATE vpmu_${folder})
   endif()
 endfunction()
