@@ -78,7 +78,8 @@ Traits traits_of(const Script& script, const Capabilities& pmu) {
 }
 
 std::string symptom_of(const Mismatch& mismatch) {
-  const auto& [expected, reading] = mismatch;
+  const Expectation& expected = mismatch.expected;
+  const Reading& reading = mismatch.reading;
   if (reading.fault()) return "fault";
   if (expected.kind == Expectation::Kind::fault) return "no fault";
   if (expected.kind == Expectation::Kind::count) {

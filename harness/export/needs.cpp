@@ -54,7 +54,7 @@ void add_for_register(const Step& step, Needs& needs) {
 
 Needs needs_of(const Reproducer& reproducer) {
   Needs needs{reproducer.needs};
-  for (const auto& [step, expected, remark] : reproducer.lines()) {
+  for (const auto& [step, expected, remark, number] : reproducer.lines()) {
     if (step.forces_emulation()) needs.forced_emulation = true;
     const auto counter = counter_of(step, reproducer.vendor.value());
     if (expected.kind == Expectation::Kind::anything) continue;

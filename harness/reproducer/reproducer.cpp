@@ -35,7 +35,8 @@ std::vector<Mismatch> Script::judge(const Observations& seen) {
   std::vector<Mismatch> mismatches;
   const auto judge_line = [&](Line& line, const Reading& reading) {
     line.remark = line.expected.remark_on(reading);
-    if (!line.expected.is_met_by(reading)) mismatches.push_back({line.expected, reading});
+    if (!line.expected.is_met_by(reading))
+      mismatches.push_back({line.expected, reading, line.number});
   };
   for (const Reading& reading : seen.steps()) judge_line(lines.at(reading.position), reading);
   for (Line& line : handler) line.remark.clear();

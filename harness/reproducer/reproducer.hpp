@@ -4,6 +4,7 @@
 
 #include <array>
 #include <set>
+#include <tuple>
 #include <vector>
 
 #include "harness/pmu/shape.hpp"
@@ -15,14 +16,25 @@ struct Line {
   Step step;
   Expectation expected{};
   std::string remark{};  // what it saw when it last ran
+  unsigned number = 0;   // The line of the text that it was parsed from, or 0 if it was not parsed.
 
-  bool operator==(const Line&) const = default;
+  // Two lines are equal wherever they stand in their texts.
+  bool operator==(const Line& other) const {
+    return step == other.step && expected == other.expected && remark == other.remark;
+  }
 };
 
 // A line whose expectation was not met.
 struct Mismatch {
   Expectation expected;
   Reading reading;
+  unsigned number = 0;  // This is the Line::number of the line.
+
+  // A structured binding takes the first two members. Read `number` by its name.
+  template <std::size_t index>
+  [[nodiscard]] const auto& get() const {
+    return std::get<index>(std::tie(expected, reading));
+  }
 };
 
 // One program.
@@ -73,3 +85,9 @@ struct TestPrograms {
 };
 
 }  // namespace vpmu
+
+template <>
+struct std::tuple_size<vpmu::Mismatch> : std::integral_constant<std::size_t, 2> {};
+template <std::size_t index>
+struct std::tuple_element<index, vpmu::Mismatch>
+    : std::tuple_element<index, std::tuple<const vpmu::Expectation, const vpmu::Reading>> {};

@@ -80,6 +80,18 @@ TEST(ReproducerText, TakesAFileAsPeopleTypeIt) {
             parsed("vendor amd\nwrmsr PERF_CTR0 0xfffffffffc18\nrdmsr PERF_CTR0 expect count\n"));
 }
 
+TEST(ReproducerText, ALineAndItsMismatchKnowTheirPlaceInTheText) {
+  Script script = parsed("# heading\n\non-pmi read-lvt\nloop 1\ncount-pmis expect 1").scripts.at(0);
+  EXPECT_EQ(script.handler.at(0).number, 3);
+  EXPECT_EQ(script.lines.at(0).number, 4);
+
+  const Program program = script.program();
+  const std::vector<protocol::Observation> zeros(script.lines.size());
+  const auto mismatches = script.judge({program, compile(program, 0), {}, zeros});
+  ASSERT_EQ(mismatches.size(), 1);
+  EXPECT_EQ(mismatches[0].number, 5);
+}
+
 TEST(ReproducerText, NamesTheLineAndTheCause) {
   for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
            {"\n\njump 3", "typed:3: 'jump' is not a step"},

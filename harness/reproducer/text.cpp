@@ -107,7 +107,7 @@ class Parser {
     words.translate(
         [this](const std::string& word) { return for_this_pmu(word, pmu_, result_.needs); });
     const bool in_handler = words.take_if("on-pmi");
-    Line line{take_step(words)};
+    Line line{.step = take_step(words), .number = number_};
     if (words.take_if("expect")) line.expected = take_expectation(words, line.step);
     const Op op = line.step.op;
     if (in_handler && (op == Op::loop || op == Op::halt || op == Op::enter_user ||
