@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include <array>
+#include <map>
 #include <sstream>
 
 #include "harness/base/errors.hpp"
@@ -20,6 +21,23 @@ std::string hex_digest(std::string_view content) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   SHA256(reinterpret_cast<const unsigned char*>(content.data()), content.size(), digest.data());
   return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+struct ListedFile {
+  std::uintmax_t size = 0;
+  std::string key;
+};
+
+// The files by their paths, or nothing if the manifest is missing or cut short.
+std::optional<std::map<fs::path, ListedFile>> read_manifest(const fs::path& manifest) {
+  std::istringstream text(try_read_file(manifest).value_or(""));
+  std::map<fs::path, ListedFile> files;
+  fs::path name;
+  for (ListedFile file; text >> file.size >> file.key >> name;) files[name] = file;
+  text.clear();
+  std::string word;
+  if (text >> word && word == last_line) return files;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -49,16 +67,25 @@ void write_manifest(const fs::path& manifest, const fs::path& folder) {
 bool matches_manifest(const fs::path& manifest, const fs::path& folder) {
   std::error_code absent;
   const auto written = fs::last_write_time(manifest, absent);
-  std::istringstream text(try_read_file(manifest).value_or(""));
-  std::string key;
-  fs::path name;
-  for (std::uintmax_t size = 0; text >> size >> key >> name;) {
+  const auto files = read_manifest(manifest);
+  if (!files) return false;
+  for (const auto& [name, listed] : *files) {
     const fs::path file = folder / name;
-    if (fs::file_size(file, absent) != size) return false;
-    if (fs::last_write_time(file) >= written && content_key(read_file(file)) != key) return false;
+    if (fs::file_size(file, absent) != listed.size) return false;
+    if (fs::last_write_time(file) >= written && content_key(read_file(file)) != listed.key)
+      return false;
   }
-  text.clear();
-  return text >> key && key == last_line && fs::is_directory(folder, absent);
+  return fs::is_directory(folder, absent);
+}
+
+std::optional<fs::path> file_outside_manifest(const fs::path& manifest, const fs::path& folder) {
+  const auto files = read_manifest(manifest);
+  if (!files || !fs::is_directory(folder)) return std::nullopt;
+  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
+    if (entry.is_symlink() || !entry.is_regular_file()) continue;
+    if (!files->contains(entry.path().lexically_relative(folder))) return entry.path();
+  }
+  return std::nullopt;
 }
 
 }  // namespace vpmu

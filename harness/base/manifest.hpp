@@ -20,4 +20,7 @@ void write_manifest(const fs::path& manifest, const fs::path& folder);
 // Only a file that was written after the manifest is read again. Added files do no harm.
 bool matches_manifest(const fs::path& manifest, const fs::path& folder);
 
+// A file that was added to the folder after its manifest. A damaged manifest cannot show any.
+std::optional<fs::path> file_outside_manifest(const fs::path& manifest, const fs::path& folder);
+
 }  // namespace vpmu

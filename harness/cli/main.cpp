@@ -6,6 +6,7 @@
 #include "harness/base/progress.hpp"
 #include "harness/base/supervisor.hpp"
 #include "harness/bisect/bare_metal.hpp"
+#include "harness/cli/cache_verb.hpp"
 #include "harness/cli/manual.hpp"
 #include "harness/cli/verbs.hpp"
 #include "harness/lab/lab_host.hpp"
@@ -17,11 +18,15 @@
 namespace vpmu::cli {
 namespace {
 
-// Changing the environment is unsafe once a second thread runs, so it is all done here.
-void prepare_environment(const CLI::App& app) {
+const CLI::App& chosen_verb(const CLI::App& app) {
   const CLI::App* verb = &app;
   while (!verb->get_subcommands().empty()) verb = verb->get_subcommands().front();
-  const CLI::Option* connect = verb->get_option_no_throw("--connect");
+  return *verb;
+}
+
+// Changing the environment is unsafe once a second thread runs, so it is all done here.
+void prepare_environment(const CLI::App& app) {
+  const CLI::Option* connect = chosen_verb(app).get_option_no_throw("--connect");
   const bool has_uri = connect != nullptr && !connect->empty();
   libvirt::set_environment(has_uri ? std::optional(connect->as<std::string>()) : std::nullopt);
   ignore_googletest_sharding();
@@ -58,6 +63,7 @@ int dispatch(int argc, char** argv) {
   add_verb(app, "features", "Say what works on each CPU model", define_features);
   add_verb(app, "diff", "Show what changed between two runs", define_diff);
   add_verb(app, "exits", "Count and time the exits of running VMs", define_exits);
+  add_verb(app, "cache", "Show what the cache holds, and prune it", define_cache);
   CLI::App& lab = *app.add_subcommand("lab", "Work with the emulated lab");
   add_verb(lab, "exec", "Run a command in a lab host", define_lab_exec);
   add_verb(lab, "shell", "Open a shell in a lab host", define_lab_shell);
@@ -76,7 +82,7 @@ int dispatch(int argc, char** argv) {
     throw SetupError("{}; see --help", error.what());
   }
   prepare_environment(app);
-  return chosen();
+  return run_within_cache_limit(chosen_verb(app), chosen);
 }
 
 int report_failures(const Action& action) {

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include <array>
-#include <map>
 
 #include "harness/base/bytes.hpp"
 #include "harness/base/cache.hpp"
@@ -22,25 +21,11 @@ constexpr std::uintmax_t min_free_bytes = 2ULL << 30;
 // access says when it was last used.
 constexpr timespec seal{.tv_sec = 1'000'000'000, .tv_nsec = 0};
 
-fs::path boot_cache() { return cache_folder() / "lab-hosts"; }
+fs::path boot_cache() { return cache_folder() / lab_snapshots; }
 
-void seal_and_mark_as_used(const UniqueFd& file) {
+void put_seal_on(const UniqueFd& file) {
   const std::array<timespec, 2> times{{{.tv_sec = 0, .tv_nsec = UTIME_NOW}, seal}};
   futimens(file.get(), times.data());
-}
-
-void remove_least_used() {
-  std::multimap<time_t, std::pair<fs::path, std::uintmax_t>, std::greater<>> latest_first;
-  for (const auto& entry : fs::directory_iterator(boot_cache())) {
-    struct stat info{};
-    if (stat(entry.path().c_str(), &info) != 0) continue;
-    latest_first.emplace(info.st_atime, std::pair(entry.path(), info.st_size));
-  }
-  std::uintmax_t bytes = 0;
-  for (const auto& [used, file] : latest_first) {
-    bytes += file.second;
-    if (bytes > max_boot_cache_bytes) fs::remove(file.first);
-  }
 }
 
 std::string read_up_to(const UniqueFd& file, std::size_t size) {
@@ -57,7 +42,7 @@ std::optional<KeptFile> find_in_boot_cache(const std::string& name) {
   if (fstat(file.get(), &info) != 0 || info.st_mtime != seal.tv_sec) return std::nullopt;
   const auto size = first_in<std::uint32_t>(read_up_to(file, sizeof(std::uint32_t)));
   if (size < sizeof(size) || size > info.st_size) return std::nullopt;
-  seal_and_mark_as_used(file);
+  use_cache_entry(boot_cache() / name);
   std::string text = read_up_to(file, size - sizeof(size));
   return KeptFile{std::move(text), std::move(file)};
 }
@@ -73,11 +58,12 @@ void keep_in_boot_cache(const std::string& name, const std::string& text,
     const auto size = static_cast<std::uint32_t>(sizeof(std::uint32_t) + text.size());
     write_all(file.get(), bytes_of(size) + text);
     if (write_rest && !write_rest(file.get())) return;
-    seal_and_mark_as_used(file);
+    put_seal_on(file);
     fs::remove(boot_cache() / name);
     linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", file.get()).c_str(), AT_FDCWD,
            (boot_cache() / name).c_str(), AT_SYMLINK_FOLLOW);
-    remove_least_used();
+    use_cache_entry(boot_cache() / name);
+    note_cache_growth();
   } catch (const std::system_error&) {
     return;
   }

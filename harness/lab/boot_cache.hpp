@@ -10,9 +10,6 @@
 
 namespace vpmu::lab {
 
-// Past this, the files that were used longest ago are removed.
-inline constexpr std::uintmax_t max_boot_cache_bytes = 4ULL << 30;
-
 struct KeptFile {
   std::string text;
   UniqueFd rest;  // at the place where `write_rest` began

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fstream>
 
+#include "harness/base/cache_limit.hpp"
 #include "harness/lab/boot_cache.hpp"
 #include "harness/lab/capacity.hpp"
 #include "harness/lab/emulator.hpp"
@@ -71,23 +72,15 @@ TEST_F(BootCache, HoldsNothingThatIsUnfinishedOrChanged) {
   EXPECT_FALSE(find_in_boot_cache("changed"));
 }
 
-TEST_F(BootCache, DropsWhatWasUsedLongestAgo) {
-  const auto keep_large = [&](const char* name) {
-    keep_in_boot_cache(name, "",
-                       [](int fd) { return ftruncate(fd, max_boot_cache_bytes / 2) == 0; });
-  };
-  const auto last_used = [&](const char* name, const char* day) {
-    output_of({{"touch", "-a", "-d", day, file(name)}});
-  };
-  keep_large("first");
-  keep_large("second");
-  last_used("first", "2001-01-01");
-  last_used("second", "2002-01-01");
-  ASSERT_TRUE(find_in_boot_cache("first"));
-  keep_large("third");
-  EXPECT_TRUE(find_in_boot_cache("first"));
-  EXPECT_FALSE(find_in_boot_cache("second"));
-  EXPECT_TRUE(find_in_boot_cache("third"));
+TEST_F(BootCache, CountsTowardsTheLimitAndIsHeldOnceUsed) {
+  constexpr const char* used = "snapshot-0000000000000001";
+  constexpr const char* idle = "snapshot-0000000000000002";
+  keep_in_boot_cache("original", std::string(1 << 16, 'x'));
+  for (const char* name : {used, idle}) output_of({{"cp", "-p", file("original"), file(name)}});
+  ASSERT_TRUE(find_in_boot_cache(used));
+  prune_cache(0);
+  EXPECT_TRUE(find_in_boot_cache(used));
+  EXPECT_FALSE(find_in_boot_cache(idle));
 }
 
 }  // namespace
