@@ -12,6 +12,7 @@
 #include "harness/base/process.hpp"
 #include "harness/base/progress.hpp"
 #include "harness/base/supervisor.hpp"
+#include "harness/lab/source_tree.hpp"
 #include "harness/sysroot/debian.hpp"
 #include "vm-images/lab-emulator/lab_pmu_abi.h"
 
@@ -105,6 +106,8 @@ void build(const std::optional<fs::path>& source_tree, const fs::path& into,
   fs::remove_all(work);
 }
 
+}  // namespace
+
 std::string cache_entry_of_emulator(const std::optional<fs::path>& source_tree) {
   std::string recipe = fmt::format("{}", fmt::join(configure_line, " "));
   for (const fs::path& file : hook_files()) recipe += read_file(file);
@@ -113,12 +116,10 @@ std::string cache_entry_of_emulator(const std::optional<fs::path>& source_tree) 
     if (!version.starts_with("7.2.")) {
       throw SetupError("{} is not a source tree of QEMU 7.2", source_tree->string());
     }
-    recipe += version;
+    recipe += key_of_source_tree(*source_tree);
   }
   return "emulator-" + content_key(recipe);
 }
-
-}  // namespace
 
 fs::path emulator(const std::optional<fs::path>& source_tree,
                   const std::function<void()>& meanwhile) {

@@ -14,6 +14,9 @@ namespace vpmu::lab {
 fs::path emulator(
     const std::optional<fs::path>& source_tree, const std::function<void()>& meanwhile = [] {});
 
+// The emulator's name in the cache, which changes with anything that it is built from.
+std::string cache_entry_of_emulator(const std::optional<fs::path>& source_tree);
+
 // What emulator() would have to fetch and build, in words. This fetches nothing.
 std::optional<std::string> emulator_to_build(const std::optional<fs::path>& source_tree);
 

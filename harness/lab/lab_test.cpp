@@ -16,6 +16,33 @@ TEST(Emulator, NeedsTheSourceThatItsHooksFit) {
               HasSubstr("not a source tree of QEMU 7.2"));
 }
 
+TEST(Emulator, IsKnownByTheContentOfItsSource) {
+  const ScopedVariable cache("VPMUCHECK_CACHE", make_scratch_folder("cache"));
+  const fs::path tree = file_holding("7.2.0", "VERSION").parent_path();
+  const fs::path file = tree / "target/cpu.c";
+  write_file(file, "before");
+  const std::string first = cache_entry_of_emulator(tree);
+  const fs::path copy = make_scratch_folder("copy");
+  fs::copy(tree, copy, fs::copy_options::recursive);
+  for (const char* other : {".git/index", "results/journal.jsonl"}) write_file(copy / other, "");
+  EXPECT_EQ(cache_entry_of_emulator(copy), first);
+
+  const std::vector<std::function<void()>> edits{[&] {
+                                                   const auto time = fs::last_write_time(file);
+                                                   write_file(file, "after!");
+                                                   fs::last_write_time(file, time);
+                                                 },
+                                                 [&] { fs::rename(file, tree / "target/other.c"); },
+                                                 [&] { fs::create_symlink("other.c", file); },
+                                                 [&] { write_file(tree / "new.h", ""); }};
+  std::set seen{first};
+  for (const auto& edit : edits) {
+    edit();
+    EXPECT_TRUE(seen.insert(cache_entry_of_emulator(tree)).second);
+    EXPECT_TRUE(seen.contains(cache_entry_of_emulator(tree)));
+  }
+}
+
 TEST(LabCpus, OneThatWasNamedIsNeverReplaced) {
   for (const model::CpuProfile& row : model::cpu_profiles()) {
     const Options noisy{.cpu = std::string(row.name), .noise_seed = 1};
