@@ -211,6 +211,25 @@ TEST_F(Histories, EachStepGetsThePatchesThatItLacks) {
   EXPECT_THAT(refusal_of([&] { search(); }), HasSubstr("does not apply"));
 }
 
+TEST_F(Histories, EachMailOfASeriesIsDecodedAndAppliedWhereItIsLacking) {
+  commit_letters("fsp");
+  const auto mail = [](char from, char to) {
+    const std::string diff =
+        fmt::format("--- a/letter\n+++ b/letter\n@@ -1 +1 @@\n-{0}\n{2}+{1}\n{2}", from, to,
+                    "\\ No newline at end of file\n");
+    return "From x Mon Sep 17 00:00:00 2001\nContent-Transfer-Encoding: base64\n\n" +
+           output_of({{"base64", file_holding(diff)}});
+  };
+  history.patches = {file_holding(mail('f', 's') + mail('s', 'p'))};
+  for (const char* good : {"first", "HEAD~"}) {
+    history.good = good;
+    EXPECT_FALSE(search());
+    EXPECT_THAT(printed.back(), HasSubstr("Both ends pass"));
+  }
+  history.patches = {file_holding("<html></html>")};
+  EXPECT_THAT(refusal_of([&] { search(); }), HasSubstr("is a web page"));
+}
+
 TEST_F(Histories, WrongEndsAreRefused) {
   commit_letters("pf");
   std::swap(history.good, history.bad);

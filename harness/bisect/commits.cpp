@@ -5,11 +5,14 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "harness/base/errors.hpp"
 #include "harness/base/files.hpp"
+#include "harness/base/supervisor.hpp"
 #include "harness/bisect/bisect_state.hpp"
 #include "harness/kbuild/git.hpp"
+#include "harness/kbuild/patches.hpp"
 
 namespace vpmu::bisect {
 namespace {
@@ -42,10 +45,17 @@ class BisectClone {
     return {commit, folders_};
   }
 
-  // Returns whether the checkout now has it. The next checkout takes it out again.
-  [[nodiscard]] bool apply(const fs::path& patch) const {
-    return git_.attempt({"apply", "--index", patch}).status == 0 ||
-           git_.attempt({"apply", "--reverse", "--check", patch}).status == 0;
+  // Applies those that the checkout lacks, and returns the title of one that does not apply. The
+  // next checkout takes them out again.
+  [[nodiscard]] std::optional<std::string> apply(std::span<const kbuild::Patch> patches) const {
+    while (!patches.empty()) {
+      const Outcome outcome =
+          git_.attempt({"apply", "--index", "--whitespace=nowarn", patches.front().diff});
+      const std::size_t done = outcome.status == 0 ? 1 : already_applied(patches);
+      if (done == 0) return patches.front().title;
+      patches = patches.subspan(done);
+    }
+    return std::nullopt;
   }
 
   [[nodiscard]] std::string next() const { return git_.commit_named("BISECT_HEAD"); }
@@ -78,6 +88,19 @@ class BisectClone {
   }
 
  private:
+  // How many of the first patches the checkout has. If a later one rewrites the lines of the first,
+  // they can only be recognised together.
+  [[nodiscard]] std::size_t already_applied(std::span<const kbuild::Patch> patches) const {
+    const fs::path together = make_scratch_folder("patches") / "diff";
+    std::string diffs;
+    for (std::size_t count = 1; count <= patches.size(); ++count) {
+      diffs += read_file(patches[count - 1].diff);
+      write_file(together, diffs);
+      if (git_.attempt({"apply", "--reverse", "--check", together}).status == 0) return count;
+    }
+    return 0;
+  }
+
   [[nodiscard]] Words list_suspects(const char* order, const Words& pathspecs) const {
     Words words{"rev-list", order, "refs/bisect/bad", "--not", "--glob=refs/bisect/good-*", "--"};
     words.insert(words.end(), pathspecs.begin(), pathspecs.end());
@@ -130,6 +153,7 @@ bool search_history(const History& history, const std::string& question,
   if (users.attempt({"merge-base", "--is-ancestor", bad, good}).status == 0) {
     throw SetupError("--good must be the older commit, but {} holds {}", history.good, history.bad);
   }
+  const std::vector<kbuild::Patch> patches = kbuild::read_patches(history.patches);
   const UniqueFd lock = claim_folder(history.out);
   BisectState state(history.out / bisect_state_file_name,
                     fmt::format("{}..{} {}", good, bad, question));
@@ -141,10 +165,7 @@ bool search_history(const History& history, const std::string& question,
 
   const auto try_commit = [&](const std::string& commit, unsigned runs) {
     const Checkout checkout = clone.check_out(commit);
-    for (const fs::path& patch : history.patches) {
-      if (!clone.apply(kbuild::copy_of_patch(patch)))
-        return Trial{.detail = patch.string() + " does not apply"};
-    }
+    if (const auto title = clone.apply(patches)) return Trial{.detail = *title + " does not apply"};
     return tester(checkout, runs);
   };
   Search search(

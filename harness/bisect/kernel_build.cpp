@@ -2,7 +2,7 @@
 #include "harness/bisect/kernel_build.hpp"
 
 #include "harness/base/manifest.hpp"
-#include "harness/kbuild/git.hpp"
+#include "harness/kbuild/patches.hpp"
 
 namespace vpmu::bisect {
 
@@ -12,7 +12,7 @@ std::string question_for(const BisectRequest& bisection, const kbuild::Recipe& r
   std::string settings =
       to_text(bisection) + read_file(libexec("minimal.config")) + recipe.users_lines + '\n';
   for (const std::string& variable : recipe.variables) settings += variable + '\n';
-  for (const fs::path& patch : patches) settings += read_file(kbuild::copy_of_patch(patch));
+  for (const fs::path& patch : patches) settings += kbuild::identity_of_patches(patch);
   return bisection.test + ' ' + content_key(settings);
 }
 

@@ -21,13 +21,11 @@ std::string path_in_repository(const Git& git, const char* name) {
 
 }  // namespace
 
-Workshop::Workshop(const Series& series, kbuild::Recipe recipe)
-    : recipe_(std::move(recipe)),
-      recipe_key_(recipe_.configuration() + fmt::format("{}", fmt::join(recipe_.variables, "\n"))) {
-  for (const fs::path& patch : series.patches) require_file(patch, "patch");
+Workshop::Workshop(const Series& series, kbuild::Recipe recipe) : recipe_(std::move(recipe)) {
+  const std::vector<kbuild::Patch> patches = kbuild::read_patches(series.patches);
   series.tree ? take_users_tree(*series.tree, series.base)
               : take_debians_source(series.debian_version.value());
-  apply(series.patches);
+  apply(patches);
 }
 
 void Workshop::open(const std::string& source) {
@@ -38,6 +36,7 @@ void Workshop::open(const std::string& source) {
                      folder.string());
   }
   lock_ = lock_in_cache(name);
+  work_folder_in_cache(name);
   folders_ = {folder / "linux", folder / "build"};
   fs::create_directories(folders_.source);
   fs::remove(folders_.source / ".git/index.lock");  // a killed git leaves it
@@ -64,6 +63,8 @@ void Workshop::take_users_tree(const fs::path& tree, const std::string& base) {
   const Git aside(
       top, {"GIT_INDEX_FILE=" + index.string(), "GIT_OBJECT_DIRECTORY=" + objects.string(),
             "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=core.splitIndex", "GIT_CONFIG_VALUE_0=false"});
+  // This finds edits to files that are marked assume-unchanged. It fails if it finds any edit.
+  std::ignore = aside.attempt({"update-index", "--really-refresh"});
   aside({"add", "--all"});
   series_tree_ = last_lines(aside({"write-tree"}), 1);
 }
@@ -90,26 +91,23 @@ void Workshop::take_debians_source(const std::string& version) {
   series_tree_ = base_tree_ = git_({"rev-parse", "debian"});
 }
 
-void Workshop::apply(const std::vector<fs::path>& patches) {
+void Workshop::apply(const std::vector<kbuild::Patch>& patches) {
   if (patches.empty()) return;
   const Git aside(folders_.source,
                   {"GIT_INDEX_FILE=" + (make_scratch_folder("index") / "index").string()});
   aside({"read-tree", series_tree_});
   const std::string before = series_tree_;
-  for (const fs::path& patch : patches) {
-    // A cover letter is empty.
-    const Outcome outcome = aside.attempt({"apply", "--cached", "--allow-empty",
-                                           "--whitespace=nowarn", kbuild::copy_of_patch(patch)});
+  for (const kbuild::Patch& patch : patches) {
+    const Outcome outcome = aside.attempt({"apply", "--cached", "--whitespace=nowarn", patch.diff});
     if (outcome.status != 0)
-      throw SetupError("{} does not apply: {}", patch.string(), last_lines(outcome.output, 2));
-    const std::string tree = aside({"write-tree"});
-    if (std::exchange(series_tree_, tree) == tree) say(patch.string() + " holds no change");
+      throw SetupError("{} does not apply: {}", patch.title, last_lines(outcome.output, 2));
   }
+  series_tree_ = aside({"write-tree"});
   if (series_tree_ == before) throw SetupError("the patches change nothing");
 }
 
 fs::path Workshop::build_base(const fs::path& log) {
-  return cached("built-kernel-" + content_key(base_tree_ + recipe_key_),
+  return cached("built-kernel-" + content_key(base_tree_ + recipe_.key()),
                 [&](const fs::path& into) { build(base_tree_, "the base", into, log); });
 }
 
@@ -120,8 +118,11 @@ void Workshop::build_series(const fs::path& into, const fs::path& log) {
 void Workshop::build(const std::string& tree, const std::string& name, const fs::path& into,
                      const fs::path& log) {
   git_({"read-tree", "--reset", "-u", tree});
-  if (const auto failure = kbuild::build(recipe_, folders_, name, log))
-    throw SetupError("{} gives no kernel: {}", name, *failure);
+  git_(
+      {"clean", "--quiet", "-ffdx"});  // an interrupted checkout may have left another tree's files
+  const auto failure = kbuild::build(recipe_, folders_, name, log);
+  note_cache_growth();
+  if (failure) throw SetupError("{} gives no kernel: {}", name, *failure);
   const sysroot::Kernel kernel =
       sysroot::Kernel::find(folders_.objects, {}, {"kvm_amd", "kvm_intel"});
   write_file(into / "vmlinuz", read_file(kernel.image));

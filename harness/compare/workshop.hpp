@@ -5,6 +5,7 @@
 
 #include "harness/kbuild/build.hpp"
 #include "harness/kbuild/git.hpp"
+#include "harness/kbuild/patches.hpp"
 
 namespace vpmu::compare {
 
@@ -19,6 +20,7 @@ struct Series {
 // Other runs on the same source wait while this object lives. It only reads the user's repository.
 class Workshop {
  public:
+  // Throws SetupError for a bad base or patch. It writes only to the cache.
   Workshop(const Series& series, kbuild::Recipe recipe);
 
   [[nodiscard]] const std::string& base_title() const { return base_title_; }
@@ -31,12 +33,11 @@ class Workshop {
   void open(const std::string& source);
   void take_users_tree(const fs::path& tree, const std::string& base);
   void take_debians_source(const std::string& version);
-  void apply(const std::vector<fs::path>& patches);
+  void apply(const std::vector<kbuild::Patch>& patches);
   void build(const std::string& tree, const std::string& name, const fs::path& into,
              const fs::path& log);
 
   kbuild::Recipe recipe_;
-  std::string recipe_key_;
   UniqueFd lock_;
   kbuild::Folders folders_;
   kbuild::Git git_{""};

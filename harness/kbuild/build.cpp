@@ -7,10 +7,12 @@
 #include <map>
 
 #include "harness/base/errors.hpp"
+#include "harness/base/manifest.hpp"
 #include "harness/base/process.hpp"
 #include "harness/base/progress.hpp"
 #include "harness/base/text.hpp"
 #include "harness/host/facts.hpp"
+#include "harness/kbuild/toolchain.hpp"
 
 namespace vpmu::kbuild {
 namespace {
@@ -36,17 +38,31 @@ Outcome make(const Recipe& recipe, const Folders& folders, const std::vector<std
       "KCONFIG_ALLCONFIG=" + (folders.objects / "wanted.config").string(), "ARCH=x86_64",
       // By default these change with each commit or link, which forces files to be compiled again.
       "LOCALVERSION=", "KBUILD_BUILD_TIMESTAMP=1970-01-01", "KBUILD_BUILD_VERSION=1"};
-  const bool chooses_llvm = std::ranges::any_of(
-      recipe.variables, [](const std::string& word) { return word.starts_with("LLVM="); });
-  if (find_program("ccache") && !chooses_llvm) {
+  const Toolchain toolchain(recipe.variables);
+  if (find_program("ccache") && !toolchain.is_llvm()) {
     // The base folder lets builds in other places share their objects.
-    line.insert(line.end(),
-                {"CC=ccache gcc", "CCACHE_BASEDIR=" + folders.source.parent_path().string()});
+    line.insert(line.end(), {"CC=ccache " + toolchain.compiler(),
+                             "CCACHE_BASEDIR=" + folders.source.parent_path().string()});
   }
   line.insert(line.end(), recipe.variables.begin(), recipe.variables.end());
   line.insert(line.end(), goals.begin(), goals.end());
   return run_command({line, folders.source, 6h,
                       [&](std::string_view text) { progress.update(last_lines(text, 1)); }});
+}
+
+// make does not notice every change of its tools, and never deletes a module that it no longer
+// builds. It links the modules and the image again in a moment.
+void remove_stale_products(const Recipe& recipe, const fs::path& objects) {
+  const fs::path record = objects / "toolchain";
+  const std::string tools = Toolchain(recipe.variables).identity();
+  if (try_read_file(record).value_or(tools) != tools) fs::remove_all(objects);
+  write_file(record, tools);
+
+  std::vector products{objects / "arch/x86/boot/bzImage"};
+  for (const auto& file : fs::recursive_directory_iterator(objects)) {
+    if (file.path().extension() == ".ko") products.push_back(file);
+  }
+  for (const fs::path& file : products) fs::remove(file);
 }
 
 }  // namespace
@@ -56,6 +72,12 @@ std::string Recipe::configuration() const {
   if (for_every_area) text += read_file(libexec("every-area.config"));
   if (kvm_as_modules) text += read_file(libexec("modules.config"));
   return text + users_lines + '\n';
+}
+
+std::string Recipe::key() const {
+  return content_key(fmt::format("{}\n{}\n{}\n{}", configuration(), fmt::join(variables, "\n"),
+                                 fmt::join(kbuild_environment(), "\n"),
+                                 Toolchain(variables).identity()));
 }
 
 std::string read_fragments(const std::vector<fs::path>& files) {
@@ -88,6 +110,7 @@ std::vector<std::string> lines_lost(const std::string& wanted, const std::string
 std::optional<std::string> build(const Recipe& recipe, const Folders& folders,
                                  const std::string& name, const fs::path& log) {
   Progress progress("building " + name);
+  remove_stale_products(recipe, folders.objects);
   write_file(folders.objects / "wanted.config", recipe.configuration());
   Outcome outcome = make(recipe, folders, {"allnoconfig"}, progress);
   if (outcome.status == 0) {

@@ -14,6 +14,9 @@ struct Recipe {
 
   // What `make allnoconfig` starts from.
   [[nodiscard]] std::string configuration() const;
+
+  // Changes with anything but the source that decides what is built, also with the compiler.
+  [[nodiscard]] std::string key() const;
 };
 
 // For Recipe::users_lines. Throws SetupError for a line that Kconfig would ignore.
@@ -28,6 +31,7 @@ struct Folders {
 };
 
 // Returns why there is no kernel, if there is none. Then `log` holds what make printed.
+// Afterwards `objects` holds no image or module but those of this build.
 std::optional<std::string> build(const Recipe& recipe, const Folders& folders,
                                  const std::string& name, const fs::path& log);
 

@@ -2,17 +2,17 @@
 #include "harness/kbuild/git.hpp"
 
 #include "harness/base/errors.hpp"
-#include "harness/base/supervisor.hpp"
 #include "harness/base/text.hpp"
 
 namespace vpmu::kbuild {
 
-Outcome Git::attempt(const Words& words) const {
+Outcome Git::attempt(const Words& words, const fs::path& input) const {
   // Under a hook or `git bisect run`, these variables would point git at the user's repository.
   Words line{"env", "-uGIT_DIR", "-uGIT_WORK_TREE", "-uGIT_INDEX_FILE", "LC_ALL=C"};
   line.insert(line.end(), environment_.begin(), environment_.end());
   line.insert(line.end(), {"git", "-C", folder_, "-c", "core.hooksPath=/dev/null"});
   line.insert(line.end(), words.begin(), words.end());
+  if (!input.empty()) line.insert(line.begin(), {"sh", "-c", R"(exec "$@" <"$0")", input});
   return run_command({line, {}, 30min});
 }
 
@@ -37,16 +37,6 @@ std::string Git::commit_named(const std::string& revision) const {
 std::string Git::title_of(const std::string& commit) const {
   return without_controls(
       last_lines((*this)({"log", "-1", "--abbrev=12", "--format=%h (\"%s\")", commit}), 1));
-}
-
-fs::path copy_of_patch(const fs::path& file) {
-  constexpr std::uintmax_t max_patch_bytes = 64 << 20;
-  std::string text = read_typed_file(file, "patch", max_patch_bytes);
-  std::erase(text, '\r');
-  if (!text.ends_with('\n')) text += '\n';
-  fs::path copy = make_scratch_folder("patch") / file.filename();
-  write_file(copy, text);
-  return copy;
 }
 
 }  // namespace vpmu::kbuild

@@ -14,7 +14,8 @@ class Git {
   explicit Git(fs::path folder, Words environment = {})
       : folder_(std::move(folder)), environment_(std::move(environment)) {}
 
-  [[nodiscard]] Outcome attempt(const Words& words) const;
+  // git reads the file `input` as its standard input, if one is given.
+  [[nodiscard]] Outcome attempt(const Words& words, const fs::path& input = {}) const;
   // Returns the output without its last newline. Throws SetupError if git fails.
   std::string operator()(const Words& words) const;
 
@@ -26,8 +27,5 @@ class Git {
   fs::path folder_;
   Words environment_;
 };
-
-// A copy of a patch that git will take, even if a mail program has saved it with CRLF.
-fs::path copy_of_patch(const fs::path& file);
 
 }  // namespace vpmu::kbuild

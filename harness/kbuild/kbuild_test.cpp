@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/base/process.hpp"
 #include "harness/kbuild/build.hpp"
+#include "harness/kbuild/patches.hpp"
+#include "harness/kbuild/toolchain.hpp"
 #include "harness/testing/support.hpp"
 
 namespace vpmu::kbuild {
@@ -41,6 +44,40 @@ TEST_F(Builds, TakeVariablesAndMakeModulesIfThereAreAny) {
   EXPECT_EQ(build({.variables = {"EXTRA=one"}}, folders, "", log), std::nullopt);
   EXPECT_EQ(build({.kvm_as_modules = true}, folders, "", log), std::nullopt);
   EXPECT_EQ(read_file(folders.objects / "made"), "bzImage one\nbzImage\nmodules\n");
+}
+
+TEST_F(Builds, LeaveNoModuleOrImageOfAnEarlierBuild) {
+  const std::array stale{"arch/x86/kvm/kvm-amd.ko", "arch/x86/boot/bzImage"};
+  for (const char* file : stale) write_file(folders.objects / file, "");
+  write_file(folders.objects / "arch/x86/kvm/pmu.o", "");
+  EXPECT_EQ(build({}, folders, "", log), std::nullopt);
+  for (const char* file : stale) EXPECT_FALSE(fs::exists(folders.objects / file)) << file;
+  EXPECT_TRUE(fs::exists(folders.objects / "arch/x86/kvm/pmu.o"));
+}
+
+TEST_F(Builds, StartAnewWithOtherTools) {
+  for (const char* linker : {"LD=true", "LD=false", "LD=false"})
+    EXPECT_EQ(build({.variables = {linker}}, folders, "", log), std::nullopt);
+  EXPECT_EQ(read_file(folders.objects / "made"), "bzImage\nbzImage\n");
+}
+
+TEST(Toolchains, HaveTheCompilerThatTheMakefileChooses) {
+  EXPECT_EQ(Toolchain({"CROSS_COMPILE=x86_64-linux-"}).compiler(), "x86_64-linux-gcc");
+  EXPECT_EQ(Toolchain({"LLVM=-19"}).compiler(), "clang-19");
+  EXPECT_EQ(Toolchain({"LLVM=/opt/bin/"}).compiler(), "/opt/bin/clang");
+  const ScopedVariable llvm("LLVM", "1");
+  EXPECT_EQ(Toolchain({"V=1"}).compiler(), "clang");
+  EXPECT_EQ(Toolchain({"LLVM="}).compiler(), "gcc");
+  EXPECT_EQ(Toolchain({"CC=gcc-14"}).compiler(), "gcc-14");
+}
+
+TEST(Patches, KeepTheIdentityThatStoredSearchesKnow) {
+  const std::string diff = "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-1\n+2\n";
+  EXPECT_EQ(identity_of_patches(file_holding("Subject: a\r\n\r\n" + diff)),
+            "Subject: a\n\n" + diff);
+  const std::string encoded =
+      "Content-Transfer-Encoding: base64\n\n" + output_of({{"base64", file_holding(diff)}});
+  EXPECT_EQ(identity_of_patches(file_holding(encoded)), encoded + diff);
 }
 
 TEST_F(Builds, SayWhyThereIsNoKernel) {
