@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "harness/base/cache_limit.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/host/qemu.hpp"
 #include "harness/sysroot/apt.hpp"
@@ -51,6 +52,7 @@ void check_files(const Options& options) {
   if (appended.size() > max_appended_bytes) {
     throw SetupError("--append takes up to {} bytes in all", max_appended_bytes);
   }
+  cache_limit();  // a wrong one is better refused now than at the end of the run
   if (options.qemu) host::Qemu::inspect(options.qemu);
   std::map<std::string, fs::path> modules;
   for (const fs::path& file : options.modules) {
@@ -75,17 +77,20 @@ std::string stack_of(const Options& options) {
   if (!options.kernel && !options.modules.empty()) {
     const auto built_for = parse_version(sysroot::Module::read(options.modules.front()).release);
     for (const sysroot::Stack& stack : sysroot::stacks()) {
-      if (built_for && built_for == parse_version(stack.kernel)) return std::string(stack.name);
+      if (built_for && built_for == parse_version(stack.kernel))
+        return sysroot::stack_or_newer(stack.name);
     }
   }
-  return std::string(sysroot::stacks().front().name);
+  return sysroot::stack_or_newer(sysroot::stacks().front().name);
 }
 
 sysroot::HostSpec host_spec_for(const Options& options, Vendor vendor) {
   if (const auto needed = vendor_of_modules(options); needed && needed != vendor) {
     throw SetupError("{} cannot be loaded in lab-{}", kvm_module(*needed), name_of(vendor));
   }
-  sysroot::HostSpec spec{.stack = stack_of(options),
+  const sysroot::Stack& stack = sysroot::stack(stack_of(options));
+  sysroot::HostSpec spec{.stack = sysroot::without_or_newer(stack.name),
+                         .allows_newer = stack.allows_newer(),
                          .kernel = options.kernel,
                          .modules = options.modules,
                          .qemu = options.qemu,

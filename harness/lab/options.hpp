@@ -31,8 +31,9 @@ void check_files(const Options& options);
 // The only vendor that the options suit, if they name a CPU, or replace kvm-amd or kvm-intel.
 std::optional<Vendor> required_vendor(const Options& options);
 
-// The user's, or the one whose kernel their modules are for, or the first in the table.
-// A machine that cannot fetch from Debian uses its own parts.
+// The user's, or the one whose kernel their modules are for, or the first in the table. A stack
+// that the user did not name allows newer versions. A machine that cannot fetch from Debian uses
+// its own parts.
 std::string stack_of(const Options& options);
 
 // These two throw SetupError if the options need the other vendor. `pebs_overshoots` replaces

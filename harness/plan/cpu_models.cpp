@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "harness/base/cache.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/sysroot/userland.hpp"
 #include "harness/vm/libvirt/connection.hpp"
@@ -16,7 +15,7 @@ namespace {
 std::vector<std::string> named_cpu_models(const RunRequest& request, Target target) {
   if (!is_lab(target)) return libvirt::Connection::open(request.connect)->cpu_models();
   const sysroot::Stack& stack = sysroot::stack(lab::stack_of(request.lab));
-  const bool is_here = stack.is_local() || is_cached(sysroot::Userland::cache_entry_of(stack));
+  const bool is_here = sysroot::Userland::is_fetched(stack);
   // A dry run fetches nothing, so until the stack is here it takes the names on trust.
   return request.dry_run && !is_here ? request.cpu_models : sysroot::Userland(stack).cpu_models();
 }

@@ -7,7 +7,8 @@
 
 #include "harness/base/text.hpp"
 #include "harness/lab/emulator.hpp"
-#include "harness/sysroot/stacks.hpp"
+#include "harness/sysroot/kernel_versions.hpp"
+#include "harness/sysroot/userland.hpp"
 
 namespace vpmu {
 namespace {
@@ -19,12 +20,16 @@ std::string part_in_words(const auto& users, std::string_view of_stack) {
 }
 
 std::string software_in_words(const sysroot::HostSpec& spec) {
-  const sysroot::Stack& stack = sysroot::stack(spec.stack);
+  const sysroot::Stack& stack = sysroot::stack(spec.stack_option());
+  const sysroot::ProgramVersions versions = sysroot::Userland::versions_of(stack);
+  std::string kernel(stack.kernel);
+  if (stack.allows_newer())
+    kernel = sysroot::fetched_kernel_version(sysroot::kernel_of_stack(stack.name)).value_or(kernel);
   std::string text = fmt::format(
-      "stack {}: Linux {}, QEMU {}, libvirt {}, perf {}, guest Linux {}", stack.name,
-      part_in_words(spec.kernel, stack.kernel), part_in_words(spec.qemu, stack.qemu.version),
-      part_in_words(std::optional<fs::path>(), stack.libvirt.version),
-      part_in_words(spec.perf, stack.perf.version), part_in_words(spec.guest_kernel, stack.kernel));
+      "stack {}: Linux {}, QEMU {}, libvirt {}, perf {}, guest Linux {}", spec.stack,
+      part_in_words(spec.kernel, kernel), part_in_words(spec.qemu, versions.qemu),
+      part_in_words(std::optional<fs::path>(), versions.libvirt),
+      part_in_words(spec.perf, versions.perf), part_in_words(spec.guest_kernel, kernel));
   for (const fs::path& module : spec.modules) text += ", module " + module.string();
   return text;
 }

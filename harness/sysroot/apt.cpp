@@ -27,6 +27,17 @@ std::optional<std::string> users_mirror() {
   return mirror != nullptr && mirror[0] != '\0' ? std::optional<std::string>(mirror) : std::nullopt;
 }
 
+std::string archive_keyring() {
+  const char* keyring = std::getenv(keyring_variable);
+  if (keyring == nullptr || keyring[0] == '\0')
+    return "/usr/share/keyrings/debian-archive-keyring.gpg";
+  const fs::path file = fs::absolute(keyring);
+  require_file(file, "keyring");
+  if (!is_plain_path(file))
+    throw SetupError("set {} to a path without spaces or the like", keyring_variable);
+  return file;
+}
+
 std::string sources_for(const std::string& release) {
   if (const auto mirror = users_mirror()) return sources_on_mirror(*mirror, release);
   const auto codename = codename_of_this_debian();
@@ -58,9 +69,8 @@ std::string sources_on_same_mirrors(std::string_view index_targets, const std::s
   };
   const auto source = [&](std::string_view type, const std::string& mirror,
                           std::string_view suffix) {
-    return fmt::format(
-        "{} [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] {} {}{} main\n", type,
-        mirror, release, suffix);
+    return fmt::format("{} [signed-by={}] {} {}{} main\n", type, archive_keyring(), mirror, release,
+                       suffix);
   };
   // A third party may name its suite after the release too, but has no -updates suite.
   const auto main = mirror_of("-updates") ? mirror_of("-updates") : mirror_of("");
@@ -78,7 +88,7 @@ std::string sources_on_mirror(const std::string& mirror, const std::string& rele
 }
 
 Apt::Apt(const std::string& release)
-    : root_(cache_folder() / ("apt-" + release)), lock_(lock_in_cache("apt")) {
+    : lock_(lock_in_cache("apt")), root_(work_folder_in_cache("apt-" + release)) {
   static std::set<fs::path> updated;  // guarded by the lock
   if (updated.contains(root_)) return;
   const std::string sources = sources_for(release);
@@ -102,7 +112,11 @@ Acquire::Retries "3";
 Dir::Cache::pkgcache "pkgcache.bin";
 )");
   // One suite may be out of reach. That matters only if a package cannot be had later.
-  run_command(command("apt-get", {"update"}));
+  const Outcome update = run_command(command("apt-get", {"update", "--error-on=any"}));
+  if (update.status != 0) {
+    say(fmt::format("some package lists of Debian {} are missing or out of date: {}", release,
+                    last_lines(update.output, 1)));
+  }
   updated.insert(root_);
 }
 

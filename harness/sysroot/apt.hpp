@@ -12,7 +12,10 @@ namespace vpmu::sysroot {
 // Names a mirror of Debian, on a machine that has apt and does not run Debian.
 inline constexpr const char* mirror_variable = "VPMUCHECK_DEBIAN_MIRROR";
 
-// Whether this machine runs Debian, or that variable is set.
+// Names the keyring to check a mirror with, in place of Debian's, if the mirror signs for itself.
+inline constexpr const char* keyring_variable = "VPMUCHECK_DEBIAN_KEYRING";
+
+// Whether this machine runs Debian, or a mirror is named.
 bool can_fetch_from_debian();
 
 // apt's sources for `release`, its backports and its security updates, on the mirrors in
@@ -45,8 +48,8 @@ class Apt {
   [[nodiscard]] Command command(const std::string& tool, const Words& arguments,
                                 const fs::path& directory = {}) const;
 
-  fs::path root_;
   UniqueFd lock_;
+  fs::path root_;
 };
 
 }  // namespace vpmu::sysroot

@@ -85,12 +85,6 @@ std::set<fs::path> fetch_with_its_parts(const std::string& package) {
   return entries_of(folder, fs::file_type::regular);
 }
 
-DebianKernel offered_kernel(const std::string& version) {
-  const auto kernel = choose_kernel(debian_kernels(), version);
-  if (!kernel) throw SetupError("Debian offers no Linux {}; see 'vpmucheck lab kernels'", version);
-  return *kernel;
-}
-
 }  // namespace
 
 fs::path fetch_package(const std::string& package) {
@@ -151,22 +145,33 @@ std::vector<DebianKernel> debian_kernels() {
 
 std::optional<DebianKernel> choose_kernel(const std::vector<DebianKernel>& kernels,
                                           std::string_view version) {
+  const std::string wanted = without_or_newer(version);
   std::optional<DebianKernel> newest;
   for (const DebianKernel& kernel : kernels) {
-    if (is_within(kernel.version, version) && (!newest || newest->version < kernel.version)) {
+    if (is_within(kernel.version, wanted) && (!newest || newest->version < kernel.version)) {
       newest = kernel;
     }
   }
-  return newest;
+  if (newest || wanted == version) return newest;
+
+  std::set<Version> newer;
+  for (const DebianKernel& kernel : kernels) {
+    if (kernel.version > parse_version(wanted)) newer.insert(kernel.version);
+  }
+  if (newer.empty()) return std::nullopt;
+  const Version next = *newer.begin();
+  return choose_kernel(kernels, fmt::format("{}.{}", next.parts[0], next.parts[1]));
 }
 
-std::string cache_entry_of_kernel(const std::string& version) { return "kernel-" + version; }
+DebianKernel offered_kernel(const std::string& version) {
+  const auto kernel = choose_kernel(debian_kernels(), version);
+  if (!kernel) throw SetupError("Debian offers no Linux {}; see 'vpmucheck lab kernels'", version);
+  return *kernel;
+}
 
-fs::path fetch_kernel(const std::string& version) {
-  return cached(cache_entry_of_kernel(version), [&](const fs::path& into) {
-    for (const fs::path& file : fetch_with_its_parts(offered_kernel(version).package))
-      unpack_deb(file, into);
-  });
+void unpack_kernel(const std::string& version, const fs::path& folder) {
+  for (const fs::path& file : fetch_with_its_parts(offered_kernel(version).package))
+    unpack_deb(file, folder);
 }
 
 fs::path fetch_linux_source(const std::string& version, const fs::path& folder) {

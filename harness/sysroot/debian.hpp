@@ -33,13 +33,17 @@ std::vector<DebianKernel> debian_kernels();
 // Those among the records that `apt-cache show` printed, with a record for each of their packages.
 std::vector<DebianKernel> kernels_in_records(std::string_view records, const std::string& release);
 
-// `version` is such as "6.12.111", or "7.3" for the newest of that series.
+// `version` is such as "6.12.111", or "7.3" for the newest of that series. If Debian lacks the
+// version in "7.3.8-or-newer", that stands for the newest of the nearest series that has a newer
+// one.
 std::optional<DebianKernel> choose_kernel(const std::vector<DebianKernel>& kernels,
                                           std::string_view version);
 
-// The folder of that kernel's files, and the name of its entry in the cache.
-fs::path fetch_kernel(const std::string& version);
-std::string cache_entry_of_kernel(const std::string& version);
+// The same among all that Debian offers. Throws SetupError if there is none.
+DebianKernel offered_kernel(const std::string& version);
+
+// Unpacks that kernel's packages in `folder`.
+void unpack_kernel(const std::string& version, const fs::path& folder);
 
 // Unpacks that kernel's source in the new `folder`, and returns its root.
 fs::path fetch_linux_source(const std::string& version, const fs::path& folder);

@@ -3,12 +3,12 @@
 
 #include <fmt/format.h>
 
-#include "harness/base/cache.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/process.hpp"
 #include "harness/host/qemu.hpp"
 #include "harness/sysroot/debian.hpp"
 #include "harness/sysroot/guest_image.hpp"
+#include "harness/sysroot/kernel_versions.hpp"
 #include "harness/sysroot/libraries.hpp"
 #include "harness/sysroot/parts.hpp"
 #include "vm-images/lab-host/frames.hpp"
@@ -26,7 +26,7 @@ constexpr std::uintmax_t max_bytes = 400 << 20;
 class SysrootBuilder {
  public:
   explicit SysrootBuilder(const HostSpec& spec)
-      : spec_(spec), userland_(stack(spec.stack)), libraries_(userland_) {}
+      : spec_(spec), userland_(stack(spec.stack_option())), libraries_(userland_) {}
 
   Sysroot build() && {
     for (const char* folder : {"/tmp", "/root", "/run", "/var/run"}) image_.add_folder(folder);
@@ -81,8 +81,8 @@ class SysrootBuilder {
   }
 
   Kernel add_kernel() {
-    Kernel kernel = Kernel::find(spec_.kernel.value_or(kernel_of_stack(spec_.stack)), spec_.modules,
-                                 spec_.load);
+    Kernel kernel = Kernel::find(spec_.kernel.value_or(kernel_of_stack(spec_.stack_option())),
+                                 spec_.modules, spec_.load);
     parts_["kernel"] = part_of(kernel, origin_of(spec_.kernel.has_value()));
     std::string load_order;
     for (const Module& module : kernel.modules) {
@@ -172,7 +172,8 @@ class SysrootBuilder {
   }
 
   void add_guest_kernel() {
-    const Kernel kernel = guest_kernel(spec_.guest_kernel.value_or(kernel_of_stack(spec_.stack)));
+    const Kernel kernel =
+        guest_kernel(spec_.guest_kernel.value_or(kernel_of_stack(spec_.stack_option())));
     parts_["guest_kernel"] = part_of(kernel, origin_of(spec_.guest_kernel.has_value()));
     const fs::path folder = guest_kernel_in_image;
     image_.add(kernel.image, folder / "vmlinuz");
@@ -199,29 +200,32 @@ class SysrootBuilder {
 
 }  // namespace
 
+std::string HostSpec::stack_option() const { return allows_newer ? stack_or_newer(stack) : stack; }
+
 Sysroot resolve(const HostSpec& spec) { return SysrootBuilder(spec).build(); }
 
 std::string kernel_of_stack(const std::string& stack_name) {
   const Stack& row = stack(stack_name);
-  return row.is_local() ? image_of_running_kernel().string() : std::string(row.kernel);
+  if (row.is_local()) return image_of_running_kernel();
+  return fmt::format("{}{}", row.kernel, row.allows_newer() ? or_newer_suffix : "");
 }
 
 std::optional<std::string> missing_from_cache(const std::string& kernel) {
-  if (!names_a_version(kernel) || is_cached(cache_entry_of_kernel(kernel))) return std::nullopt;
-  return fmt::format("Linux {} from Debian", kernel);
+  if (!names_a_version(kernel) || fetched_kernel_version(kernel)) return std::nullopt;
+  return fmt::format("Linux {} from Debian", without_or_newer(kernel));
 }
 
 std::vector<std::string> missing_from_cache(const HostSpec& spec) {
   std::vector<std::string> missing;
-  const Stack& row = stack(spec.stack);
-  if (!row.is_local() && !is_cached(Userland::cache_entry_of(row))) {
-    missing.push_back(fmt::format("the stack {}: QEMU {}, libvirt {} and perf {}", row.name,
+  const Stack& row = stack(spec.stack_option());
+  if (!Userland::is_fetched(row)) {
+    missing.push_back(fmt::format("the stack {}: QEMU {}, libvirt {} and perf {}", spec.stack,
                                   row.qemu.version, row.libvirt.version, row.perf.version));
   }
   std::vector kernels{spec.kernel};
   if (spec.with_linux_guest) kernels.push_back(spec.guest_kernel);
   for (const auto& kernel : kernels) {
-    const auto download = missing_from_cache(kernel.value_or(kernel_of_stack(spec.stack)));
+    const auto download = missing_from_cache(kernel.value_or(kernel_of_stack(spec.stack_option())));
     if (download) missing.push_back(*download);
   }
   return missing;

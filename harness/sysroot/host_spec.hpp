@@ -11,7 +11,8 @@ namespace vpmu::sysroot {
 // Whatever is not given here comes from the stack. From this machine come only vpmucheck itself,
 // with those of its libraries that libraries.hpp describes, and the files that the user named.
 struct HostSpec {
-  std::string stack{};
+  std::string stack{};        // as results name it, and so without "-or-newer"
+  bool allows_newer = false;  // versions than the stack's own, if Debian no longer offers those
 
   // The user's replacements. A kernel is a path or a version, as Kernel::find() takes it.
   std::optional<std::string> kernel{};
@@ -27,6 +28,9 @@ struct HostSpec {
 
   std::vector<std::string> load{};  // the modules to load at boot, by name
   std::vector<fs::path> files{};    // more of this machine's, which keep their paths
+
+  // The stack as `--stack` would name it.
+  [[nodiscard]] std::string stack_option() const;
 
   bool operator==(const HostSpec&) const = default;
 };

@@ -13,8 +13,9 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/supervisor.hpp"
 #include "harness/sysroot/archives.hpp"
-#include "harness/sysroot/debian.hpp"
 #include "harness/sysroot/kernel_packages.hpp"
+#include "harness/sysroot/kernel_versions.hpp"
+#include "harness/sysroot/stacks.hpp"
 
 namespace vpmu::sysroot {
 namespace {
@@ -92,14 +93,19 @@ fs::path image_in(const fs::path& folder, const fs::path& shown_as) {
                    images.empty() && !fs::is_directory(shown_as) ? put_the_rest_beside_it : "");
 }
 
+std::optional<fs::path> build_tree_of(const fs::path& image) {
+  const fs::path folder = fs::absolute(image).parent_path();
+  return folder.string().ends_with("arch/x86/boot") ? std::optional(folder / "../../..")
+                                                    : std::nullopt;
+}
+
 // Where a kernel's modules lie if it is installed, unpacked or freshly built.
 std::vector<fs::path> module_folders(const fs::path& image, const std::string& release) {
-  const fs::path folder = fs::absolute(image).parent_path();
-  if (folder.string().ends_with("arch/x86/boot")) {
-    const fs::path tree = folder / "../../..";
-    return {tree / "arch/x86/kvm", tree / "virt", tree / "drivers/crypto/ccp",
-            tree / "drivers/virtio", tree / "drivers/char"};
+  if (const auto tree = build_tree_of(image)) {
+    return {*tree / "arch/x86/kvm", *tree / "virt", *tree / "drivers/crypto/ccp",
+            *tree / "drivers/virtio", *tree / "drivers/char"};
   }
+  const fs::path folder = fs::absolute(image).parent_path();
   std::vector<fs::path> folders;
   if (folder.filename() == release) folders.push_back(folder);
   for (const char* place : {"../lib/modules", "../usr/lib/modules", "lib/modules"}) {
@@ -120,6 +126,31 @@ std::map<std::string, fs::path> module_files_in(const std::vector<fs::path>& fol
     }
   }
   return files;
+}
+
+// `list` has a path on each line, which ends with .o or .ko.
+std::set<std::string> modules_listed_in(const fs::path& list) {
+  std::set<std::string> names;
+  for (const std::string& line : split(try_read_file(list).value_or(""), '\n'))
+    names.insert(module_name(fs::path(line).stem()));
+  return names;
+}
+
+// make leaves the file of a module behind when that module is built in or turned off. A module that
+// is newer than modules.order was built by itself, as with `make M=...`.
+void drop_leftover_modules(const fs::path& tree, std::map<std::string, fs::path>& files) {
+  const fs::path order = tree / "modules.order";
+  const std::set<std::string> built_in = modules_listed_in(tree / "modules.builtin");
+  const std::set<std::string> last_built = modules_listed_in(order);
+  const std::string configuration = try_read_file(tree / ".config").value_or("");
+  const bool has_no_modules =
+      configuration.find("# CONFIG_MODULES is not set") != std::string::npos;
+  std::erase_if(files, [&](const auto& named) {
+    const auto& [name, file] = named;
+    if (has_no_modules || built_in.contains(name)) return true;
+    return fs::exists(order) && !last_built.contains(name) &&
+           fs::last_write_time(file) < fs::last_write_time(order);
+  });
 }
 
 // A package that has its kernel's configuration has it under one of these names.
@@ -171,8 +202,8 @@ std::string release_of_image(const fs::path& image) {
 
 bool names_a_version(const std::string& source) {
   std::string_view rest = source;
-  return take_version(rest) && rest.empty() && source.find('.') != std::string::npos &&
-         !fs::exists(source);
+  return take_version(rest) && (rest.empty() || rest == or_newer_suffix) &&
+         source.find('.') != std::string::npos && !fs::exists(source);
 }
 
 fs::path image_of_running_kernel() {
@@ -202,6 +233,7 @@ Kernel Kernel::find(const std::string& source, const std::vector<fs::path>& repl
   auto folders = module_folders(kernel.image, kernel.release);
   if (folder && fs::equivalent(kernel.image.parent_path(), *folder)) folders.push_back(*folder);
   auto files = module_files_in(folders);
+  if (const auto tree = build_tree_of(kernel.image)) drop_leftover_modules(*tree, files);
   if (came_as_package && files.empty() && replacements.empty() &&
       !needs_no_modules(*folder, kernel)) {
     throw SetupError("{} holds no modules{}", source, put_the_rest_beside_it);

@@ -37,7 +37,7 @@ struct Kernel {
                      std::vector<std::string> wanted = {});
 };
 
-// Whether `source` is such as "7.3" or "6.12.111", and no file has that name.
+// Whether `source` is such as "7.3", "6.12.111" or "7.3.8-or-newer", and no file has that name.
 bool names_a_version(const std::string& source);
 
 // Where distributions install it. The file may be missing or unreadable.

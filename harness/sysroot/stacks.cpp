@@ -4,11 +4,14 @@
 // the last of their rows.
 #include "harness/sysroot/stacks.hpp"
 
+#include <algorithm>
+
 #include "harness/base/tables.hpp"
 
 namespace vpmu::sysroot {
+namespace {
 
-std::span<const Stack> stacks() {
+std::span<const Stack> pinned_stacks() {
   static const std::vector<Stack> table{
       {.name = "debian13",
        .release = "trixie",
@@ -36,11 +39,37 @@ std::span<const Stack> stacks() {
   return table;
 }
 
+}  // namespace
+
+bool Stack::allows_newer() const { return name.ends_with(or_newer_suffix); }
+
+std::string without_or_newer(std::string_view name) {
+  if (name.ends_with(or_newer_suffix)) name.remove_suffix(or_newer_suffix.size());
+  return std::string(name);
+}
+
+std::string stack_or_newer(const std::string& name) {
+  const std::string longer = name + std::string(or_newer_suffix);
+  return std::ranges::count(stacks(), longer, &Stack::name) > 0 ? longer : name;
+}
+
+std::span<const Stack> stacks() {
+  static const std::vector<Stack> table = [] {
+    std::vector<Stack> rows;
+    for (const Stack& row : pinned_stacks()) {
+      rows.push_back(row);
+      if (!row.is_local()) rows.emplace_back(row).name += or_newer_suffix;
+    }
+    return rows;
+  }();
+  return table;
+}
+
 const Stack& stack(std::string_view name) { return row_named(stacks(), name); }
 
 std::vector<std::string> debian_releases() {
   std::vector<std::string> releases;
-  for (const Stack& row : stacks()) {
+  for (const Stack& row : pinned_stacks()) {
     if (!row.is_local()) releases.emplace(releases.begin(), row.release);
   }
   return releases;

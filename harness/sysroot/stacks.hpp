@@ -17,7 +17,7 @@ struct StackProgram {
 };
 
 struct Stack {
-  std::string_view name{};     // as `--stack` takes it
+  std::string name{};          // as `--stack` takes it
   std::string_view release{};  // Debian's codename; empty if all comes from this machine
   std::string_view kernel{};   // a version, as `--kernel` takes it
   StackProgram qemu{};
@@ -25,8 +25,19 @@ struct Stack {
   StackProgram perf{};
 
   [[nodiscard]] bool is_local() const { return release.empty(); }
+  [[nodiscard]] bool allows_newer() const;
 };
 
+// The name of a stack or the version of a kernel may end with this. Debian's newer versions then
+// take the place of those that it no longer offers.
+inline constexpr std::string_view or_newer_suffix = "-or-newer";
+std::string without_or_newer(std::string_view name);
+
+// The name of the stack that is like this one, but allows newer versions. The local stack and an
+// unknown one keep their names.
+std::string stack_or_newer(const std::string& name);
+
+// Each of Debian's stacks is there with and without that suffix.
 std::span<const Stack> stacks();
 const Stack& stack(std::string_view name);
 

@@ -30,6 +30,24 @@ TEST(Kernels, AreFoundInAFileOrAFolder) {
               HasSubstr("holds 2 kernels"));
 }
 
+// The module here is damaged, so a refusal shows that it was taken.
+TEST(Kernels, ABuildTreesLeftoverModulesAreIgnored) {
+  const auto takes_module = [](const char* file, const char* content, bool module_is_newer) {
+    const fs::path tree = make_scratch_folder("tree");
+    const fs::path module = tree / "arch/x86/kvm/kvm-amd.ko";
+    write_file(tree / "arch/x86/boot/bzImage", bzimage());
+    write_file(module, "");
+    write_file(tree / file, content);
+    fs::last_write_time(module, fs::last_write_time(module) + (module_is_newer ? 1h : -1h));
+    return refusal_of([&] { Kernel::find(tree, {}, {"kvm_amd"}); }).ends_with("is damaged");
+  };
+  EXPECT_TRUE(takes_module("modules.order", "arch/x86/kvm/kvm-amd.o\n", false));
+  EXPECT_TRUE(takes_module("modules.order", "arch/x86/kvm/kvm.o\n", true));
+  EXPECT_FALSE(takes_module("modules.order", "arch/x86/kvm/kvm.o\n", false));
+  EXPECT_FALSE(takes_module("modules.builtin", "kernel/arch/x86/kvm/kvm-amd.ko\n", false));
+  EXPECT_FALSE(takes_module(".config", "# CONFIG_MODULES is not set\n", false));
+}
+
 TEST(Kernels, DamageIsNamed) {
   const ScopedVariable cache("VPMUCHECK_CACHE", make_scratch_folder("cache"));
   const auto refusal = [](const std::string& content) {
@@ -159,6 +177,10 @@ TEST(DebianKernels, AreChosenByVersionAndOnlyIfWhole) {
   EXPECT_EQ(chosen("7.3"), "linux-image-7.3.8+deb13-cloud-amd64");
   EXPECT_EQ(chosen("7.1"), "none");  // its modules have left the archive
   EXPECT_EQ(chosen("6.12.4"), "none");
+  EXPECT_EQ(chosen("6.1.170-or-newer"), "linux-image-6.1.0-47-cloud-amd64");
+  EXPECT_EQ(chosen("6.12.4-or-newer"), "linux-image-6.12.43+deb13-cloud-amd64");
+  EXPECT_EQ(chosen("6.12.44-or-newer"), "linux-image-7.3.8+deb13-cloud-amd64");
+  EXPECT_EQ(chosen("7.3.9-or-newer"), "none");
 }
 
 }  // namespace

@@ -7,9 +7,12 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
+#include <set>
 
 #include "harness/base/cache.hpp"
 #include "harness/base/errors.hpp"
+#include "harness/base/progress.hpp"
 #include "harness/base/version.hpp"
 #include "harness/host/qemu.hpp"
 #include "harness/sysroot/apt.hpp"
@@ -61,24 +64,39 @@ std::vector<std::string> packages_of(const Stack& stack) {
   return packages;
 }
 
-// Debian replaces a backport with the next one. A stack must not follow it unasked.
-void require_named_versions(const Stack& stack, const std::map<std::string, std::string>& offered) {
-  for (const StackProgram& program : {stack.qemu, stack.libvirt, stack.perf}) {
-    const std::string& version = offered.at(std::string(program.packages.front()));
-    const auto upstream = parse_version(version.substr(version.find(':') + 1));
-    if (upstream && is_within(*upstream, program.version)) continue;
-    throw SetupError(
-        "the stack {} has {} {}, but Debian now offers only {}; update vpmucheck, or choose "
-        "another --stack",
-        stack.name, program.packages.front(), program.version, version);
-  }
+// The entry of a stack with newer versions than the table's has this file, with one on each line.
+constexpr const char* versions_file = "versions";
+
+ProgramVersions pinned_versions(const Stack& stack) {
+  return {std::string(stack.qemu.version), std::string(stack.libvirt.version),
+          std::string(stack.perf.version)};
+}
+
+// Debian replaces a backport with the next one. Throws SetupError unless the stack allows that.
+std::string offered_series(const Stack& stack, const StackProgram& program,
+                           const std::map<std::string, std::string>& offered) {
+  const std::string& version = offered.at(std::string(program.packages.front()));
+  const Version upstream = parse_version(version.substr(version.find(':') + 1)).value_or(Version{});
+  if (is_within(upstream, program.version)) return std::string(program.version);
+  const bool is_newer = upstream > parse_version(program.version);
+  if (is_newer && stack.allows_newer())
+    return fmt::format("{}.{}", upstream.parts[0], upstream.parts[1]);
+  throw SetupError("the stack {} has {} {}, but Debian now offers only {}; {}",
+                   without_or_newer(stack.name), program.packages.front(), program.version, version,
+                   is_newer ? "to take that, give --stack " + stack_or_newer(stack.name)
+                            : "check that apt's mirror is up to date");
+}
+
+ProgramVersions offered_versions(const Stack& stack) {
+  const auto offered = Apt(std::string(stack.release)).dependencies_of(packages_of(stack));
+  return {offered_series(stack, stack.qemu, offered), offered_series(stack, stack.libvirt, offered),
+          offered_series(stack, stack.perf, offered)};
 }
 
 void fetch_stack(const Stack& stack, const fs::path& into) {
   const std::vector<std::string> named = packages_of(stack);
   const Apt apt{std::string(stack.release)};
   const auto offered = apt.dependencies_of(named);
-  require_named_versions(stack, offered);
 
   // Of the dependencies, only the libraries are of use without a running Debian.
   std::vector<std::string> packages;
@@ -92,23 +110,79 @@ void fetch_stack(const Stack& stack, const fs::path& into) {
   }
   const fs::path downloads = into / "downloads";
   fs::create_directory(downloads);
-  apt.fetch("download", packages, fmt::format("the stack {}", stack.name), downloads);
+  apt.fetch("download", packages, "the stack " + without_or_newer(stack.name), downloads);
   for (const auto& deb : fs::directory_iterator(downloads)) unpack_deb(deb, into, is_wanted);
   fs::remove_all(downloads);
 }
 
-}  // namespace
-
-Userland::Userland(const Stack& stack)
-    : root_(stack.is_local() ? "/" : cached(cache_entry_of(stack), [&](const fs::path& into) {
-        fetch_stack(stack, into);
-      })) {}
-
-std::string Userland::cache_entry_of(const Stack& stack) {
+// Newer versions have an entry of their own, so that they never stand in for the pinned ones.
+std::string entry_of_stack(const Stack& stack, bool has_newer_versions) {
   const std::string recipe = fmt::format(
       "{} {} {} {} {} {}", stack.release, stack.qemu.version, stack.libvirt.version,
       stack.perf.version, fmt::join(packages_of(stack), " "), fmt::join(wanted_files, " "));
-  return fmt::format("stack-{}-{}", stack.name, content_key(recipe));
+  return fmt::format("stack-{}-{}", has_newer_versions ? stack.name : without_or_newer(stack.name),
+                     content_key(recipe));
+}
+
+std::optional<std::string> fetched_entry_of(const Stack& stack) {
+  if (is_cached(entry_of_stack(stack, false))) return entry_of_stack(stack, false);
+  if (stack.allows_newer() && is_cached(entry_of_stack(stack, true)))
+    return entry_of_stack(stack, true);
+  return std::nullopt;
+}
+
+ProgramVersions versions_in_entry(const Stack& stack, const fs::path& entry) {
+  const auto lines = split(try_read_file(entry / versions_file).value_or(""), '\n');
+  if (lines.empty()) return pinned_versions(stack);
+  return {lines.at(0), lines.at(1), lines.at(2)};
+}
+
+void announce_newer_versions(const Stack& stack, const fs::path& entry) {
+  static std::mutex mutex;
+  static std::set<fs::path> announced;
+  const std::scoped_lock guard(mutex);
+  if (!announced.insert(entry).second) return;
+  const auto announce = [&](const char* name, const StackProgram& pinned,
+                            const std::string& taken) {
+    if (taken == pinned.version) return;
+    say(fmt::format("Debian no longer offers {} {}, so the stack {} has {}", name, pinned.version,
+                    without_or_newer(stack.name), taken));
+  };
+  const ProgramVersions taken = versions_in_entry(stack, entry);
+  announce("QEMU", stack.qemu, taken.qemu);
+  announce("libvirt", stack.libvirt, taken.libvirt);
+  announce("perf", stack.perf, taken.perf);
+}
+
+fs::path root_of_stack(const Stack& stack) {
+  const auto fetched = fetched_entry_of(stack);
+  const std::string name =
+      fetched ? *fetched : entry_of_stack(stack, offered_versions(stack) != pinned_versions(stack));
+  fs::path root = cached(name, [&](const fs::path& into) {
+    const ProgramVersions offered = offered_versions(stack);
+    if (offered != pinned_versions(stack)) {
+      if (name == entry_of_stack(stack, false))
+        throw SetupError("Debian's packages changed while they were fetched; try again");
+      write_file(into / versions_file,
+                 fmt::format("{}\n{}\n{}\n", offered.qemu, offered.libvirt, offered.perf));
+    }
+    fetch_stack(stack, into);
+  });
+  announce_newer_versions(stack, root);
+  return root;
+}
+
+}  // namespace
+
+Userland::Userland(const Stack& stack) : root_(stack.is_local() ? "/" : root_of_stack(stack)) {}
+
+bool Userland::is_fetched(const Stack& stack) {
+  return stack.is_local() || fetched_entry_of(stack).has_value();
+}
+
+ProgramVersions Userland::versions_of(const Stack& stack) {
+  const auto fetched = stack.is_local() ? std::nullopt : fetched_entry_of(stack);
+  return fetched ? versions_in_entry(stack, cache_folder() / *fetched) : pinned_versions(stack);
 }
 
 bool Userland::holds(const fs::path& file) const {

@@ -7,12 +7,23 @@
 
 namespace vpmu::sysroot {
 
+// The series of a stack's programs, such as "11.1".
+struct ProgramVersions {
+  std::string qemu;
+  std::string libvirt;
+  std::string perf;
+
+  bool operator==(const ProgramVersions&) const = default;
+};
+
 class Userland {
  public:
   // Fetches and unpacks the stack's packages on first use. The local stack's tree is "/".
   explicit Userland(const Stack& stack);
 
-  static std::string cache_entry_of(const Stack& stack);
+  // These two fetch nothing. Until a stack has been fetched, its versions are those in the table.
+  static bool is_fetched(const Stack& stack);
+  static ProgramVersions versions_of(const Stack& stack);
 
   [[nodiscard]] bool is_local() const { return root_ == "/"; }
   [[nodiscard]] bool holds(const fs::path& file) const;
