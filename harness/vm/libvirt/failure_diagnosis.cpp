@@ -10,6 +10,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/supervisor.hpp"
 #include "harness/vm/libvirt/domain.hpp"
+#include "harness/vm/libvirt/qemu_log.hpp"
 
 namespace vpmu::libvirt {
 namespace {
@@ -70,7 +71,8 @@ bool Domain::has_panicked() const {
 VmDied Domain::died(CauseOfDeath cause, const std::string& verdict) const {
   VmDied::Evidence evidence{{console_evidence, last_lines(console(), console_lines_kept) + '\n'},
                             {"domain.xml", xml_}};
-  if (const auto log = connection_->qemu_log(place_.name)) evidence["qemu.log"] = *log;
+  if (const auto log = connection_->qemu_log(place_.name))
+    evidence[qemu_log_evidence] = without_host_and_environment(*log);
   // After a triple fault, the registers would be those of the next boot.
   if (cause != CauseOfDeath::dead_qemu && cause != CauseOfDeath::triple_fault &&
       !is_stopped(qemu_)) {

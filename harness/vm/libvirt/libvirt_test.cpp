@@ -3,6 +3,7 @@
 
 #include "harness/testing/support.hpp"
 #include "harness/vm/libvirt/domain_spec.hpp"
+#include "harness/vm/libvirt/qemu_log.hpp"
 
 namespace vpmu::libvirt {
 namespace {
@@ -24,6 +25,15 @@ TEST(DomainXml, CarriesTheCpuAndItsPmu) {
   EXPECT_EQ(in_xml({.vm = {.cpu_model = "EPYC"}}, "/domain/cpu[@mode='custom']/model"), "EPYC");
   EXPECT_EQ(in_xml({}, "//pmu/@state"), "on");
   EXPECT_EQ(in_xml({.vm = {.pmu = false}}, "//pmu/@state"), "off");
+}
+
+TEST(QemuLog, LosesTheHostAndTheEnvironmentOfEachStart) {
+  const std::string heading = "2026-01-01 00:00:00.000+0000: starting up libvirt version: 9.0.0";
+  const std::string environment = ", hostname: db1\nUSER=kim \\\nPATH='/a\nb' \\\n";
+  const std::string rest = "'/my qemu' \\\n-msg timestamp=on\nEAX=00000000 EBX=00000001\n";
+  EXPECT_EQ(
+      without_host_and_environment(heading + environment + rest + heading + environment + rest),
+      heading + '\n' + rest + heading + '\n' + rest);
 }
 
 }  // namespace

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The log that libvirt keeps for each domain.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace vpmu::libvirt {
+
+// The name of that log among the evidence of a dead guest.
+inline constexpr const char* qemu_log_evidence = "qemu.log";
+
+// Whenever libvirt starts a QEMU, it logs a heading that ends with the host's name, then the
+// environment with one variable on each line, and then the command line. This returns the log
+// without the host's name and the environment.
+std::string without_host_and_environment(std::string_view log);
+
+}  // namespace vpmu::libvirt
