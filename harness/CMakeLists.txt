@@ -12,6 +12,7 @@ vpmu_library(vm IN vm vm/* USES vpmu_host nlohmann_json::nlohmann_json pugixml::
 vpmu_library(guest USES vpmu_program vpmu_perf vpmu_vm)
 vpmu_library(results USES vpmu_base nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 target_link_libraries(vpmu_results PRIVATE simdjson::simdjson)
+vpmu_library(anonymity USES vpmu_results vpmu_vm)
 vpmu_library(reproducer USES vpmu_base vpmu_model vpmu_program)
 vpmu_library(suite USES vpmu_reproducer vpmu_guest vpmu_results GTest::gmock)
 vpmu_library(explore USES vpmu_suite)
@@ -24,7 +25,7 @@ vpmu_library(kbuild USES vpmu_host)
 vpmu_library(bisect USES vpmu_kbuild vpmu_run)
 vpmu_library(compare USES vpmu_kbuild vpmu_run)
 vpmu_library(doctor USES vpmu_probe vpmu_sysroot vpmu_tool vpmu_trace vpmu_vm)
-vpmu_library(bug_report USES vpmu_doctor vpmu_results)
+vpmu_library(bug_report USES vpmu_anonymity vpmu_doctor)
 vpmu_library(cli USES vpmu_bisect vpmu_bug_report vpmu_compare vpmu_doctor vpmu_export vpmu_reports CLI11::CLI11)
 target_compile_definitions(vpmu_cli PRIVATE VPMU_VERSION="${PROJECT_VERSION}")
 # The Linux agent is static and cannot be sanitized, so no library with unit tests may depend on it.
@@ -54,8 +55,10 @@ target_compile_definitions(vpmu_sysroot PRIVATE VPMU_LIBVIRT_PREFIX="${libvirt_p
 target_link_options(vpmu_vm INTERFACE LINKER:--undefined=getpwnam_r
   LINKER:--export-dynamic-symbol=getpwnam_r LINKER:--export-dynamic-symbol=getgrnam_r)
 
-# Large reports spend their time parsing JSON.
-target_compile_options(vpmu_results PRIVATE $<$<NOT:$<BOOL:${VPMU_SANITIZE}>>:-O2>)
+# Large reports spend their time parsing JSON, and looking through its text for private fields.
+foreach(library vpmu_results vpmu_anonymity)
+  target_compile_options(${library} PRIVATE $<$<NOT:$<BOOL:${VPMU_SANITIZE}>>:-O2>)
+endforeach()
 
 # The emulator calls the model on every PMU access, so its speed is the lab's.
 target_compile_options(vpmu_model PRIVATE -O2 -fno-semantic-interposition)

@@ -3,13 +3,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-
-#include "harness/base/text.hpp"
-#include "harness/bug_report/anonymity.hpp"
-#include "harness/perf/kernel_log.hpp"
-#include "harness/probe/output.hpp"
+#include "harness/anonymity/results.hpp"
+#include "harness/base/errors.hpp"
+#include "harness/base/progress.hpp"
+#include "harness/bug_report/host_files.hpp"
 #include "harness/results/json.hpp"
 #include "harness/results/terminal.hpp"
 #include "harness/sysroot/archives.hpp"
@@ -17,32 +14,18 @@
 namespace vpmu::bug_report {
 namespace {
 
-// What a new CPU of the lab's is written from.
-std::string cpuid_as_text() {
-  std::string text;
-  for (const std::uint32_t number :
-       {leaf::vendor, leaf::features, leaf::more_features, leaf::intel_pmu, leaf::extended_features,
-        leaf::ibs, leaf::amd_pmu}) {
-    const auto [eax, ebx, ecx, edx] = leaf_if_present(native_cpuid, number);
-    text += fmt::format("{:#010x}: eax={:#010x} ebx={:#010x} ecx={:#010x} edx={:#010x}\n", number,
-                        eax, ebx, ecx, edx);
-  }
-  return text;
-}
+constexpr std::string_view folder_in_archive = "vpmucheck-bug-report/";
 
-// Only its lines about perf and KVM, as the others have addresses and serial numbers.
-std::string kernel_log_as_text() {
-  perf::KernelLog log(perf::KernelLog::Since::boot);
-  if (!log.is_readable()) return fmt::format("It {}\n", perf::KernelLog::needs);
-  constexpr std::array topics{"performance events:*", "... *",          "perf*", "kvm*",
-                              "nmi watchdog*",        "*unchecked msr*"};
-  std::string text;
-  for (const auto& [microseconds, line] : log.take_messages()) {
-    if (std::ranges::any_of(
-            topics, [&message = line](const char* glob) { return matches_glob(glob, message); }))
-      text += on_one_line(line) + '\n';
+// The first part's folder has no name, and so it comes first.
+std::map<fs::path, Results> parts_of_run_in(const fs::path& folder) {
+  std::map<fs::path, Results> parts{{"", load_results(folder)}};
+  for (const fs::path& file : other_parts_in(folder, parts.at("")))
+    parts[file.parent_path().filename()] = load_results(file);
+  for (const fs::path& below : folders_with_results_in(folder)) {
+    if (!parts.contains(below.filename()))
+      say(fmt::format("left out {}: it is another run's, or is damaged", below.string()));
   }
-  return text;
+  return parts;
 }
 
 std::string summary_of(const Results& run) {
@@ -53,30 +36,51 @@ std::string summary_of(const Results& run) {
   return text + summarize(run);
 }
 
+// A report that someone has unpacked, changed and packed again is theirs. Unlike ours, its first
+// entry is the folder itself, or has an owner.
+bool is_a_report_of_ours(const fs::path& file) {
+  constexpr std::uintmax_t largest_report = 64 << 20;
+  constexpr std::size_t owner_in_tar_header = 265;
+  if (!fs::is_regular_file(fs::symlink_status(file)) || fs::file_size(file) > largest_report)
+    return false;
+  try {
+    const std::string tar = sysroot::read_uncompressed(file);
+    return tar.size() > owner_in_tar_header && tar.starts_with(folder_in_archive) &&
+           tar[folder_in_archive.size()] != '\0' && tar[owner_in_tar_header] == '\0';
+  } catch (const SetupError&) {
+    return false;
+  }
+}
+
+fs::path place_for_report_in(const fs::path& folder) {
+  fs::path file = folder / "bug-report.tar.gz";
+  for (unsigned number = 2; fs::exists(fs::symlink_status(file)) && !is_a_report_of_ours(file);
+       ++number) {
+    file = folder / fmt::format("bug-report-{}.tar.gz", number);
+  }
+  return file;
+}
+
 }  // namespace
 
-fs::path pack(const fs::path& folder, const doctor::Choices& choices,
-              const std::function<std::string(const Results&)>& as_html) {
-  const Results stored = load_results(folder);
-  const Anonymizer anonymize = Anonymizer::for_run(stored, choices.connect);
-  const Results run = anonymize(stored);
-  const doctor::Symptoms symptoms = doctor::Symptoms::gather(choices);
-
-  std::map<fs::path, std::string> files{
-      {"summary.txt", summary_of(run)},
-      {results_file_name, results_to_json(run)},
-      {"report.html", as_html(run)},
-      {"doctor.txt", anonymize(to_text(symptoms, diagnose(symptoms)))},
-      {"probe.txt", anonymize(probe::heading_for(symptoms.here)) +
-                        probe::answer_as_text(symptoms.checkup, symptoms.here)},
-      {"cpuid.txt", cpuid_as_text()},
-      {"kernel-log.txt", anonymize(kernel_log_as_text())}};
-  for (const TestResult& test : run.tests) {
-    for (const auto& [name, content] : test.evidence)
-      files[evidence_folder_of(test, run) / as_file_name(name)] = content;
+fs::path pack(const fs::path& folder, const doctor::Choices& choices, const MakePage& make_page) {
+  Files files;
+  std::vector<Results> runs;
+  for (auto& [below, stored] : parts_of_run_in(folder)) {
+    const Results& run = runs.emplace_back(anonymity::anonymous_results(std::move(stored)));
+    files["summary.txt"] += (below.empty() ? "" : "\n") + summary_of(run);
+    files[below / results_file_name] = results_to_json(run);
+    for (const TestResult& test : run.tests) {
+      for (const auto& [name, content] : test.evidence)
+        files[below / evidence_folder_of(test, run) / as_file_name(name)] = content;
+    }
   }
-  write_file(folder / file_name, sysroot::tar_gz_of("vpmucheck-bug-report", files));
-  return folder / file_name;
+  files["report.html"] = make_page(runs);
+  files.merge(files_about_this_host(doctor::Symptoms::gather(choices)));
+
+  fs::path file = place_for_report_in(folder);
+  write_file(file, sysroot::tar_gz_of(folder_in_archive, files));
+  return file;
 }
 
 }  // namespace vpmu::bug_report

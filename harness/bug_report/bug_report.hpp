@@ -9,10 +9,10 @@
 
 namespace vpmu::bug_report {
 
-inline constexpr const char* file_name = "bug-report.tar.gz";
+using MakePage = std::function<std::string(const std::vector<Results>&)>;
 
-// Packs the run in `folder`, finished or not, and what this machine shows now. Returns the file.
-fs::path pack(const fs::path& folder, const doctor::Choices& choices,
-              const std::function<std::string(const Results&)>& as_html);
+// Packs every part of the run in `folder`, finished or not, and what this machine shows now. All of
+// it is made anonymous. Returns the file, which takes the place of no file but an earlier report.
+fs::path pack(const fs::path& folder, const doctor::Choices& choices, const MakePage& make_page);
 
 }  // namespace vpmu::bug_report

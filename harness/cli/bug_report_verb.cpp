@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The verb for a first run on hardware.
+#include "harness/base/manifest.hpp"
 #include "harness/base/progress.hpp"
 #include "harness/bug_report/bug_report.hpp"
 #include "harness/cli/verbs.hpp"
 #include "harness/host/facts.hpp"
+#include "harness/results/json.hpp"
 #include "harness/run/run.hpp"
 #include "reports/merge.hpp"
 
@@ -17,12 +19,26 @@ Target target_here(const RunRequest& request) {
   return is_only_a_guest && !request.connect ? Target::self : Target::kvm;
 }
 
-// A run that cannot start leaves results that give the cause, and those are worth a report too.
+std::string stamp_of_results_in(const fs::path& folder) {
+  std::error_code absent;
+  return fs::exists(folder / results_file_name, absent) ? stamp_of(folder / results_file_name) : "";
+}
+
+// A run whose target cannot start leaves results that give the cause, and those are worth a report
+// too. A run that is refused leaves none, so this throws before another run's results are packed.
 ExitStatus run_what_is_safe(RunRequest request) {
   request.target = target_here(request);
+  const std::string earlier_results = stamp_of_results_in(request.out);
+  bool has_held_the_folder = false;  // if it has not, another run may be writing there
   try {
-    return run_and_record(request, write_reports).status;
+    return run_and_record(request,
+                          [&](const fs::path& folder, const ResultsByFolder& parts) {
+                            has_held_the_folder = true;
+                            write_reports(folder, parts);
+                          })
+        .status;
   } catch (const SetupError& error) {
+    if (!has_held_the_folder || stamp_of_results_in(request.out) == earlier_results) throw;
     say(error.what());
     return ExitStatus::cannot_start;
   }
@@ -48,8 +64,8 @@ Action define_bug_report(CLI::App& verb) {
     const ExitStatus status = pack_only->empty() ? run_what_is_safe(*request) : ExitStatus::success;
     const fs::path file =
         bug_report::pack(request->out, {request->lab.qemu, request->connect},
-                         [](const Results& run) { return report_of({run}, "html"); });
-    print(fmt::format("Attach {} to your report. Host names are left out, and nothing was sent.\n",
+                         [](const std::vector<Results>& runs) { return report_of(runs, "html"); });
+    print(fmt::format("Attach {} to your report. It names no host or user, and nothing was sent.\n",
                       file.string()));
     return static_cast<int>(status);
   };

@@ -71,11 +71,11 @@ TEST(Doctor, ABugReportHasTheEvidenceAndNoHostName) {
   EXPECT_THAT(report["files"], AllOf(HasSubstr("./cpuid.txt"), HasSubstr("./report.html"),
                                      HasSubstr("ArmingAfterManyBranches/reproducer.txt")));
   EXPECT_EQ(report["names"], "/root/out/results.json ");
-  for (const char* words :
-       {"kvm (emulated): 1 pass, 1 known-fail", "Nothing keeps guests", "counting works",
-        "Performance Events:", "a line that names HOST", "event filter"}) {
+  for (const char* words : {"kvm (emulated): 1 pass, 1 known-fail", "Nothing keeps guests",
+                            "counting works", "Performance Events:", "event filter"}) {
     EXPECT_THAT(report["content"], HasSubstr(words));
   }
+  EXPECT_THAT(report["content"], Not(HasSubstr("a line that names"))) << "a program logged it";
 }
 
 }  // namespace
