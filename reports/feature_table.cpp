@@ -15,7 +15,10 @@ namespace {
 class FeatureWriter : public ReportWriter {
  public:
   explicit FeatureWriter(std::optional<std::string> only) : only_(std::move(only)) {}
-  void add(const Results& run) override { matrix_.add(run); }
+  std::string add(const Results& run) override {
+    matrix_.add(run);
+    return "";
+  }
 
  protected:
   [[nodiscard]] const Matrix& matrix() const { return matrix_; }

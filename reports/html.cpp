@@ -175,7 +175,10 @@ class PageData {
 
 class HtmlWriter : public ReportWriter {
  public:
-  void add(const Results& run) override { matrix_.add(run); }
+  std::string add(const Results& run) override {
+    matrix_.add(run);
+    return "";
+  }
 
   std::string finish() override {
     constexpr std::string_view slot = "/*DATA*/";

@@ -36,9 +36,14 @@ const char* element_for(Status status) {
 
 class JunitWriter : public ReportWriter {
  public:
-  void add(const Results& run) override {
+  std::string start(std::size_t /*runs*/) override {
+    return "<?xml version=\"1.0\"?>\n<testsuites>\n";
+  }
+
+  std::string add(const Results& run) override {
     const std::string label = label_of(run.host);
-    pugi::xml_node suite = root_.append_child("testsuite");
+    pugi::xml_document document;
+    pugi::xml_node suite = document.append_child("testsuite");
     suite.append_attribute("name") = xml_text(label).c_str();
 
     // The name has no versions in it, so that CI keeps a test's history when the kernel changes.
@@ -62,13 +67,12 @@ class JunitWriter : public ReportWriter {
                                           {"skipped", "testcase/skipped"}}) {
       suite.append_attribute(attribute) = suite.select_nodes(path).size();
     }
-  }
-
-  std::string finish() override {
     std::ostringstream xml;
-    document_.save(xml, "  ");
+    suite.print(xml, "  ", pugi::format_default, pugi::encoding_utf8, 1);
     return xml.str();
   }
+
+  std::string finish() override { return "</testsuites>\n"; }
 
  private:
   static void add_case(pugi::xml_node suite, const std::string& package, const TestResult& test) {
@@ -86,8 +90,6 @@ class JunitWriter : public ReportWriter {
     outcome.text() = text.c_str();
   }
 
-  pugi::xml_document document_;
-  pugi::xml_node root_ = document_.append_child("testsuites");
   std::map<std::string, unsigned> packages_;
 };
 

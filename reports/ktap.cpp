@@ -24,30 +24,33 @@ std::string directive_for(const TestResult& test) {
 
 class KtapWriter : public ReportWriter {
  public:
-  void add(const Results& run) override {
-    body_ += fmt::format("  KTAP version 1\n  1..{}\n", run.tests.size());
+  std::string start(std::size_t runs) override {
+    return fmt::format("KTAP version 1\n1..{}\n", runs);
+  }
+
+  std::string add(const Results& run) override {
+    std::string text = fmt::format("  KTAP version 1\n  1..{}\n", run.tests.size());
     std::size_t number = 0;
     for (const TestResult& test : run.tests) {
       if (test.status != Status::skip) {
         for (const std::string& line : split(explanation_of(test), '\n'))
-          body_ += "  # " + line + '\n';
+          text += "  # " + line + '\n';
       }
-      body_ += fmt::format("  {} {} {}{}\n", fails_the_run(test.status) ? "not ok" : "ok", ++number,
-                           ktap_words(test.id + ' ' + test.cpu_model), directive_for(test));
+      text += fmt::format("  {} {} {}{}\n", fails_the_run(test.status) ? "not ok" : "ok", ++number,
+                          ktap_words(test.id + ' ' + test.cpu_model), directive_for(test));
     }
-    for (const std::string& line : split(warnings_of(run), '\n')) body_ += "  # " + line + '\n';
+    for (const std::string& line : split(warnings_of(run), '\n')) text += "  # " + line + '\n';
     const ExitStatus status = exit_status_of(run);
     std::string directive = status == ExitStatus::all_skipped ? " # SKIP" : "";
     if (!run.complete) directive = " # ERROR " + why_incomplete(run);
-    body_ += fmt::format("{} {} {}{}\n", status == ExitStatus::failure ? "not ok" : "ok", ++runs_,
-                         ktap_words(label_of(run.host)), directive);
+    return text + fmt::format("{} {} {}{}\n", status == ExitStatus::failure ? "not ok" : "ok",
+                              ++runs_, ktap_words(label_of(run.host)), directive);
   }
 
-  std::string finish() override { return fmt::format("KTAP version 1\n1..{}\n{}", runs_, body_); }
+  std::string finish() override { return ""; }
 
  private:
   std::size_t runs_ = 0;
-  std::string body_;
 };
 
 }  // namespace

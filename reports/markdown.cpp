@@ -166,7 +166,10 @@ std::string tests_of_each_feature(const std::vector<Row>& rows) {
 
 class MarkdownWriter : public ReportWriter {
  public:
-  void add(const Results& run) override { matrix_.add(run); }
+  std::string add(const Results& run) override {
+    matrix_.add(run);
+    return "";
+  }
 
   std::string finish() override {
     const Overview overview(matrix_);

@@ -6,6 +6,7 @@
 #include <future>
 #include <thread>
 
+#include "harness/anonymity/results.hpp"
 #include "harness/base/progress.hpp"
 #include "harness/results/json.hpp"
 #include "reports/result_files.hpp"
@@ -15,11 +16,7 @@ namespace {
 
 Results prepared(Results run, const ReportOptions& options) {
   if (options.triage) options.triage(run);
-  if (!options.show_hosts) {
-    run.host.hostname.clear();
-    for (Fingerprint& host : run.hosts) host.hostname.clear();
-  }
-  return run;
+  return options.show_hosts ? std::move(run) : anonymity::anonymous_results(std::move(run));
 }
 
 // Lets threads act one at a time, in the order of their numbers, until one throws.
@@ -72,10 +69,19 @@ void read_runs(const ResultFiles& found, const ReportOptions& options,
   for (std::future<void>& reader : readers) reader.get();
 }
 
+void stream_report(const ResultFiles& found, ReportWriter& writer, const ReportOptions& options,
+                   const std::function<void(std::string_view)>& write) {
+  write(writer.start(found.files.size()));
+  read_runs(found, options, [&](const Results& run) { write(writer.add(run)); });
+  write(writer.finish());
+}
+
 std::string report_on(const std::vector<fs::path>& sources, ReportWriter& writer,
                       const ReportOptions& options) {
-  read_runs(find_result_files(sources), options, [&](const Results& run) { writer.add(run); });
-  return writer.finish();
+  std::string report;
+  stream_report(find_result_files(sources), writer, options,
+                [&](std::string_view piece) { report += piece; });
+  return report;
 }
 
 std::string report_on(const std::vector<fs::path>& sources, std::string_view format,
@@ -84,8 +90,9 @@ std::string report_on(const std::vector<fs::path>& sources, std::string_view for
 }
 
 std::string report_of(const std::vector<Results>& runs, ReportWriter& writer) {
-  for (const Results& run : runs) writer.add(prepared(run, {}));
-  return writer.finish();
+  std::string report = writer.start(runs.size());
+  for (const Results& run : runs) report += writer.add(prepared(run, {}));
+  return report + writer.finish();
 }
 
 std::string report_of(const std::vector<Results>& runs, std::string_view format) {

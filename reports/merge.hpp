@@ -12,6 +12,11 @@ namespace vpmu {
 void read_runs(const ResultFiles& found, const ReportOptions& options,
                const std::function<void(const Results&)>& take);
 
+// Gives `write` the report piece by piece. A file that cannot be read may end it half-way.
+void stream_report(const ResultFiles& found, ReportWriter& writer, const ReportOptions& options,
+                   const std::function<void(std::string_view)>& write);
+
+// These return the whole report at once.
 std::string report_on(const std::vector<fs::path>& sources, ReportWriter& writer,
                       const ReportOptions& options = {});
 std::string report_on(const std::vector<fs::path>& sources, std::string_view format,

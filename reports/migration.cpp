@@ -24,6 +24,7 @@ struct PmuRule {
   const char* what;
   Need need;
   const char* why;
+  bool may_be_absent = false;  // with_implied_facts() adds it only where the guest has it
 };
 
 constexpr const char* counter_is_lost = "A counter that the guest uses may be gone.";
@@ -38,11 +39,13 @@ constexpr std::array pmu_rules{
     PmuRule{"fixed_width", "width of fixed counters", Need::same_if_any, wraps_elsewhere},
     PmuRule{"architectural_events", "architectural events", Need::at_least,
             "An event that the guest counts may be gone."},
-    PmuRule{"pdcm", "pdcm", Need::at_least, "Without it, the guest has no PERF_CAPABILITIES."},
+    PmuRule{"pdcm", "pdcm", Need::at_least, "Without it, the guest has no PERF_CAPABILITIES.",
+            true},
     PmuRule{"full_width_writes", "PERF_CAPABILITIES: full-width writes", Need::at_least,
             "The guest's writes to its counters would fault."},
     PmuRule{"lbr", "PERF_CAPABILITIES: LBR", Need::at_least, "The branch records would be gone."},
-    PmuRule{"lbr_format", "PERF_CAPABILITIES: LBR format", Need::same_if_any, format_is_fixed},
+    PmuRule{"lbr_format", "PERF_CAPABILITIES: LBR format", Need::same_if_any, format_is_fixed,
+            true},
     PmuRule{"pebs_format", "PERF_CAPABILITIES: PEBS format", Need::same_if_any, format_is_fixed},
 };
 
@@ -58,10 +61,49 @@ GuestPmu with_implied_facts(GuestPmu pmu) {
   return pmu;
 }
 
+// A test of a part of the PMU does not bear on a guest that lacks that part.
+struct PartUnderTest {
+  std::string_view test;
+  const char* key;  // of GuestPmu
+  unsigned least;   // the value from which the guest has the part
+};
+
+constexpr std::array parts_under_test{
+    PartUnderTest{"Migration.KeepsGlobalControl", "version", 2},
+    PartUnderTest{"Migration.KeepsAFlaggedOverflow", "version", 2},
+    PartUnderTest{"Migration.KeepsPebsSettings", "pebs_format", 1}};
+
+bool bears_on(const GuestPmu& guest, const std::string& id) {
+  const auto* part = std::ranges::find(parts_under_test, id, &PartUnderTest::test);
+  return part == parts_under_test.end() || !guest.contains(part->key) ||
+         guest.at(part->key) >= part->least;
+}
+
+constexpr std::string_view migration_feature = "live-migration";
+
+const Conformance& migration_in(const Summary& summary) {
+  return *std::ranges::find(summary.features, migration_feature,
+                            [](const Conformance& one) { return one.feature->name; });
+}
+
+// Returns nothing if the test passed or failed.
+std::optional<std::string> why_not_judged(const Summary& summary, const std::string& id) {
+  const std::span<const Row> rows = migration_in(summary).tests;
+  const auto row = std::ranges::find(rows, id, &Row::id);
+  const Cell cell = row != rows.end() ? summary.column->cell(*row) : Cell();
+  if (!cell.status) return "did not run";
+  if (cell.status != Status::skip && cell.status != Status::error) return std::nullopt;
+  const std::string outcome = cell.status == Status::skip ? "skipped" : "error";
+  if (cell.evidence->messages.empty()) return outcome;
+  const std::string& message = cell.evidence->messages.front();
+  return outcome + ": " + message.substr(0, message.find('\n'));
+}
+
 class MigrationJudge {
  public:
-  MigrationJudge(const Summary& from, const Summary& to, MigrationCheck& check)
-      : from_(from), to_(to), check_(check) {}
+  MigrationJudge(const Summary& from, const Summary& to, const std::vector<std::string>& test_ids,
+                 MigrationCheck& check)
+      : from_(from), to_(to), test_ids_(test_ids), check_(check) {}
 
   void judge() {
     const Fingerprint& from = from_.configuration().host;
@@ -79,6 +121,7 @@ class MigrationJudge {
       add(Answer::unknown, "evidence", "An emulated host says nothing of a real one.");
     }
     take_verdicts();
+    name_tests_without_a_verdict();
   }
 
  private:
@@ -89,6 +132,10 @@ class MigrationJudge {
       add(Answer::unknown, "evidence", "A's results do not describe a guest's PMU.");
     if (to.empty()) add(Answer::unknown, "evidence", "B's results do not describe a guest's PMU.");
     for (const PmuRule& rule : pmu_rules) {
+      if (from.contains(rule.key) != to.contains(rule.key) && !rule.may_be_absent &&
+          !from.empty() && !to.empty()) {
+        add(Answer::unknown, rule.what, "Only one side's results record this.");
+      }
       if (!from.contains(rule.key) || !to.contains(rule.key)) continue;
       const unsigned had = from.at(rule.key);
       const unsigned has = to.at(rule.key);
@@ -141,12 +188,13 @@ class MigrationJudge {
   void take_verdicts() {
     std::map<std::pair<Answer, std::string>, std::vector<const char*>> sides;
     for (const auto& [side, summary] : {std::pair{"A", &from_}, {"B", &to_}}) {
-      const Conformance& migration = *std::ranges::find(
-          summary->features, "live-migration", [](const auto& one) { return one.feature->name; });
+      const Conformance& migration = migration_in(*summary);
       const Answer answer = migration.support == Support::broken ? Answer::no : Answer::yes;
       if (!migration.reason.empty()) sides[{Answer::unknown, migration.reason}].push_back(side);
-      for (const Shortfall& shortfall : migration.shortfalls)
-        sides[{answer, shortfall.sentence}].push_back(side);
+      for (const Shortfall& shortfall : migration.shortfalls) {
+        if (shortfall.status == Status::fail || shortfall.status == Status::known_fail)
+          sides[{answer, shortfall.sentence}].push_back(side);
+      }
     }
     for (const auto& [point, names] : sides) {
       constexpr std::array verdicts{"has an exception", "was not tested", "is broken"};
@@ -154,6 +202,35 @@ class MigrationJudge {
           fmt::format("live migration {} on {}", verdicts.at(static_cast<std::size_t>(point.first)),
                       fmt::join(names, " and ")),
           point.second);
+    }
+  }
+
+  // The results may have tests that this program lacks, and those count too.
+  [[nodiscard]] std::set<std::string> tests_that_bear_on_the_move() const {
+    std::set<std::string> ids;
+    for (const std::string& id : test_ids_) {
+      if (membership_of(id).feature->name == migration_feature) ids.insert(id);
+    }
+    for (const Summary* summary : {&from_, &to_}) {
+      for (const Row& row : migration_in(*summary).tests) ids.insert(row.id);
+    }
+    // The guest that moves is A's, and it gains no part of B's PMU.
+    std::erase_if(ids,
+                  [&](const auto& id) { return !bears_on(from_.configuration().guest_pmu, id); });
+    return ids;
+  }
+
+  void name_tests_without_a_verdict() {
+    const std::set<std::string> ids = tests_that_bear_on_the_move();
+    for (const auto& [side, summary] : {std::pair{"A", &from_}, {"B", &to_}}) {
+      std::map<std::string, std::vector<std::string>> by_cause;
+      for (const std::string& id : ids) {
+        if (const auto cause = why_not_judged(*summary, id)) by_cause[*cause].push_back(id);
+      }
+      for (const auto& [cause, tests] : by_cause) {
+        add(Answer::unknown, fmt::format("not judged on {}", side),
+            fmt::format("{} ({}).", fmt::join(tests, ", "), cause));
+      }
     }
   }
 
@@ -169,11 +246,14 @@ class MigrationJudge {
 
   const Summary& from_;
   const Summary& to_;
+  const std::vector<std::string>& test_ids_;
   MigrationCheck& check_;
 };
 
-std::map<std::string, const Summary*> by_guest_model(const Overview& overview, const char* side) {
-  std::map<std::string, const Summary*> summaries;
+using ByGuestModel = std::map<std::string, const Summary*>;
+
+ByGuestModel by_guest_model(const Overview& overview, const char* side) {
+  ByGuestModel summaries;
   for (const Summary& summary : overview.summaries()) {
     const Configuration& first = overview.summaries().front().configuration();
     if (summaries.emplace(summary.configuration().guest_model, &summary).second &&
@@ -183,6 +263,16 @@ std::map<std::string, const Summary*> by_guest_model(const Overview& overview, c
     throw SetupError("{} has the results of hosts that differ; give one host's results.json", side);
   }
   return summaries;
+}
+
+void name_unpaired_guests(const ByGuestModel& one_side, const ByGuestModel& other_side,
+                          const char* other_name, MigrationCheck& check) {
+  for (const auto& [guest_model, summary] : one_side) {
+    if (guest_model.empty() || other_side.contains(guest_model)) continue;
+    check.points.push_back({Answer::unknown, guest_model,
+                            fmt::format("not judged on {}", other_name), "", "",
+                            fmt::format("It did not run the guest CPU {}.", guest_model)});
+  }
 }
 
 std::string heading_of(const Overview& overview) {
@@ -196,7 +286,8 @@ Answer MigrationCheck::answer() const {
   return points.empty() ? Answer::yes : std::ranges::max(points, {}, &Point::answer).answer;
 }
 
-MigrationCheck check_migration(const Matrix& from, const Matrix& to) {
+MigrationCheck check_migration(const Matrix& from, const Matrix& to,
+                               const std::vector<std::string>& test_ids) {
   const Overview source(from);
   const Overview destination(to);
   const auto sources = by_guest_model(source, "A");
@@ -208,9 +299,11 @@ MigrationCheck check_migration(const Matrix& from, const Matrix& to) {
   bool has_a_pair = false;
   for (const auto& [guest_model, summary] : sources) {
     if (!destinations.contains(guest_model)) continue;
-    MigrationJudge(*summary, *destinations.at(guest_model), check).judge();
+    MigrationJudge(*summary, *destinations.at(guest_model), test_ids, check).judge();
     has_a_pair = true;
   }
+  name_unpaired_guests(sources, destinations, "B", check);
+  name_unpaired_guests(destinations, sources, "A", check);
   if (!has_a_pair) {
     check.points.push_back(
         {Answer::unknown, "", "evidence", "", "", "The two have run no guest CPU in common."});

@@ -27,8 +27,11 @@ struct MigrationCheck {
   [[nodiscard]] Answer answer() const;
 };
 
-// It takes each guest CPU that both have run. Throws SetupError if a side has several hosts.
-MigrationCheck check_migration(const Matrix& from, const Matrix& to);
+// `test_ids` are the tests that a whole run has. The answer is yes only if both sides ran the same
+// guest CPUs, and have a verdict for each of those tests that bears on live migration.
+// Throws SetupError if a side has several hosts.
+MigrationCheck check_migration(const Matrix& from, const Matrix& to,
+                               const std::vector<std::string>& test_ids);
 
 std::string to_text(const MigrationCheck& check);
 std::string migration_as_json(const MigrationCheck& check);

@@ -11,11 +11,11 @@ namespace {
 
 class Moves : public testing::Test {
  protected:
-  static MigrationCheck check(const Results& one, const Results& other) {
+  [[nodiscard]] MigrationCheck check(const Results& one, const Results& other) const {
     std::array<Matrix, 2> sides;
     sides[0].add(one);
     sides[1].add(other);
-    return check_migration(sides[0], sides[1]);
+    return check_migration(sides[0], sides[1], test_ids);
   }
 
   void expect_answers(Answer there, Answer back, const std::string& words) {
@@ -27,6 +27,7 @@ class Moves : public testing::Test {
 
   GuestPmu& pmu() { return to.guests.begin()->second; }
 
+  std::vector<std::string> test_ids{"Counting.Branches", "Migration.KeepsValues"};
   Results from = made_up_run({made_up_test("Migration.KeepsValues", Status::pass)});
   Results to = from;
 };
@@ -98,6 +99,39 @@ TEST_F(Moves, ALackOfEvidenceIsNoYes) {
   expect_answers(Answer::unknown, Answer::unknown, "B: Hosts that did not report");
 }
 
+TEST_F(Moves, EachTestOfMigrationNeedsAVerdictOnBothSides) {
+  const std::string id = "Migration.OverflowsInTime";
+  test_ids.push_back(id);
+  expect_answers(Answer::unknown, Answer::unknown, "not judged on A: " + id + " (did not run).");
+  from.tests.push_back(made_up_test(id, Status::pass));
+  expect_answers(Answer::unknown, Answer::unknown, "not judged on B: " + id + " (did not run).");
+  to.tests.back() = made_up_test(id, Status::error, "the disk is full");
+  expect_answers(Answer::unknown, Answer::unknown, id + " (error: the disk is full).");
+  for (const SkipCause cause : {SkipCause::hardware, SkipCause::setup}) {
+    to.tests.back() = made_up_test(id, Status::skip, "needs more");
+    to.tests.back().skip_cause = cause;
+    expect_answers(Answer::unknown, Answer::unknown, id + " (skipped: needs more).");
+  }
+  expect_answers(Answer::yes, Answer::yes, "Yes");
+}
+
+TEST_F(Moves, ATestOfPebsBearsOnlyOnAGuestThatHasPebs) {
+  from.tests.push_back(made_up_test("Migration.KeepsPebsSettings", Status::skip, "needs PEBS"));
+  to = from;
+  expect_answers(Answer::yes, Answer::yes, "Yes");
+  pmu().at("pebs_format") = 3;
+  from = to;
+  expect_answers(Answer::unknown, Answer::unknown, "KeepsPebsSettings (skipped: needs PEBS)");
+}
+
+TEST_F(Moves, BothSidesMustHaveRunEachGuestCpuAndDescribedItsPmu) {
+  to.tests.push_back(to.tests.front());
+  to.tests.back().cpu_model = "Skylake-Server";
+  expect_answers(Answer::unknown, Answer::unknown, "did not run the guest CPU Skylake-Server");
+  pmu().erase("general_counters");
+  expect_answers(Answer::unknown, Answer::unknown, "general counters: Only one side's results");
+}
+
 TEST_F(Moves, OlderResultsAreComparedAsFarAsTheyGo) {
   pmu().erase("pdcm");
   pmu().erase("perf_capabilities");
@@ -110,7 +144,7 @@ TEST_F(Moves, ASideIsOneHost) {
   one.add(from);
   to.host.kernel = "6.1.0";
   for (const Results& run : {from, to}) two.add(run);
-  EXPECT_THAT(refusal_of([&] { check_migration(one, two); }),
+  EXPECT_THAT(refusal_of([&] { check_migration(one, two, test_ids); }),
               HasSubstr("B has the results of hosts that differ"));
 }
 

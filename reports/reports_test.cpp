@@ -47,6 +47,27 @@ TEST(Reports, NameHostsOnlyIfAskedAndAlwaysMarkEmulation) {
   }
 }
 
+TEST(Reports, NameUsersAndTheirFoldersOnlyIfAsked) {
+  Results run = mixed_run();
+  run.warnings = {"cannot connect to qemu+ssh://kim@far/system"};
+  run.tests[1].messages = {"cannot read /home/kim/a.txt"};
+  run.tests[1].command = "vpmucheck run --tests /home/kim";
+  for (const std::string& format : report_formats()) {
+    EXPECT_THAT(report({run}, format), AllOf(Not(HasSubstr("kim")), HasSubstr(".../a.txt")));
+    EXPECT_THAT(report_of({run}, format), Not(HasSubstr("kim")));
+    EXPECT_THAT(report({run}, format, {.show_hosts = true}), HasSubstr("/home/kim/a.txt"));
+  }
+}
+
+TEST(Reports, ThatListEachTestHandItOnWithItsRun) {
+  for (const char* format : {"junit", "ktap", "kcidb"}) {
+    const auto writer = open_report_writer(format, {});
+    writer->start(1);
+    EXPECT_THAT(writer->add(run_with({Status::pass})), HasSubstr("T0")) << format;
+    EXPECT_THAT(writer->finish(), Not(HasSubstr("T0"))) << format;
+  }
+}
+
 TEST(Reports, NeverMixTheMediatedPmuWithTheEmulatedOne) {
   Results emulating = run_with({Status::pass});
   emulating.host.kernel = "7.3.8";
@@ -67,7 +88,7 @@ TEST(Reports, SayWhereATestRanOnAnotherKindOfHost) {
   run.add_host({.stepping = 3, .name = "other", .setup = HostSetup::pebs_overshoots});
   run.tests[0].host = "other";
   EXPECT_THAT(report({run}, "html"), HasSubstr(R"("stepping":"3")"));
-  EXPECT_THAT(report({run}, "kcidb"), HasSubstr(R"("stepping": "3")"));
+  EXPECT_THAT(report({run}, "kcidb"), HasSubstr(R"("stepping":"3")"));
 }
 
 TEST(Reports, KeepTextAsText) {
@@ -142,6 +163,19 @@ TEST(Kcidb, LinksAKnownFailureToItsIssue) {
   EXPECT_EQ(json["tests"][2]["build_id"], json["builds"][0]["id"]);
   EXPECT_EQ(json["incidents"][0]["test_id"], json["tests"][2]["id"]);
   EXPECT_EQ(json["incidents"][0]["issue_id"], json["issues"][0]["id"]);
+}
+
+TEST(Kcidb, GivesEachObjectOnce) {
+  Results other = mixed_run();
+  other.started = "2026-01-01T00:00:00Z";
+  const auto json = nlohmann::json::parse(report({mixed_run(), other, mixed_run(), {}}, "kcidb"));
+  std::set<std::string> ids;
+  for (const auto& test : json["tests"]) ids.insert(test["id"].get<std::string>());
+  EXPECT_EQ(ids.size(), 11);
+  EXPECT_EQ(json["tests"].size(), 11);
+  EXPECT_EQ(json["tests"][5]["start_time"], other.started);
+  EXPECT_EQ(json["incidents"].size(), 2);
+  EXPECT_EQ(json["issues"].size(), 1);
 }
 
 TEST(Columns, KeepLabCpusApart) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What the report formats share. A writer takes runs one at a time, so that a large merge never
-// holds them all.
+// What the report formats share. A writer takes runs one at a time and hands its text on as early
+// as it can, so that a large merge holds neither all runs nor the whole report.
 #pragma once
 
 #include <functional>
@@ -15,7 +15,7 @@ namespace vpmu {
 using Triage = std::function<void(Results&)>;
 
 struct ReportOptions {
-  bool show_hosts = false;
+  bool show_hosts = false;           // otherwise the runs are made anonymous
   std::string origin = "vpmucheck";  // KCIDB's name for the submitter
   std::string build_id{};            // KCIDB's, if the kernel's build has been reported already
   Triage triage{};
@@ -28,7 +28,10 @@ class ReportWriter {
   ReportWriter& operator=(const ReportWriter&) = delete;
   virtual ~ReportWriter() = default;
 
-  virtual void add(const Results& run) = 0;
+  // The report is the text that these return, in this order. A format that sums up all runs returns
+  // nothing before finish().
+  virtual std::string start(std::size_t /*runs*/) { return ""; }
+  virtual std::string add(const Results& run) = 0;
   virtual std::string finish() = 0;
 };
 

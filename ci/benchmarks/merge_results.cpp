@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The time and memory of `vpmucheck report` on COUNT result files, made from one real one as if
-// ten CPU models had run a new kernel every night, and the time that Chromium takes to open the
-// page.
+// The time and memory of `vpmucheck report` in each format, and the time that Chromium takes to
+// open the page. The COUNT result files are made from a real one, as if ten CPU models had run a
+// new kernel every night.
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 #include <algorithm>
 
@@ -39,6 +40,29 @@ double seconds_in(const timeval& time) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
 }
 
+// A process learns only the highest peak among all its children, so each report has a parent of
+// its own.
+void time_report(const fs::path& results, const char* format, const fs::path& report) {
+  std::fflush(stdout);
+  if (const pid_t parent = checked(fork(), "fork"); parent > 0) {
+    waitpid(parent, nullptr, 0);
+    return;
+  }
+  const Clock::time_point started = Clock::now();
+  output_of({{own_executable().parent_path() / "vpmucheck", "report", results, "--format", format,
+              "--out", report},
+             {},
+             1h});
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  fmt::print("{}: {:.1f} s, {:.1f} s of CPU time, {} MB at the peak, a report of {} MB\n", format,
+             Seconds(Clock::now() - started).count(),
+             seconds_in(usage.ru_utime) + seconds_in(usage.ru_stime), usage.ru_maxrss / 1000,
+             fs::file_size(report) / 1'000'000);
+  std::fflush(stdout);
+  _exit(EXIT_SUCCESS);
+}
+
 void time_opening(const fs::path& page) {
   Chromium browser;
   browser.resize(1280, 800);
@@ -58,18 +82,11 @@ int merge(const fs::path& sample, unsigned count) {
                results_to_json(night_of(run, index)));
   }
 
-  const fs::path page = folder / "report.html";
-  const Clock::time_point started = Clock::now();
-  output_of(
-      {{own_executable().parent_path() / "vpmucheck", "report", folder, "--out", page}, {}, 1h});
-  rusage usage{};
-  getrusage(RUSAGE_CHILDREN, &usage);
-  fmt::print(
-      "{} files of {} tests: {:.1f} s, {:.1f} s of CPU time, {} MB at the peak, a page of {} MB\n",
-      count, run.tests.size(), Seconds(Clock::now() - started).count(),
-      seconds_in(usage.ru_utime) + seconds_in(usage.ru_stime), usage.ru_maxrss / 1000,
-      fs::file_size(page) / 1'000'000);
-  time_opening(page);
+  fmt::print("{} files of {} tests\n", count, run.tests.size());
+  const fs::path reports = make_scratch_folder("reports");
+  for (const char* format : {"html", "markdown", "junit", "ktap", "kcidb"})
+    time_report(folder, format, reports / fmt::format("report.{}", format));
+  time_opening(reports / "report.html");
   return EXIT_SUCCESS;
 }
 

@@ -1,15 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The verbs that read results.
+#include "harness/base/draft.hpp"
 #include "harness/base/files.hpp"
 #include "harness/base/tables.hpp"
 #include "harness/cli/verbs.hpp"
 #include "harness/run/policy_files.hpp"
+#include "harness/suite/catalogue.hpp"
 #include "reports/feature_table.hpp"
 #include "reports/merge.hpp"
 #include "reports/migration.hpp"
 
 namespace vpmu::cli {
 namespace {
+
+constexpr const char* show_hosts_help = "Include the names of hosts and users, and their paths";
+
+std::vector<std::string> ids_of_all_tests() {
+  std::vector<std::string> ids;
+  for (const TestInfo& test : catalogue()) ids.push_back(test.id());
+  return ids;
+}
 
 int show_migration(const std::vector<fs::path>& sources, const ReportOptions& options,
                    bool as_json) {
@@ -23,10 +33,19 @@ int show_migration(const std::vector<fs::path>& sources, const ReportOptions& op
     if (!fs::is_directory(sources[side])) found.left_out.clear();
     read_runs(found, options, [&](const Results& run) { sides.at(side).add(run); });
   }
-  const MigrationCheck check = check_migration(sides[0], sides[1]);
+  const MigrationCheck check = check_migration(sides[0], sides[1], ids_of_all_tests());
   print(as_json ? migration_as_json(check) : to_text(check));
   if (check.answer() == Answer::unknown) return static_cast<int>(ExitStatus::all_skipped);
   return check.answer() == Answer::yes ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+// Nothing reaches `out`, or standard output, before the last result has been read.
+void write_report(const ResultFiles& inputs, const std::string& format,
+                  const ReportOptions& options, const std::optional<fs::path>& out) {
+  Draft draft(out);
+  stream_report(inputs, *open_report_writer(format, options), options,
+                [&](std::string_view piece) { draft.append(piece); });
+  draft.publish();
 }
 
 }  // namespace
@@ -47,7 +66,7 @@ Action define_report(CLI::App& verb) {
       ->transform(one_of(report_formats()));
   verb.add_option("--out", chosen->out, "Where to write it (default: standard output)")
       ->type_name("FILE");
-  verb.add_flag("--show-hosts", chosen->options.show_hosts, "Include the names of hosts");
+  verb.add_flag("--show-hosts", chosen->options.show_hosts, show_hosts_help);
   verb.add_option("--origin", chosen->options.origin, "For KCIDB: the submitter")
       ->check([](const std::string& name) {
         const bool valid =
@@ -59,8 +78,7 @@ Action define_report(CLI::App& verb) {
   add_known_issues(verb, chosen->known_issues);
   return [chosen] {
     if (!chosen->known_issues.empty()) chosen->options.triage = triage_with(chosen->known_issues);
-    const std::string report = report_on(chosen->sources, chosen->format, chosen->options);
-    chosen->out ? write_file(*chosen->out, report) : print(report);
+    write_report(find_result_files(chosen->sources), chosen->format, chosen->options, chosen->out);
     return EXIT_SUCCESS;
   };
 }
@@ -82,8 +100,7 @@ Action define_features(CLI::App& verb) {
   verb.add_flag("--migrate", chosen->migrate,
                 "Say whether a guest's PMU can move from the first host to the second")
       ->excludes("--feature");
-  verb.add_flag("--show-hosts", chosen->options.show_hosts, "Include the names of hosts")
-      ->excludes("--migrate");
+  verb.add_flag("--show-hosts", chosen->options.show_hosts, show_hosts_help)->excludes("--migrate");
   add_known_issues(verb, chosen->known_issues);
   return [chosen, json = add_json(verb)] {
     if (!chosen->known_issues.empty()) chosen->options.triage = triage_with(chosen->known_issues);

@@ -87,7 +87,7 @@ function aboutTest(column, row) {
     make("h3", {}, "To run it again"), copyable(`${rerun.run} --filter ${row.word}${repeat}`, "command"),
     [...rerun.needs, feature.name === "other" && "A test of your own also needs its --tests DIR."]
       .map((need) => need && small(need)),
-    recorded && [paragraph("Or as the run recorded it, with the paths of that machine:"),
+    recorded && [paragraph("Or as the run recorded it, with the files that its user gave:"),
       copyable(recorded, "recorded command")],
     listing && listingParts(listing, rerun),
     make("details", {}, make("summary", {}, "The host"),

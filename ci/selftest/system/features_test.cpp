@@ -10,7 +10,7 @@ namespace {
 
 TEST(Features, EndARunAndItsGuestCanMoveToItsTwin) {
   const Finished run(suites_on("model-intel") +
-                     Words{"--filter", "Counting.Branches", "--filter", "Migration.KeepsValues"});
+                     Words{"--filter", "Counting.Branches", "--filter", "Migration"});
   ASSERT_THAT(run, Exited(0));
   const std::string table = output_of({vpmucheck({"features", run.out})});
   EXPECT_THAT(run.output, AllOf(HasSubstr(run.out / "report.html"), testing::EndsWith(table)));
@@ -32,12 +32,17 @@ TEST(Features, EndARunAndItsGuestCanMoveToItsTwin) {
 }
 
 TEST(Features, ExitStatuses) {
-  const auto stored = [](const char* id, Status status) {
-    return file_holding(results_to_json(made_up_run({made_up_test(id, status, "hang")}))).string();
+  const auto stored = [](const char* glob, Status status) {
+    Results run = load_results(source_file("reports/published/emulated/skylake-sp-7.3"));
+    std::erase_if(run.tests, [&](const TestResult& test) { return !names_test(glob, test.id); });
+    run.tests.front() = made_up_test(run.tests.front().id, status, "hang");
+    return file_holding(results_to_json(run)).string();
   };
-  const std::string moves = stored("Migration.KeepsValues", Status::pass);
-  const std::string loses = stored("Migration.KeepsValues", Status::fail);
+  const std::string moves = stored("Migration", Status::pass);
+  const std::string loses = stored("Migration", Status::fail);
   const std::string untried = stored("Counting.Branches", Status::pass);
+  const std::string partial = stored("Migration.KeepsValues", Status::pass);
+  const std::string erred = stored("Migration", Status::error);
   const std::string issues = file_holding(
       "format = 1\r\n[[issue]]\r\ntests = ['Migration']\r\nreason = 'Ours hangs.'\r\n");
   for (const auto& [words, status, output] : std::vector<std::tuple<Words, int, std::string>>{
@@ -50,6 +55,8 @@ TEST(Features, ExitStatuses) {
            {{moves, moves, "--migrate"}, 0, "Yes"},
            {{moves, loses, "--migrate", "--json"}, 1, R"("answer": "no")"},
            {{moves, untried, "--migrate"}, 77, "not tested on B"},
+           {{partial, partial, "--migrate"}, 77, "not judged on A: Migration.CountsOn, "},
+           {{erred, moves, "--migrate"}, 77, "not judged on A: Migration.CountsOn (error: hang)"},
            {{moves, "--migrate"}, 2, "takes two"},
            {{source_file("reports/published"), moves, "--migrate"},
             2,
@@ -57,6 +64,14 @@ TEST(Features, ExitStatuses) {
     const Outcome outcome = invoke(vpmucheck(Words{"features"} + words));
     EXPECT_THAT(outcome, Exited(status));
     EXPECT_THAT(outcome.output, HasSubstr(output));
+  }
+}
+
+// Some of these skip a test of migration, as their guests have no PEBS.
+TEST(Features, AWholePublishedRunIsEvidenceEnoughForAMove) {
+  for (const char* name : {"skylake-sp-7.3", "ice-lake-sp-7.3", "sapphire-rapids-7.3-mediated"}) {
+    const fs::path run = source_file("reports/published/emulated") / name;
+    EXPECT_THAT(invoke(vpmucheck({"features", run, run, "--migrate"})), Exited(0)) << name;
   }
 }
 
