@@ -37,7 +37,7 @@ const char* element_for(Status status) {
 class JunitWriter : public ReportWriter {
  public:
   std::string start(std::size_t /*runs*/) override {
-    return "<?xml version=\"1.0\"?>\n<testsuites>\n";
+    return "<?xml version=\"1.0\"?>\n<testsuites name=\"vpmucheck\">\n";
   }
 
   std::string add(const Results& run) override {

@@ -53,7 +53,8 @@ TEST_F(Sharing, ADeadGuestsEvidenceNamesNoUser) {
 
 TEST_F(Sharing, AFailedConnectionNamesNoUserOrHost) {
   store("it failed");
-  const fs::path ssh = stand_in("ssh", "echo 'kimberly@hush7: Permission denied' >&2; exit 255");
+  const fs::path ssh = stand_in(
+      "ssh", "head -c1 >/dev/null; echo 'kimberly@hush7: Permission denied' >&2; exit 255");
   // libvirt runs this stand-in in place of ssh, so nothing is sent anywhere.
   const std::string uri = "qemu+ssh://kimberly@hush7/system?command=" + (ssh / "ssh").string();
   ASSERT_THAT(bug_report({"--pack-only", "--connect", uri}), Exited(0));
