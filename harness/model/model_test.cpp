@@ -234,6 +234,29 @@ TEST(Pebs, AnIsolatedRecordWaitsForGlobalControlAndForItsPage) {
   EXPECT_EQ(pool.cpu.read(0x38e), 0);
 }
 
+TEST(Pebs, EventsSinceTheOverflowGoTowardsTheNextPeriod) {
+  AfterPebsOverflow pool(cpu_profile("ice-lake-sp"));
+  pool.word(intel::ds::pebs_reload(0)) = bit(48) - 1000;
+  EXPECT_EQ(pool.records_after(7), 1);
+  EXPECT_EQ(pool.cpu.read(0xc1), bit(48) - 993);
+}
+
+// These are the host's writes if a vCPU exits just after an overflow, and is then descheduled.
+TEST(Pebs, TheReloadReplacesAValueThatWasWrittenAfterTheOverflow) {
+  AfterPebsOverflow pool(cpu_profile("ice-lake-sp"));
+  Cpu& cpu = pool.cpu;
+  pool.word(intel::ds::pebs_reload(0)) = bit(48) - 1000;
+  cpu.write(0x38f, 0);
+  cpu.write(0x3f1, 0);
+  cpu.write(0x4c1, bit(48) - 500);
+  cpu.write(0x3f1, 1);
+  cpu.write(0x38f, 1);
+  EXPECT_EQ(pool.records_after(0), 1);
+  EXPECT_EQ(cpu.read(0xc1), bit(48) - 1000);
+  EXPECT_EQ(pool.records_after(999), 1);
+  EXPECT_EQ(pool.records_after(1), 2);
+}
+
 TEST(Pebs, Format3HasTheRegistersAndTheCounter) {
   AfterPebsOverflow pool(cpu_profile("skylake-sp"));
   pool.cpu.view.registers[3] = 0xb;  // RBX

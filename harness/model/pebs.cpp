@@ -95,11 +95,15 @@ RecordOutcome write_pebs_record(const Capabilities& pmu, State& state, const Lab
 
   state.global_status &= ~counters;
   for (const Counter counter : owing) {
-    // What it counted while the record was on its way goes towards the next period.
+    // The reload replaces the counter's value, including one that software has written since the
+    // overflow. The model writes a record later than a CPU does, so the events that were counted
+    // in the meantime go towards the next period.
     std::uint64_t& value = state.counters.at(counter.slot());
+    if ((state.wrapped_counters & counter.global_bit()) == 0) value = 0;
     const std::uint64_t max_value = pmu.max_value(counter);
     value = std::min(value + (field(place_of_reload(pmu, counter)) & max_value), max_value);
   }
+  state.wrapped_counters &= ~counters;
   if (next < field(ds::pebs_threshold)) return RecordOutcome::written;
   state.global_status |= intel::status_buffer_overflow;
   return RecordOutcome::reached_threshold;

@@ -72,6 +72,7 @@ LabPmuAccess Pmu::write_msr(Msr msr, std::uint64_t value) {
   if (const auto counter = reg->counter()) {
     state_.pebs.counters &= ~counter->global_bit();
     state_.waiting_overflows &= ~counter->global_bit();
+    state_.wrapped_counters &= ~counter->global_bit();
   }
   // A counter that overflowed while PEBS was off, as it is around a VM entry, still owes a record.
   if (switches_pebs)
@@ -163,6 +164,7 @@ void Pmu::advance(Counter counter, const Selector& selector, std::uint64_t incre
   const bool overflows = increment > events_before_overflow(counter);
   value = (value + increment) & max_value;
   if (!overflows) return;
+  state_.wrapped_counters |= counter.global_bit();
   const bool waits = value == 0 && parameters_.config.overflows_late();
   state_.waiting_overflows &= ~counter.global_bit();
   state_.waiting_overflows |= bits_if(waits, counter.global_bit());

@@ -49,6 +49,7 @@ struct State {
 
   LabPmuTallies settled;            // the counters include everything up to here
   std::uint64_t waiting_overflows;  // of counters that stand at 0, by their global bits
+  std::uint64_t wrapped_counters;   // those that hold only what they counted since an overflow
   std::uint64_t block_pc;           // where the latest poll was
   PendingRecord pebs;
   Skidding pmi;

@@ -14,7 +14,7 @@ struct PebsRecords : WithGap<PebsSuite> {
 };
 
 GAP_TEST(PebsRecords, ComeEachPeriod, PebsSuite::manual,
-         "the first comes at the counter's value, and each other at the reload value") {
+         "the first PEBS record comes at the counter's value, and each other at the reload value") {
   const Program longer =
       program().store(intel::ds::pebs_reload(0), -(2 * period) & pmu().max_value(first));
   EXPECT_THAT(run(prepared().then(sampling_on()).then(periods(3)).then(stopped()))[0],
@@ -24,7 +24,7 @@ GAP_TEST(PebsRecords, ComeEachPeriod, PebsSuite::manual,
 }
 
 GAP_TEST(PebsRecords, StartWithTheEnableBit, PebsSuite::manual,
-         "setting it for a running counter brings records") {
+         "enabling PEBS for a running counter brings records") {
   EXPECT_THAT(run(prepared()
                       .enable(first, {.event = Event::branches, .rings = Rings::user})
                       .user_loop(period / 4)
@@ -35,7 +35,7 @@ GAP_TEST(PebsRecords, StartWithTheEnableBit, PebsSuite::manual,
 }
 
 GAP_TEST(PebsRecords, StopWithTheEnableBit, PebsSuite::manual,
-         "once it is clear, an overflow writes no record and raises no PMI, and is flagged") {
+         "once PEBS is disabled, an overflow writes no record, raises no PMI and is flagged") {
   const auto seen = run(prepared()
                             .then(sampling_on())
                             .user_loop(period + period / 4)
@@ -50,7 +50,7 @@ GAP_TEST(PebsRecords, StopWithTheEnableBit, PebsSuite::manual,
 }
 
 GAP_TEST(PebsRecords, ObeyTheRingFilter, PebsSuite::manual,
-         "they come only for the ring selected") {
+         "PEBS records come only for the selected ring") {
   for (const Rings rings : {Rings::kernel, Rings::user}) {
     EXPECT_THAT(run(prepared()
                         .then(sampling_on(first, rings))
@@ -62,7 +62,7 @@ GAP_TEST(PebsRecords, ObeyTheRingFilter, PebsSuite::manual,
 }
 
 GAP_TEST(PebsRecords, ObeyGlobalControl, PebsSuite::manual,
-         "none comes while the counter's bit of global control is clear") {
+         "no PEBS record comes while the counter's bit of global control is clear") {
   const auto seen = run(prepared()
                             .then(sampling_on())
                             .set_global_control(0)
@@ -76,7 +76,8 @@ GAP_TEST(PebsRecords, ObeyGlobalControl, PebsSuite::manual,
 }
 
 GAP_TEST(PebsRecords, RaiseAPmiAtTheThreshold, PebsSuite::manual,
-         "one record short of it there is no PMI and no flag, and at it there are both") {
+         "a PEBS buffer gives no PMI and no flag one record short of its threshold, and both at "
+         "the threshold") {
   const auto seen = run(prepared(3)
                             .then(sampling_on())
                             .then(periods(2))
@@ -95,7 +96,7 @@ GAP_TEST(PebsRecords, RaiseAPmiAtTheThreshold, PebsSuite::manual,
 }
 
 GAP_TEST(PebsRecords, FollowTheArea, PebsSuite::manual,
-         "after a write to IA32_DS_AREA, they go to the new area's buffer alone") {
+         "after a write to IA32_DS_AREA, PEBS records go to the new area's buffer alone") {
   namespace ds = intel::ds;
   constexpr std::uint32_t other = 0x800;
   const auto seen = run(prepared()
@@ -114,6 +115,41 @@ GAP_TEST(PebsRecords, FollowTheArea, PebsSuite::manual,
                             .load(other + ds::pebs_index));
   EXPECT_THAT(seen[0], holds_records(1));
   EXPECT_THAT(seen[1], holds_records(8 + 2));
+}
+
+struct PebsRecordsDescheduled : PebsSuite {
+  static constexpr Area area = Area::api;
+  static constexpr Machine machine{.direct = true};
+
+  Program stores(std::uint64_t count) {
+    constexpr std::uint32_t unused_word = 0x800;
+    Program steps = program();
+    for (std::uint64_t store = 0; store < count; ++store) steps.store(unused_word, store);
+    return steps;
+  }
+};
+
+// When the vCPU comes back, the host's perf writes the counter anew. The overflow is in
+// straight-line code, so a CPU that is slow to write its record still owes it at the exit.
+PMU_TEST(PebsRecordsDescheduled, ComeOnceForAnOverflowJustBefore, PebsSuite::manual,
+         "an overflow shortly before a deschedule gives one PEBS record, and no second one") {
+  // From Sapphire Rapids on, the host's perf restarts the first counter at least 128 events from
+  // its overflow. So the first period is longer than that, and so is the work after the deschedule.
+  constexpr std::uint64_t distance = 200;
+  constexpr std::uint64_t near = 20;
+  constexpr std::uint64_t afterwards = 150;
+  const auto seen = run(prepared()
+                            .set_before_overflow(first, distance)
+                            .write(intel::pebs_enable, first.global_bit())
+                            .enable(first, {.event = Event::stores, .rings = Rings::kernel})
+                            .then(stores(distance - near))
+                            .loop(1)
+                            .then(stores(2 * near))
+                            .deschedule()
+                            .then(stores(afterwards))
+                            .loop(turns)
+                            .then(stopped()));
+  EXPECT_THAT(seen[0], holds_records(1));
 }
 
 }  // namespace
