@@ -52,6 +52,11 @@ class Diagnoses {
 
   // Guests borrow this machine's counters, and so have their faults. Returns whether it has any.
   bool check_pmu() {
+    if (facts_.cpu.vendor == Vendor::unknown) {
+      add(problem, "the CPU's vendor is unknown, so the suites cannot program its PMU",
+          "use another host, or the lab");
+      return false;
+    }
     if (facts_.cpu.hybrid) {
       add(problem, "the CPU is hybrid, and KVM gives its guests no PMU",
           here_.hypervisor ? "use another host"

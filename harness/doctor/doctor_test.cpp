@@ -2,6 +2,7 @@
 // The causes that the lab cannot stage. ci/selftest/system has the rest.
 #include "harness/doctor/doctor.hpp"
 
+#include "harness/probe/answer.hpp"
 #include "harness/testing/healthy_guest.hpp"
 #include "harness/testing/real_cpus.hpp"
 
@@ -26,6 +27,15 @@ TEST_F(Doctor, BlamesAHybridCpuAndNotTheParameterThatFollowsFromIt) {
   symptoms.facts.kvm_parameters["enable_pmu"] = "N";
   EXPECT_THAT(advice(),
               AllOf(HasSubstr("problem: the CPU is hybrid"), Not(HasSubstr("enable_pmu"))));
+}
+
+TEST_F(Doctor, AnUnknownVendorIsAProblemEvenIfTheKernelDrivesItsPmu) {
+  symptoms.facts.cpu.vendor = Vendor::unknown;
+  EXPECT_THAT(advice(), HasSubstr("problem: the CPU's vendor is unknown"));
+  EXPECT_THAT(host::why_guests_get_no_pmu(symptoms.facts).value_or(""),
+              HasSubstr("vendor is unknown"));
+  EXPECT_THAT(probe::why_there_is_no_pmu({.cpu = symptoms.facts.cpu}).cause,
+              HasSubstr("vendor is unknown"));
 }
 
 TEST_F(Doctor, JudgesEveryRealCpu) {

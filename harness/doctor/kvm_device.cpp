@@ -41,10 +41,12 @@ probe::Obstacle why_it_is_missing(const KvmDevice& device, const probe::Surround
   if (!device.cpu_can_virtualize)
     return {"the CPU's virtualization is off, or it has none", "turn it on in the firmware"};
   if (!device.module_is_loaded) {
-    return {
-        "there is no /dev/kvm, as KVM is not loaded",
-        fmt::format("modprobe kvm_{}{}; if that fails, dmesg says why", name_of(here.cpu.vendor),
-                    here.in_container ? " on the container's host" : "")};
+    const std::string module = here.cpu.vendor == Vendor::unknown
+                                   ? "kvm_intel or kvm_amd"
+                                   : fmt::format("kvm_{}", name_of(here.cpu.vendor));
+    return {"there is no /dev/kvm, as KVM is not loaded",
+            fmt::format("modprobe {}{}; if that fails, dmesg says why", module,
+                        here.in_container ? " on the container's host" : "")};
   }
   return {
       "KVM is loaded, but there is no /dev/kvm",

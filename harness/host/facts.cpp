@@ -87,6 +87,9 @@ std::optional<std::string> why_kvm_is_unusable() {
 }
 
 std::optional<std::string> why_guests_get_no_pmu(const Facts& facts) {
+  if (facts.cpu.vendor == Vendor::unknown)
+    return "the CPU's vendor is unknown, so vpmucheck cannot tell whether its PMU follows Intel's "
+           "or AMD's";
   if (facts.cpu.hybrid) return "KVM gives guests no PMU on a hybrid CPU";
   if (!facts.kernel_drives_pmu) {
     return facts.cpu.hypervisor.empty() ? "the host's kernel found no PMU"

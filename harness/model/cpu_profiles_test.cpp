@@ -19,6 +19,8 @@ TEST(CpuProfiles, OfRealCpusPromiseNothingThatThoseLack) {
     EXPECT_EQ(cpu.stepping == identity.stepping, cpu.name == dumped);
     Capabilities pmu = enumerate_pmu(real);
     pmu.perf_capabilities = cpu.pmu.perf_capabilities;
+    // The model leaves these out.
+    pmu.architectural_lbr = pmu.amd_lbr = pmu.amd_freeze_on_pmi = false;
     EXPECT_EQ(cpu.pmu, pmu);
     EXPECT_EQ(amend_cpuid(cpu, leaf::intel_pmu, {}), real(leaf::intel_pmu));
     for (const std::uint32_t number :

@@ -10,7 +10,7 @@
 #include <fstream>
 
 #include "harness/perf/event.hpp"
-#include "harness/pmu/cpuid.hpp"
+#include "harness/pmu/vendor.hpp"
 
 namespace vpmu::perf {
 namespace {
@@ -45,7 +45,7 @@ int error_sampling(Event event, unsigned level) {
 unsigned find_levels_without_cycles() {
   CpuidResult cpu;
   __cpuid(leaf::features, cpu.eax, cpu.ebx, cpu.ecx, cpu.edx);
-  if (!__builtin_cpu_is("intel") || (cpu.ecx & feature::ecx_hypervisor) == 0) return 0;
+  if (native_vendor() != Vendor::intel || (cpu.ecx & feature::ecx_hypervisor) == 0) return 0;
   if (has_pebs_alias_for_cycles()) return 0;
   unsigned levels = 0;
   for (unsigned level = 1; level <= max_precise_ip; ++level) {
@@ -93,7 +93,7 @@ Support Support::gather() {
   const bool ibs = access("/sys/bus/event_source/devices/ibs_op", F_OK) == 0;
   const unsigned levels_without_cycles = find_levels_without_cycles();
   return {.has_pmu = access("/sys/bus/event_source/devices/cpu", F_OK) == 0,
-          .vendor = __builtin_cpu_is("intel") ? Vendor::intel : Vendor::amd,
+          .vendor = native_vendor(),
           .pebs_levels = static_cast<unsigned>(
               number_in("/sys/bus/event_source/devices/cpu/caps/max_precise")),
           .levels_without_cycles = levels_without_cycles,

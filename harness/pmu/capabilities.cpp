@@ -22,6 +22,8 @@ Capabilities enumerate_amd(const Cpuid& cpuid) {
                    .general_counters = amd::legacy_counters,
                    .general_width = amd::counter_width,
                    .core_counters = (features & feature::extended_ecx_core_counters) != 0};
+  pmu.amd_lbr = (extension.eax & bit(1)) != 0;
+  pmu.amd_freeze_on_pmi = (extension.eax & bit(2)) != 0;
   if (pmu.core_counters) pmu.general_counters = amd::core_counters;
   if ((extension.eax & 1) != 0) {
     pmu.version = 2;
@@ -32,7 +34,9 @@ Capabilities enumerate_amd(const Cpuid& cpuid) {
 
 Capabilities enumerate_intel(const Cpuid& cpuid) {
   constexpr std::uint32_t ebx_hle_or_rtm = feature::ebx_lock_elision | feature::ebx_transactions;
+  constexpr std::uint32_t edx_architectural_lbr = 1U << 19;
   const CpuidResult features = cpuid(leaf::features);
+  const CpuidResult more_features = leaf_if_present(cpuid, leaf::more_features);
   const CpuidResult words = leaf_if_present(cpuid, leaf::intel_pmu);
   const unsigned version = words.eax & 0xff;
   if (version == 0) return {};
@@ -46,7 +50,8 @@ Capabilities enumerate_intel(const Cpuid& cpuid) {
       .architectural_events = static_cast<std::uint32_t>(~words.ebx & low_bits(words.eax >> 24)),
       .has_perf_capabilities = (features.ecx & feature::ecx_perf_capabilities) != 0,
       .debug_store = (features.edx & feature::edx_debug_store) != 0,
-      .transactions = (leaf_if_present(cpuid, leaf::more_features).ebx & ebx_hle_or_rtm) != 0};
+      .transactions = (more_features.ebx & ebx_hle_or_rtm) != 0,
+      .architectural_lbr = (more_features.edx & edx_architectural_lbr) != 0};
 }
 
 }  // namespace
@@ -112,7 +117,12 @@ std::optional<Counter> Capabilities::counter_at(std::uint32_t rdpmc_index) const
 }
 
 Capabilities enumerate_pmu(const Cpuid& cpuid) {
-  return identify_cpu(cpuid).vendor == Vendor::amd ? enumerate_amd(cpuid) : enumerate_intel(cpuid);
+  switch (identify_cpu(cpuid).vendor) {
+    case Vendor::amd: return enumerate_amd(cpuid);
+    case Vendor::intel: return enumerate_intel(cpuid);
+    case Vendor::unknown: break;
+  }
+  return {.vendor = Vendor::unknown};
 }
 
 std::string describe(const Capabilities& pmu) {
@@ -144,6 +154,11 @@ std::vector<std::string> features_beyond_the_suites(const Capabilities& pmu) {
   if (pmu.pebs_format() > newest_pebs_format) {
     features.push_back(fmt::format("PEBS record format {}", pmu.pebs_format()));
   }
+  // IA32_PERF_CAPABILITIES has a format of its own for the architectural LBR.
+  if (pmu.architectural_lbr || (pmu.lbr_format() != 0 && !pmu.has_model_specific_lbr()))
+    features.emplace_back("architectural LBR");
+  if (pmu.amd_lbr) features.emplace_back("LBR (LbrExtV2)");
+  if (pmu.amd_freeze_on_pmi) features.emplace_back("freezing on a PMI (LbrAndPmcFreeze)");
   return features;
 }
 

@@ -25,6 +25,11 @@ struct Capabilities {
   bool debug_store = false;
   bool transactions = false;  // Intel's TSX, which adds two selector bits
 
+  // The suites do not test these, and only warn of them.
+  bool architectural_lbr = false;
+  bool amd_lbr = false;            // LbrExtV2
+  bool amd_freeze_on_pmi = false;  // LbrAndPmcFreeze
+
   [[nodiscard]] bool has_global_control() const { return version >= 2; }
   [[nodiscard]] bool has_full_width_aliases() const {
     return (perf_capabilities & intel::capability_full_width) != 0;

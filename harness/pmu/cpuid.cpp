@@ -5,6 +5,8 @@
 
 #include <initializer_list>
 
+#include "harness/pmu/vendor.hpp"
+
 namespace vpmu {
 namespace {
 
@@ -45,13 +47,11 @@ CpuidResult leaf_if_present(const Cpuid& cpuid, std::uint32_t number) {
 
 CpuIdentity identify_cpu(const Cpuid& cpuid) {
   constexpr std::uint32_t edx_hybrid = 1U << 15;
-  const CpuidResult maker = cpuid(leaf::vendor);
-  const std::string vendor = text_of({maker.ebx, maker.edx, maker.ecx});
   const CpuidResult features = cpuid(leaf::features);
   const unsigned base_family = features.eax >> 8 & 0xf;
 
   CpuIdentity cpu{
-      .vendor = vendor == "AuthenticAMD" || vendor == "HygonGenuine" ? Vendor::amd : Vendor::intel,
+      .vendor = vendor_of(cpuid(leaf::vendor)),
       .brand = brand_of(cpuid),
       .family = base_family + (base_family == 0xf ? features.eax >> 20 & 0xff : 0),
       .model = (features.eax >> 4 & 0xf) | (base_family >= 6 ? features.eax >> 12 & 0xf0 : 0),

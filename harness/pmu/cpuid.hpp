@@ -55,7 +55,7 @@ std::string hypervisor_signature(const Cpuid& cpuid, std::uint32_t number);
 CpuidResult leaf_if_present(const Cpuid& cpuid, std::uint32_t number);
 
 struct CpuIdentity {
-  Vendor vendor = Vendor::intel;  // whose PMU architecture it follows
+  Vendor vendor = Vendor::intel;
   std::string brand{};
   unsigned family = 0;
   unsigned model = 0;

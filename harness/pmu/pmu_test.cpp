@@ -3,6 +3,7 @@
 #include <map>
 
 #include "harness/pmu/capabilities.hpp"
+#include "harness/pmu/vendor.hpp"
 #include "harness/testing/real_cpus.hpp"
 
 namespace vpmu {
@@ -98,6 +99,43 @@ TEST(Cpuid, OfRealCpusGivesTheirPmus) {
     EXPECT_EQ(pmu.counters().size(), pmu.general_counters + pmu.fixed_counters) << name;
   }
   EXPECT_THAT(found, testing::ContainerEq(expected));
+}
+
+TEST(Cpuid, EachVendorFollowsOneArchitecture) {
+  const auto cpus = real_cpus();
+  EXPECT_EQ(identify_cpu(cpus.at("hygon")).vendor, Vendor::amd);
+  EXPECT_EQ(identify_cpu(cpus.at("centaur-cns")).vendor, Vendor::intel);
+  constexpr CpuidResult zhaoxin{0xd, 0x68532020, 0x20206961, 0x68676e61};
+  EXPECT_EQ(vendor_of(zhaoxin), Vendor::intel);
+  EXPECT_EQ(native_vendor(), identify_cpu(native_cpuid).vendor);
+}
+
+TEST(Cpuid, AnUnknownVendorGetsNeitherPmu) {
+  constexpr CpuidResult vortex{0x20, 0x74726f56, 0x436f5320, 0x36387865};
+  const Cpuid cpuid = cpu_with({{0, vortex}, {0xa, {.eax = 0x07300402, .edx = 0x603}}});
+  EXPECT_EQ(name_of(identify_cpu(cpuid).vendor), "unknown");
+  EXPECT_EQ(enumerate_pmu(cpuid), Capabilities{.vendor = Vendor::unknown});
+}
+
+// The names of the real CPUs for which the suites warn of `feature`.
+std::vector<std::string> cpus_warned_of(const std::string& feature) {
+  std::vector<std::string> names;
+  for (const auto& [name, cpuid] : real_cpus()) {
+    if (std::ranges::count(features_beyond_the_suites(enumerate_pmu(cpuid)), feature) > 0)
+      names.push_back(name);
+  }
+  return names;
+}
+
+TEST(Cpuid, BranchRecordsThatTheSuitesDoNotTestAreNamed) {
+  EXPECT_THAT(cpus_warned_of("architectural LBR"),
+              ElementsAre("alder-lake", "alder-lake-n", "arrow-lake", "emerald-rapids",
+                          "granite-rapids", "sapphire-rapids"));
+  EXPECT_THAT(features_beyond_the_suites({.perf_capabilities = 0x3f}),
+              ElementsAre("architectural LBR"));
+  EXPECT_THAT(features_beyond_the_suites({.perf_capabilities = 0x5}), IsEmpty());
+  EXPECT_THAT(cpus_warned_of("LBR (LbrExtV2)"), ElementsAre("genoa", "turin"));
+  EXPECT_THAT(cpus_warned_of("freezing on a PMI (LbrAndPmcFreeze)"), ElementsAre("genoa", "turin"));
 }
 
 TEST(Cpuid, NewerHardwareIsNamed) {

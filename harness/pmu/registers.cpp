@@ -70,7 +70,14 @@ constexpr std::array banks{
 
 }  // namespace
 
-std::string_view name_of(Vendor vendor) { return vendor == Vendor::amd ? "amd" : "intel"; }
+std::string_view name_of(Vendor vendor) {
+  switch (vendor) {
+    case Vendor::amd: return "amd";
+    case Vendor::intel: return "intel";
+    case Vendor::unknown: break;
+  }
+  return "unknown";
+}
 
 std::optional<Counter> Register::counter() const {
   if (role == Role::counter || role == Role::narrow_counter) return general(index);

@@ -9,7 +9,8 @@
 
 namespace vpmu {
 
-enum class Vendor { amd, intel };
+// Whose PMU architecture a CPU follows. No PMU is enumerated on a CPU of an unknown vendor.
+enum class Vendor { amd, intel, unknown };
 std::string_view name_of(Vendor vendor);
 
 constexpr std::uint64_t bit(unsigned position) { return std::uint64_t{1} << position; }

@@ -91,8 +91,12 @@ void take_setting(PmuShape& shape, const std::string& setting) {
 }  // namespace
 
 CpuidResult PmuShape::apply(const Cpuid& offered, std::uint32_t number) const {
-  return identify_cpu(offered).vendor == Vendor::amd ? for_amd(*this, offered, number)
-                                                     : for_intel(*this, offered(number), number);
+  switch (identify_cpu(offered).vendor) {
+    case Vendor::amd: return for_amd(*this, offered, number);
+    case Vendor::intel: return for_intel(*this, offered(number), number);
+    case Vendor::unknown: break;
+  }
+  return offered(number);
 }
 
 std::string to_text(const PmuShape& shape) {

@@ -274,6 +274,11 @@ bool Answer::is_good() const {
 }
 
 Obstacle why_there_is_no_pmu(const Surroundings& here) {
+  if (here.cpu.vendor == Vendor::unknown) {
+    return {"the kernel found no PMU, and the CPU's vendor is unknown",
+            "use a CPU or a CPU model of Intel's or AMD's",
+            here.hypervisor ? provider : here.administrator()};
+  }
   if (!here.hypervisor)
     return {"the kernel found no PMU", remedy_on_bare_metal, here.administrator()};
   // AMD's CPUID claims counters even where there are none, so only PerfMonV2 says something.
