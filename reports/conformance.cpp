@@ -15,6 +15,23 @@ std::string first_line_of(const Evidence& evidence) {
   return evidence.messages.front().substr(0, evidence.messages.front().find('\n'));
 }
 
+// The summary of a user's own test is the comment at the head of its file, which may say anything.
+bool summary_is_a_claim(const Row& row) {
+  return !row.summary.empty() && !names_test(own_topic, row.id);
+}
+
+std::string sentence_for_error(const Row& row) {
+  return summary_is_a_claim(row) ? fmt::format("It could not be judged whether {}.", row.summary)
+                                 : fmt::format("{} could not be judged.", row.id);
+}
+
+std::string sentence_for_failure(const Row& row) {
+  if (summary_is_a_claim(row))
+    return fmt::format("{} fails, which checks that {}.", row.id, row.summary);
+  return row.summary.empty() ? fmt::format("{} fails.", row.id)
+                             : fmt::format("{} fails (\"{}\").", row.id, row.summary);
+}
+
 class FeatureJudge {
  public:
   FeatureJudge(const Column& column, const FeatureInfo& feature, std::span<const Row> tests)
@@ -45,15 +62,13 @@ class FeatureJudge {
     } else if (cell.status == Status::skip) {
       if (is_basic) take_skip(row, cell);
     } else if (cell.status == Status::error) {
-      note(row, cell, fmt::format("It could not be judged whether {}.", claim_of(row)));
+      note(row, cell, sentence_for_error(row));
     } else {
       has_failed_ = true;
       is_broken_ |= weight != Weight::ordinary;
       const std::string& issue = cell.evidence->known_issue;
       note(row, cell,
-           cell.status == Status::known_fail && !issue.empty()
-               ? issue
-               : fmt::format("{} fails, which checks that {}.", row.id, claim_of(row)));
+           cell.status == Status::known_fail && !issue.empty() ? issue : sentence_for_failure(row));
     }
   }
 
@@ -63,10 +78,6 @@ class FeatureJudge {
     if (cell.skip_cause != SkipCause::setup) return;
     note(row, cell,
          fmt::format("Skipped for the host's set-up: {}.", first_line_of(*cell.evidence)));
-  }
-
-  static std::string claim_of(const Row& row) {
-    return row.summary.empty() ? row.id + " holds" : row.summary;
   }
 
   void note(const Row& row, const Cell& cell, const std::string& words) {

@@ -94,12 +94,33 @@ TEST_F(FeatureVerdicts, WorksOnlyOnceABasicTestHasPassed) {
   EXPECT_EQ(verdict_on("sampling", {basic}), "not tested");
 }
 
+TEST_F(FeatureVerdicts, MakesASentenceOfAnyStoredSummary) {
+  const auto sentence = [this](const char* feature, const char* id, Status status,
+                               const char* summary) {
+    TestResult test = made_up_test(id, status);
+    test.summary = summary;
+    return judged(made_up_run({test}), feature)["exceptions"][0]["sentence"].get<std::string>();
+  };
+  const std::string other(other_tests().name);
+  EXPECT_THAT(sentence("counting", "Counting.TopDownSlots", Status::fail, "so do top-down slots"),
+              HasSubstr("checks that every general counter counts no fewer top-down slots"));
+  EXPECT_THAT(sentence("counting", "Counting.TopDownSlots", Status::error, "so do top-down slots"),
+              HasSubstr("whether every general counter counts no fewer top-down slots"));
+  EXPECT_EQ(sentence(other.c_str(), "Later.Test", Status::fail, "a counter counts"),
+            "Later.Test fails, which checks that a counter counts.");
+  EXPECT_EQ(sentence(other.c_str(), "Own.late", Status::fail, "KVM: a PMI comes late."),
+            R"(Own.late fails ("KVM: a PMI comes late.").)");
+  EXPECT_EQ(sentence(other.c_str(), "Own.late", Status::error, "KVM: a PMI comes late."),
+            "Own.late could not be judged.");
+}
+
 TEST_F(FeatureVerdicts, HasASentenceForEachFaultWithTheNewOnesFirst) {
   const Json counting = judged(mixed, "counting");
   EXPECT_EQ(counting["verdict"], "works except");
   ASSERT_EQ(counting["exceptions"].size(), 2);
   EXPECT_EQ(counting["exceptions"][0]["sentence"],
-            "Orders.CountingBranches fails, which checks that it holds.");
+            "Orders.CountingBranches fails, which checks that every sequence of four enables, "
+            "writes and disables counts branches exactly.");
   EXPECT_EQ(counting["exceptions"][1]["sentence"], "Edges are lost.");
   EXPECT_EQ(counting["exceptions"][1]["tests"], Json({"Filters.Edge", "Filters.Invert"}));
 }
@@ -215,7 +236,10 @@ TEST_F(FeatureVerdicts, MarkdownOpensWithThemAndEachLinkHasItsTarget) {
 
 // Its id is among the fields, so a link that was made to this column still works.
 TEST_F(FeatureVerdicts, Format1KeepsItsFields) {
-  const Json sample = Json::parse(read_file(source_file("reports/samples/features-1.json")));
+  Json sample = Json::parse(read_file(source_file("reports/samples/features-1.json")));
+  // This sentence quotes a test's summary, which each build words in its own way.
+  sample["/hosts/0/features/0/exceptions/0/sentence"_json_pointer] =
+      judged(mixed, "counting")["exceptions"][0]["sentence"];
   const Json now = Json::parse(report_of({mixed}, *feature_json_writer()));
   for (const Json& change : Json::diff(sample, now)) EXPECT_EQ(change["op"], "add") << change;
   EXPECT_EQ(sample["hosts"][0]["features"].size(), 12);

@@ -7,9 +7,22 @@
 
 #include "harness/base/text.hpp"
 #include "harness/results/json.hpp"
+#include "harness/suite/catalogue.hpp"
 
 namespace vpmu {
 namespace {
+
+// Reports make sentences of summaries, and many of those that earlier releases stored make no sense
+// on their own. So this build's summary is used for each test that it knows.
+std::string best_summary_of(const TestResult& test) {
+  static const auto summaries = [] {
+    std::map<std::string, std::string> by_id;
+    for (const TestInfo& known : catalogue()) by_id.emplace(known.id(), known.summary);
+    return by_id;
+  }();
+  const auto found = summaries.find(test.id);
+  return found != summaries.end() ? found->second : test.summary;
+}
 
 HostFacts differences_from(const HostFacts& ordinary, const Fingerprint& record) {
   HostFacts differences = fields_of(record);
@@ -156,7 +169,7 @@ bool Matrix::keeps_numbers_of(Column& column) {
 const Row& Matrix::row_for(const TestResult& test) {
   if (const auto row = rows_.find(test.id); row != rows_.end()) return row->second;
   return rows_
-      .emplace(test.id, Row{test.id, rows_.size(), test.area, test.summary, test.authority,
+      .emplace(test.id, Row{test.id, rows_.size(), test.area, best_summary_of(test), test.authority,
                             membership_of(test.id)})
       .first->second;
 }

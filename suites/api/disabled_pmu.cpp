@@ -27,7 +27,8 @@ struct DisabledPmu : ApiSuite {
 };
 
 PMU_TEST(DisabledPmu, CountsNothing, authority::api,
-         "no counter that CPUID offers holds a value, counts or interrupts") {
+         "in a VM whose PMU is disabled, no counter that CPUID offers holds a value, counts or "
+         "interrupts") {
   expect_pmis_to_work();
   disable_behind_cpuid();
   for (const Counter counter : pmu().counters()) {
@@ -38,21 +39,24 @@ PMU_TEST(DisabledPmu, CountsNothing, authority::api,
   }
 }
 
-PMU_TEST(DisabledPmu, HasNoGlobalRegisters, authority::api,
-         "they raise #GP, though CPUID offers them") {
+PMU_TEST(
+    DisabledPmu, HasNoGlobalRegisters, authority::api,
+    "in a VM whose PMU is disabled, the global registers raise #GP, though CPUID offers them") {
   require_msr_faults();
   disable_behind_cpuid();
   for (const Msr msr : {pmu().global_control(), pmu().global_status(), pmu().global_status_clear()})
     expect_absent(msr);
 }
 
-PMU_TEST(DisabledPmu, RdpmcFaults, authority::api, "RDPMC raises #GP for every counter") {
+PMU_TEST(DisabledPmu, RdpmcFaults, authority::api,
+         "in a VM whose PMU is disabled, RDPMC raises #GP for every counter") {
   disable_behind_cpuid();
   for (const Counter counter : pmu().counters())
     EXPECT_THAT(run(program().rdpmc(counter).may_fault())[0], Faults());
 }
 
-PMU_TEST(DisabledPmu, LeavesOtherVmsAlone, authority::api, "a VM beside it counts exactly") {
+PMU_TEST(DisabledPmu, LeavesOtherVmsAlone, authority::api,
+         "a VM counts exactly beside one whose PMU is disabled") {
   pool().extra_guest({.pmu = false, .direct = true});
   EXPECT_THAT(count(first, Event::branches, loop()), CountedExactly());
 }
@@ -68,13 +72,14 @@ PMU_TEST(DisabledPmu, LastChoiceHolds, authority::api,
 }
 
 PMU_TEST(DisabledPmu, ComesTooLateAfterAVcpu, authority::api,
-         "once a vCPU exists it gives EINVAL, and the guest counts on") {
+         "disabling the PMU gives EINVAL once a vCPU exists, and the guest counts on") {
   EXPECT_THAT(vm().fd().set_pmu_capability(KVM_PMU_CAP_DISABLE), Is(EINVAL));
   EXPECT_THAT(count(first, Event::branches, loop()), CountedExactly());
 }
 
 PMU_TEST(DisabledPmu, UnknownBitsAreRefused, authority::api,
-         "each bit that KVM does not offer gives EINVAL, and disables nothing") {
+         "each bit of KVM_CAP_PMU_CAPABILITY that KVM does not offer gives EINVAL, and disables "
+         "nothing") {
   const kvm::VmFd other(system());
   const auto offered = static_cast<std::uint64_t>(system().capability(KVM_CAP_PMU_CAPABILITY));
   for (const unsigned position : bits_of(~offered))

@@ -29,7 +29,8 @@ struct EventFilters : ApiSuite {
 };
 
 PMU_TEST(EventFilters, DenyStopsOnlyItsEvents, authority::api,
-         "on every general counter, a listed event counts nothing and another counts exactly") {
+         "on every general counter, an event on the filter's deny list counts nothing and another "
+         "counts exactly") {
   run(program().deny(branches));
   for (const Counter counter : pmu().general_list()) {
     expect_denied(counter, Event::branches);
@@ -38,7 +39,8 @@ PMU_TEST(EventFilters, DenyStopsOnlyItsEvents, authority::api,
 }
 
 PMU_TEST(EventFilters, AllowStopsAllOthers, authority::api,
-         "on every general counter, a listed event counts exactly and others count nothing") {
+         "on every general counter, an event on the filter's allow list counts exactly and others "
+         "count nothing") {
   run(program().allow_only(branches));
   for (const Counter counter : pmu().general_list()) {
     expect_counted(counter, Event::branches);
@@ -48,7 +50,8 @@ PMU_TEST(EventFilters, AllowStopsAllOthers, authority::api,
 }
 
 PMU_TEST(EventFilters, EmptyLists, authority::api,
-         "allowing nothing stops every counter, and denying nothing stops none") {
+         "an event filter that allows nothing stops every counter, and one that denies nothing "
+         "stops none") {
   run(program().allow_only({}));
   for (const Counter counter : pmu().counters()) expect_denied(counter, event_for(counter));
   run(program().deny({}));
@@ -56,7 +59,8 @@ PMU_TEST(EventFilters, EmptyLists, authority::api,
 }
 
 PMU_TEST(EventFilters, FixedCountersObeyTheirBitmap, authority::api,
-         "with each bitmap and either action, just the fixed counters that it allows count") {
+         "with each bitmap and either action, just the fixed counters that the event filter allows "
+         "count") {
   require(pmu().fixed_counters > 0, "needs fixed counters");
   for (std::uint64_t bitmap = 0; bitmap <= low_bits(pmu().fixed_counters); ++bitmap) {
     for (const bool allows : {true, false}) {
@@ -69,7 +73,7 @@ PMU_TEST(EventFilters, FixedCountersObeyTheirBitmap, authority::api,
 }
 
 PMU_TEST(EventFilters, ListAndBitmapAreSeparate, authority::api,
-         "the list does not reach a fixed counter, nor the bitmap a general one") {
+         "the event filter's list does not reach a fixed counter, nor its bitmap a general one") {
   require(pmu().fixed_counters > 0, "needs fixed counters");
   run(program().deny(instructions));
   expect_counted(fixed(0), Event::instructions);
@@ -80,7 +84,8 @@ PMU_TEST(EventFilters, ListAndBitmapAreSeparate, authority::api,
 }
 
 PMU_TEST(EventFilters, DeniedCounterLooksEnabled, authority::api,
-         "its control and its value read back as they were written") {
+         "the control and the value of a counter that the event filter denies read back as they "
+         "were written") {
   for (const auto& [counter, event] : each_kind()) {
     const Program enabling = program().enable(counter, sampling(event));
     const auto seen = run(program()
@@ -97,7 +102,8 @@ PMU_TEST(EventFilters, DeniedCounterLooksEnabled, authority::api,
 }
 
 PMU_TEST(EventFilters, DeniedCounterNeverOverflows, authority::api,
-         "one event from its overflow, it raises no PMI and no flag until it is allowed") {
+         "a denied counter that is one event from its overflow raises no PMI and no flag until it "
+         "is allowed") {
   for (const auto& [counter, event] : each_kind()) {
     Program denied = taking_pmis()
                          .deny(EventList::of(counter, event))
@@ -132,7 +138,8 @@ PMU_TEST(EventFilters, NoSelectorBitGetsPastIt, authority::api,
 
 // The mediated PMU keeps a second copy of each control for the hardware, and filters only that.
 PMU_TEST(EventFilters, NoOtherWriteGetsPastIt, authority::api,
-         "nor after a write to the counter, to a neighbour's control or to global control") {
+         "a denied event counts nothing after a write to its counter, to a neighbour's control or "
+         "to global control") {
   for (const auto& [counter, event] : each_kind()) {
     const Counter neighbour{counter.kind, counter.index == 0 ? 1U : 0U};
     Program steps = program().deny(EventList::of(counter, event));
@@ -147,7 +154,7 @@ PMU_TEST(EventFilters, NoOtherWriteGetsPastIt, authority::api,
 }
 
 PMU_TEST(EventFilters, ReachesAmdsLegacyRegisters, authority::api,
-         "a denied event counts nothing through the legacy selector either") {
+         "a denied event counts nothing through AMD's legacy selector") {
   require_vendor(Vendor::amd);
   for (const Event event : {Event::branches, Event::instructions}) {
     const auto seen = run(program()
@@ -169,7 +176,8 @@ PMU_TEST(EventFilters, FollowsTheSelector, authority::api,
 }
 
 PMU_TEST(EventFilters, ChangesWhileCounting, authority::api,
-         "a running counter stops at once when it is denied, and goes on when it is allowed") {
+         "a running counter stops at once when the event filter denies it, and goes on when the "
+         "filter allows it") {
   for (const auto& [counter, event] : each_kind()) {
     const auto seen = run(program()
                               .enable(counter, event)
@@ -189,7 +197,7 @@ PMU_TEST(EventFilters, ChangesWhileCounting, authority::api,
 }
 
 PMU_TEST(EventFilters, ChangeLeavesOthersCounting, authority::api,
-         "a counter that both filters allow loses nothing") {
+         "a counter that both the old and the new event filter allow loses nothing") {
   for (const auto& [counter, event] : each_kind()) {
     const Program changes = work().allow_only(EventList::of(counter, event)).then(work()).deny({});
     EXPECT_THAT(count(counter, event, changes), CountedExactly());
@@ -208,8 +216,9 @@ PMU_TEST(EventFilters, HoldsBackAnOverflow, authority::api,
                    first, period / 2);
 }
 
-PMU_TEST(EventFilters, ReachesEmulatedBranches, authority::api,
-         "a KVM-executed jump counts as just those of its two events that are allowed") {
+PMU_TEST(
+    EventFilters, ReachesEmulatedBranches, authority::api,
+    "a KVM-executed jump counts as just those of its two events that the event filter allows") {
   require_forced_emulation();
   for (const EventList denied : {branches, instructions}) {
     run(program().deny(denied));
@@ -230,7 +239,7 @@ PMU_TEST(EventFilters, HoldsForRestoredCounters, authority::api,
 }
 
 PMU_TEST(EventFilters, ReachesEveryVcpu, authority::api,
-         "a change stops the running counter of another vCPU too") {
+         "a change of the event filter stops the running counter of another vCPU too") {
   switch_to({.vcpus = 2, .direct = true});
   const Program counting = program().user_loop(turns).read(first);
   const Reading before =
@@ -241,7 +250,8 @@ PMU_TEST(EventFilters, ReachesEveryVcpu, authority::api,
   EXPECT_THAT(run(counting, 1)[0], Reads(before.value()));
 }
 
-PMU_TEST(EventFilters, LeavesOtherVmsAlone, authority::api, "another VM counts the denied event") {
+PMU_TEST(EventFilters, LeavesOtherVmsAlone, authority::api,
+         "an event that one VM's filter denies still counts in another VM") {
   run(program().deny(branches));
   const Program counting =
       program().enable(first, Event::branches).loop(turns).disable(first).read(first);

@@ -69,7 +69,8 @@ struct FilterEntries : ApiSuite {
 };
 
 PMU_TEST(FilterEntries, PlainOnesMatchEveryBit, authority::api,
-         "an entry misses if any bit of its event select or unit mask differs") {
+         "a plain entry of the event filter misses if any bit of its event select or unit mask "
+         "differs") {
   expect_listed(true, {code_of(Event::loads)});
   Entries misses;
   const std::uint64_t high_bits =
@@ -80,7 +81,8 @@ PMU_TEST(FilterEntries, PlainOnesMatchEveryBit, authority::api,
 }
 
 PMU_TEST(FilterEntries, ImpossibleOnesAreSkipped, authority::kvm,
-         "a plain entry with any other bit matches nothing, and those around it still do") {
+         "a plain filter entry with a bit outside the event select and unit mask matches nothing, "
+         "and the entries around it still match") {
   Entries impossible;
   for (const unsigned position : bits_of(~low_bits(16)))
     impossible.push_back(code_of(Event::loads) | bit(position));
@@ -89,8 +91,9 @@ PMU_TEST(FilterEntries, ImpossibleOnesAreSkipped, authority::kvm,
     expect_listed(true, inserted(impossible, place, code_of(Event::loads)));
 }
 
-PMU_TEST(FilterEntries, LongestListIsSearched, authority::api,
-         "among 300 in no order, an entry is found at either end and in the middle") {
+PMU_TEST(
+    FilterEntries, LongestListIsSearched, authority::api,
+    "among 300 filter entries in no order, an entry is found at either end and in the middle") {
   Entries others;
   for (std::uint64_t number = 1; others.size() < EventFilter::max_entries - 1; ++number) {
     const std::uint64_t code = number * 40'503 & low_bits(16);
@@ -102,7 +105,7 @@ PMU_TEST(FilterEntries, LongestListIsSearched, authority::api,
 }
 
 PMU_TEST(FilterEntries, MaskChoosesTheBitsThatMatter, authority::api,
-         "a masked entry compares each bit of the unit mask just if its mask has that bit") {
+         "a masked filter entry compares each bit of the unit mask just if its mask has that bit") {
   expect_matched(true, {exact_entry()});
   expect_matched(true, {any_unit_mask()});
   expect_matched(false, near_misses());
@@ -114,21 +117,23 @@ PMU_TEST(FilterEntries, MaskChoosesTheBitsThatMatter, authority::api,
 }
 
 PMU_TEST(FilterEntries, MatchOutsideTheMaskMisses, authority::api,
-         "an entry whose match has a bit that its mask lacks matches nothing") {
+         "a masked filter entry whose match has a bit that its mask lacks matches nothing") {
   expect_matched(false, {masked_entry(event_select(), 0, unit_mask())});
   expect_matched(true, {masked_entry(event_select(), unit_mask(), unit_mask())});
 }
 
 // KVM finds one entry by bisection, and walks on from it in both directions.
 PMU_TEST(FilterEntries, EachEntryOfAnEventIsTried, authority::api,
-         "among several for one event select, the one that matches is found at any place") {
+         "among several filter entries for one event select, the one that matches is found at any "
+         "place") {
   const Entries misses = near_misses();
   for (std::size_t place = 0; place <= misses.size(); ++place)
     expect_matched(true, inserted(misses, place, exact_entry()));
 }
 
 PMU_TEST(FilterEntries, OtherEventsEntriesAreNot, authority::api,
-         "entries that take in all of the neighbouring event selects do not match") {
+         "filter entries that take in all of the neighbouring event selects do not match the event "
+         "between them") {
   Entries entries = near_misses();
   for (const std::uint64_t select : {event_select() - 1, event_select() + 1})
     entries.push_back(masked_entry(select, 0, 0));
@@ -137,7 +142,7 @@ PMU_TEST(FilterEntries, OtherEventsEntriesAreNot, authority::api,
 }
 
 PMU_TEST(FilterEntries, ExclusionTakesAnEventOut, authority::api,
-         "an excluding entry wins in any order, and one that misses changes nothing") {
+         "an excluding filter entry wins in any order, and one that misses changes nothing") {
   Entries misses = near_misses();
   for (std::uint64_t& entry : misses) entry = excluding(entry);
   const Entries listed = inserted(misses, misses.size() / 2, any_unit_mask());
@@ -149,31 +154,35 @@ PMU_TEST(FilterEntries, ExclusionTakesAnEventOut, authority::api,
 }
 
 PMU_TEST(FilterEntries, ExclusionAloneListsNothing, authority::api,
-         "an excluding entry puts no event into the list") {
+         "an excluding entry puts no event into the event filter's list") {
   expect_matched(false, {excluding(exact_entry())});
   expect_matched(false, {excluding(near_misses().front())});
   expect_matched(false, {});
 }
 
-PMU_TEST(FilterEntries, BadActionIsRefused, authority::api, "an unknown action gives EINVAL") {
+PMU_TEST(FilterEntries, BadActionIsRefused, authority::api,
+         "an event filter with an unknown action gives EINVAL") {
   deny_loads();
   for (const std::uint32_t action : {2U, 1U << 31, ~0U})
     expect_refused(EINVAL, {.action = FilterAction{action}}, fmt::format("action {}", action));
 }
 
-PMU_TEST(FilterEntries, BadFlagIsRefused, authority::api, "each unknown flag gives EINVAL") {
+PMU_TEST(FilterEntries, BadFlagIsRefused, authority::api,
+         "an event filter with any unknown flag gives EINVAL") {
   deny_loads();
   for (const unsigned position : bits_of(low_bits(32) & ~EventFilter::masked_entries))
     expect_refused(EINVAL, {.flags = 1U << position}, fmt::format("flag bit {}", position));
 }
 
-PMU_TEST(FilterEntries, OneTooManyIsRefused, authority::kvm, "301 entries give E2BIG") {
+PMU_TEST(FilterEntries, OneTooManyIsRefused, authority::kvm,
+         "an event filter with 301 entries gives E2BIG") {
   deny_loads();
   expect_refused(E2BIG, {.entries = Entries(EventFilter::max_entries + 1)}, "301 entries");
 }
 
-PMU_TEST(FilterEntries, StrayBitIsRefused, authority::api,
-         "each bit that a masked entry lacks gives EINVAL, in the first entry or the last") {
+PMU_TEST(
+    FilterEntries, StrayBitIsRefused, authority::api,
+    "each undefined bit of a masked filter entry gives EINVAL, in the first entry or the last") {
   require_masked_entries();
   const std::uint64_t defined = excluding(masked_entry(0xff, 0xff, 0xff)) |
                                 bits_if(pmu().vendor == Vendor::amd, selector_bit::amd_high_event);
@@ -189,7 +198,7 @@ PMU_TEST(FilterEntries, StrayBitIsRefused, authority::api,
 }
 
 PMU_TEST(FilterEntries, BadAddressIsRefused, authority::api,
-         "a header or entries that are not mapped give EFAULT") {
+         "an event filter whose header or entries are not mapped gives EFAULT") {
   constexpr std::size_t page = 4096;
   deny_loads();
   const Mapping pages(2 * page);

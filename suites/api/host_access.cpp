@@ -84,7 +84,7 @@ PMU_TEST(HostAccess, ListsEveryRegister, authority::api,
 }
 
 PMU_TEST(HostAccess, ReadsWhatTheGuestReads, authority::api,
-         "the host gets each register's value") {
+         "the host reads the same value from each register of the PMU as the guest") {
   run(filled());
   const auto seen = run(reading_all());
   for (std::size_t index = 0; index < seen.size(); ++index) {
@@ -149,7 +149,7 @@ PMU_TEST(HostAccess, WritesGlobalStatus, authority::kvm,
 }
 
 PMU_TEST(HostAccess, ReservedStatusBitsAreRefused, authority::kvm,
-         "the bit of an absent counter is refused, and global status keeps its value") {
+         "the host cannot flag an absent counter in global status, which keeps its value") {
   require_global_control();
   EXPECT_THAT(host_write(pmu().global_status(), first.global_bit()), IsTaken());
   for (const unsigned position : bits_of(low_bits(48) & ~pmu().counter_bits()))
@@ -169,7 +169,7 @@ PMU_TEST(HostAccess, ClearAndSetDoNothing, authority::kvm,
 }
 
 PMU_TEST(HostAccess, ReservedControlBitsNeverStick, authority::kvm,
-         "the host cannot set a reserved bit of a selector or of global control either") {
+         "the host cannot set a reserved bit of a selector or of global control") {
   std::vector<Msr> controls{pmu().control_register(first)};
   if (pmu().has_global_control()) controls.push_back(pmu().global_control());
   if (pmu().has(fixed(0))) controls.push_back(intel::fixed_control);
@@ -180,7 +180,8 @@ PMU_TEST(HostAccess, ReservedControlBitsNeverStick, authority::kvm,
 }
 
 PMU_TEST(HostAccess, RestoresInAnyOrder, authority::api,
-         "in KVM's order and in 8 others, every register comes back and the PMI comes in time") {
+         "after a restore in KVM's order and in 8 others, every register is back and the PMI comes "
+         "in time") {
   constexpr std::uint64_t orders = 9;
   for (std::uint64_t seed = 0; seed < orders && !has_found_a_fault(); ++seed) {
     run(filled());
@@ -191,7 +192,8 @@ PMU_TEST(HostAccess, RestoresInAnyOrder, authority::api,
 }
 
 PMU_TEST(HostAccess, RestoresIntoAnotherVcpu, authority::api,
-         "the state replaces that of a vCPU that is counting, and the first keeps its own") {
+         "a saved PMU replaces that of another vCPU that is counting, and the first vCPU keeps its "
+         "own") {
   switch_to({.vcpus = 2, .direct = true});
   run(program().enable(first, Event::instructions).enable(second, Event::branches).loop(turns), 1);
   run(filled());
@@ -207,7 +209,7 @@ PMU_TEST(HostAccess, RestoresIntoAnotherVcpu, authority::api,
 }
 
 PMU_TEST(HostAccess, RestoresAWaitingPmi, authority::transparency,
-         "a PMI that waits for interrupts comes after the restore, once") {
+         "a PMI that waits for interrupts comes once after a restore") {
   const auto seen = run(taking_pmis(Delivery::vector)
                             .allow_interrupts(false)
                             .then(overflow_of(first, true))

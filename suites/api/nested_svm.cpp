@@ -49,11 +49,12 @@ struct NestedSvm : ApiSuite {
 };
 
 PMU_TEST(NestedSvm, CountsBothLevels, authority::amd,
-         "a counter with neither bit counts L1 and L2 exactly") {
+         "a counter with neither HostOnly nor GuestOnly counts L1 and L2 exactly") {
   expect_exact_with(0);
 }
 
-PMU_TEST(NestedSvm, ObeysTheRingFilter, authority::amd, "it counts only the rings selected in L2") {
+PMU_TEST(NestedSvm, ObeysTheRingFilter, authority::amd,
+         "a counter counts only the selected rings of L2") {
   for (const Rings rings : {Rings::kernel, Rings::user}) {
     const Program work = loop()
                              .loop(exiting_turns, Body::cpuid)
@@ -100,7 +101,7 @@ PMU_TEST(NestedSvm, PmiStrikesInL2, authority::overflow,
 }
 
 PMU_TEST(NestedSvm, FilterReachesL2, authority::api,
-         "a denied event counts nothing at either level") {
+         "an event that the filter denies counts nothing in L1 or L2") {
   const Program counting = with_svm()
                                .set(first, 0)
                                .enable(first, Event::instructions)
@@ -129,12 +130,13 @@ PMU_TEST(NestedLevels, GuestOnlyCountsL2, authority::amd, "GuestOnly counts exac
   expect_exact_with(amd_guest_only);
 }
 
-PMU_TEST(NestedLevels, BothBitsCountBoth, authority::amd, "both bits count exactly both levels") {
+PMU_TEST(NestedLevels, BothBitsCountBoth, authority::amd,
+         "HostOnly and GuestOnly together count exactly L1 and L2") {
   expect_exact_with(amd_host_and_guest);
 }
 
 PMU_TEST(NestedLevels, EachBitCanChangeWhileCounting, authority::amd,
-         "each bit takes effect at once, when it is set and when it is cleared") {
+         "HostOnly and GuestOnly each take effect at once, when set and when cleared") {
   Program steps = with_svm();
   for (const std::uint64_t levels : {0UL, amd_host_only, amd_host_and_guest, amd_guest_only, 0UL,
                                      amd_guest_only, amd_host_and_guest, amd_host_only, 0UL}) {
@@ -163,7 +165,8 @@ PMU_TEST(NestedLevels, FollowSvmBeingOn, authority::amd,
 }
 
 PMU_TEST(NestedLevels, OverflowOnlyAtTheirLevel, authority::overflow,
-         "work at the other level brings no PMI, and work at its own brings one") {
+         "a counter with HostOnly or GuestOnly gets no PMI from work at the other level, and one "
+         "from work at its own") {
   for (const std::uint64_t levels : {amd_host_only, amd_guest_only}) {
     const Program of_l1 = loop(2 * period).count_pmis();
     const Program of_l2 = in_l2(of_l1);
@@ -178,7 +181,7 @@ PMU_TEST(NestedLevels, OverflowOnlyAtTheirLevel, authority::overflow,
 }
 
 PMU_TEST(NestedLevels, ObeyTheFilter, authority::api,
-         "a VMRUN does not start a counter that is denied") {
+         "a VMRUN does not start a counter that the event filter denies") {
   const Program counting = with_svm()
                                .set(first, 0)
                                .then(select({.event = Event::branches}, amd_guest_only))
@@ -189,7 +192,8 @@ PMU_TEST(NestedLevels, ObeyTheFilter, authority::api,
               Reads(0));
 }
 
-PMU_TEST(NestedLevels, SurviveARestore, authority::transparency, "each bit holds after a restore") {
+PMU_TEST(NestedLevels, SurviveARestore, authority::transparency,
+         "HostOnly and GuestOnly each hold after a restore") {
   for (const std::uint64_t levels : {amd_host_only, amd_guest_only}) {
     EXPECT_THAT(run_and_leave_svm(with_svm()
                                       .set(first, 0)

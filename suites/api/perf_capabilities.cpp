@@ -45,7 +45,8 @@ struct PerfCapabilities : ApiSuite {
 };
 
 PMU_TEST(PerfCapabilities, EachFeatureStandsAlone, authority::api,
-         "with none or any one, the guest reads that value, and has just that one's registers") {
+         "with no feature or any one in IA32_PERF_CAPABILITIES, the guest reads that value and has "
+         "just that feature's registers") {
   require_msr_faults();
   for (const std::uint64_t kept : {0UL, intel::capability_full_width, lbr_format, pebs_bits}) {
     switch_to({.direct = true, .shape = {.capabilities = kept}});
@@ -64,7 +65,7 @@ PMU_TEST(PerfCapabilities, EachFeatureStandsAlone, authority::api,
 }
 
 PMU_TEST(PerfCapabilities, OtherBitsAreRefused, authority::api,
-         "each bit that KVM does not offer is refused") {
+         "each bit of IA32_PERF_CAPABILITIES that KVM does not offer is refused") {
   const kvm::VmFd other(system());
   const kvm::VcpuFd vcpu(other);
   ASSERT_THAT(vcpu.set_cpuid(system().cpuid()), Is(0));
@@ -76,7 +77,7 @@ PMU_TEST(PerfCapabilities, OtherBitsAreRefused, authority::api,
 }
 
 PMU_TEST(PerfCapabilities, FormatsAreTheHosts, authority::kvm,
-         "a record's format is refused if any of its bits is missing") {
+         "a record format in IA32_PERF_CAPABILITIES is refused if it lacks any bit of the host's") {
   for (const std::uint64_t format : formats()) {
     EXPECT_THAT(takes(format), IsTaken());
     for (const unsigned position : bits_of(format)) {
@@ -88,7 +89,8 @@ PMU_TEST(PerfCapabilities, FormatsAreTheHosts, authority::kvm,
 }
 
 PMU_TEST(PerfCapabilities, FormatsNeedTheHostsModel, authority::kvm,
-         "with another CPU model, a format is refused and full-width writes are not") {
+         "with another CPU model than the host's, a record format in IA32_PERF_CAPABILITIES is "
+         "refused and full-width writes are not") {
   const auto another_model = [](CpuidResult& words) { words.eax ^= 1U << 4; };
   for (const std::uint64_t format : formats())
     EXPECT_THAT(takes(format, another_model), IsRefused());
@@ -121,7 +123,8 @@ PMU_TEST(PerfCapabilities, NothingShowsWithoutPdcm, authority::kvm,
 
 // A second write refreshed the PMU under a running guest. Fixed by 0094f62c7eaa (Linux 6.4).
 PMU_TEST(PerfCapabilities, AreFixedOnceTheVcpuHasRun, authority::api,
-         "then another value is refused, and the same one is taken and changes nothing") {
+         "once a vCPU has run, another value of IA32_PERF_CAPABILITIES is refused, and the same "
+         "one is taken and changes nothing") {
   run(program().set(first, mark_for(first)));
   EXPECT_THAT(host_write(intel::perf_capabilities, offered), IsTaken());
   EXPECT_THAT(try_read(pmu().value_register(first)), Reads(mark_for(first)));

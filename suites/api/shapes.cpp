@@ -90,15 +90,17 @@ struct Shapes : ApiSuite {
   Capabilities offered;
 };
 
-PMU_TEST(Shapes, EachNumberOfGeneralCounters, authority::counters,
-         "with any number, each counts exactly, overflows and interrupts") {
+PMU_TEST(
+    Shapes, EachNumberOfGeneralCounters, authority::counters,
+    "with any number of general counters in CPUID, each counts exactly, overflows and interrupts") {
   for_each(each_number_of_general_counters(), [this] {
     for (const Counter counter : pmu().general_list()) expect_to_work(counter);
   });
 }
 
 PMU_TEST(Shapes, NoFurtherGeneralCounter, authority::counters,
-         "the next one has no registers, no RDPMC index and no bit in global control") {
+         "with any number of general counters in CPUID, the next one has no registers, no RDPMC "
+         "index and no bit in global control") {
   for_each(each_number_of_general_counters(), [this] {
     if (pmu().general_counters < offered.general_counters)
       expect_missing(general(pmu().general_counters));
@@ -106,7 +108,7 @@ PMU_TEST(Shapes, NoFurtherGeneralCounter, authority::counters,
 }
 
 PMU_TEST(Shapes, GlobalControlResetsToThatNumber, authority::reset,
-         "global control starts with the bits of just those counters") {
+         "global control starts with the bits of just the general counters that CPUID offers") {
   require_global_control();
   for_each(each_number_of_general_counters(), [this] {
     fresh_guest();
@@ -115,7 +117,8 @@ PMU_TEST(Shapes, GlobalControlResetsToThatNumber, authority::reset,
 }
 
 PMU_TEST(Shapes, EachNumberOfFixedCounters, authority::intel,
-         "with any number, each works, and the next one has no register and no control bits") {
+         "with any number of fixed counters in CPUID, each works, and the next one has no register "
+         "and no control bits") {
   require(offered.fixed_counters > 0, "needs fixed counters");
   std::vector<PmuShape> shapes;
   for (std::uint64_t number = 0; number <= offered.fixed_counters; ++number)
@@ -129,8 +132,9 @@ PMU_TEST(Shapes, EachNumberOfFixedCounters, authority::intel,
   });
 }
 
-PMU_TEST(Shapes, Version1, authority::counters,
-         "its general counters work, and it has no global register and no fixed counter") {
+PMU_TEST(
+    Shapes, Version1, authority::counters,
+    "a PMU of version 1 has working general counters, no global register and no fixed counter") {
   require_msr_faults();
   for_each({{.version = 1}, {.version = 1, .counters = amd::legacy_counters}}, [this] {
     for (const Counter counter : pmu().general_list()) expect_to_work(counter);
@@ -143,7 +147,8 @@ PMU_TEST(Shapes, Version1, authority::counters,
   });
 }
 
-PMU_TEST(Shapes, Version0, authority::counters, "it has no counter, whatever else the leaf says") {
+PMU_TEST(Shapes, Version0, authority::counters,
+         "a PMU of version 0 has no counter, whatever else its CPUID leaf says") {
   require_vendor(Vendor::intel);
   for_each({{.version = 0}}, [this] {
     for (const Counter counter : {first, general(2), fixed(0)}) expect_missing(counter);
@@ -152,15 +157,16 @@ PMU_TEST(Shapes, Version0, authority::counters, "it has no counter, whatever els
 }
 
 PMU_TEST(Shapes, LaterVersions, authority::kvm,
-         "a guest that is promised version 3, 4 or 5 gets all of version 2") {
+         "a guest that is promised PMU version 3, 4 or 5 gets all of version 2") {
   require_vendor(Vendor::intel);
   for_each({{.version = 3}, {.version = 4}, {.version = 5}}, [this] {
     for (const Counter counter : {first, fixed(0)}) expect_to_work(counter);
   });
 }
 
-PMU_TEST(Shapes, MoreCountersThanKvmHas, authority::kvm,
-         "the guest gets those that KVM has, and no more") {
+PMU_TEST(
+    Shapes, MoreCountersThanKvmHas, authority::kvm,
+    "a guest that is promised more counters than KVM has gets those that KVM has, and no more") {
   require(offered.has_global_control(), "needs Intel's PMU version 2 or AMD's PerfMonV2");
   for_each(
       {{.counters = offered.general_counters + 1, .fixed_counters = offered.fixed_counters + 1}},
@@ -174,8 +180,9 @@ PMU_TEST(Shapes, MoreCountersThanKvmHas, authority::kvm,
       });
 }
 
-PMU_TEST(Shapes, EachGeneralWidth, authority::counters,
-         "a narrower general counter holds just its width, and overflows at its end") {
+PMU_TEST(
+    Shapes, EachGeneralWidth, authority::counters,
+    "a general counter that CPUID makes narrower holds just its width, and overflows at its end") {
   require_vendor(Vendor::intel);
   require(pmu().has_full_width_aliases(), "needs full-width writes");
   for_each(
@@ -186,8 +193,9 @@ PMU_TEST(Shapes, EachGeneralWidth, authority::counters,
       });
 }
 
-PMU_TEST(Shapes, EachFixedWidth, authority::intel,
-         "a narrower fixed counter holds just its width, and overflows at its end") {
+PMU_TEST(
+    Shapes, EachFixedWidth, authority::intel,
+    "a fixed counter that CPUID makes narrower holds just its width, and overflows at its end") {
   require(offered.fixed_counters > 0, "needs fixed counters");
   for_each({{.fixed_width = 32}, {.fixed_width = 40}, {.fixed_width = offered.fixed_width - 1}},
            [this] {
@@ -196,7 +204,8 @@ PMU_TEST(Shapes, EachFixedWidth, authority::intel,
            });
 }
 
-PMU_TEST(Shapes, WiderThanKvmHas, authority::kvm, "the guest's counters keep KVM's width") {
+PMU_TEST(Shapes, WiderThanKvmHas, authority::kvm,
+         "counters that CPUID makes wider than KVM's keep KVM's width") {
   require_vendor(Vendor::intel);
   for_each({{.width = offered.general_width + 1, .fixed_width = offered.fixed_width + 1}}, [this] {
     EXPECT_THAT(read_back(intel::counter(0), low_bits(32)), Reads(offered.max_value(first)));
@@ -208,7 +217,7 @@ PMU_TEST(Shapes, WiderThanKvmHas, authority::kvm, "the guest's counters keep KVM
 
 // KVM stopped a fixed counter whose event CPUID called unavailable. Fixed by cbbd1aa89139.
 PMU_TEST(Shapes, EachHiddenEvent, authority::events,
-         "hiding an architectural event stops no other one, and no fixed counter") {
+         "hiding an architectural event in CPUID stops no other event, and no fixed counter") {
   require_vendor(Vendor::intel);
   std::vector<PmuShape> shapes{{.hidden_events = offered.architectural_events}};
   for (const unsigned position : bits_of(offered.architectural_events))
@@ -224,7 +233,7 @@ PMU_TEST(Shapes, EachHiddenEvent, authority::events,
 }
 
 PMU_TEST(Shapes, WithoutTsx, "SDM Intel TSX and Performance Monitoring",
-         "the selector's two bits for transactions raise #GP") {
+         "without TSX in CPUID, a selector's two bits for transactions raise #GP") {
   require(offered.transactions, "needs TSX");
   for_each({{.tsx = 0}}, [this] {
     EXPECT_THAT(try_write(intel::selector(2), selector_bit::intel_in_transaction), Faults());
@@ -249,7 +258,7 @@ PMU_TEST(Shapes, NewCpuidResetsThePmu, authority::kvm,
 }
 
 PMU_TEST(Shapes, IsFixedOnceTheVcpuHasRun, authority::api,
-         "then another CPUID gives EINVAL, and the PMU keeps its state") {
+         "once a vCPU has run, another CPUID gives EINVAL, and the PMU keeps its state") {
   const Counter last = pmu().general_list().back();
   run(program().set(last, mark_for(last)));
   const kvm::CpuidTable smaller = vm().cpuid().with({.version = 1, .counters = 4});
@@ -277,7 +286,8 @@ PMU_TEST(Shapes, EarlierCpuidLeavesNoTrace, authority::kvm,
 }
 
 PMU_TEST(Shapes, Version1CannotTurnPebsOn, authority::kvm,
-         "whatever its capabilities say, each bit of IA32_PEBS_ENABLE raises #GP") {
+         "on a PMU of version 1, each bit of IA32_PEBS_ENABLE raises #GP, whatever the "
+         "capabilities say") {
   require(pmu().pebs_format() != 0, "needs PEBS");
   require_setup(require_kvm().kernel >= Version{{6, 18}},
                 "needs Linux 6.18, as older ones choose otherwise");

@@ -19,7 +19,8 @@ struct VmwareClocks : ApiSuite {
 };
 
 PMU_TEST(VmwareClocks, Advance, authority::kvm,
-         "each moves on during a halt, and the two times by its length or more") {
+         "each of VMware's clocks moves on during a halt, and real and apparent time by its length "
+         "or more") {
   constexpr std::uint64_t microseconds = 10'000;
   for (const std::uint32_t index : {host_tsc, real_time, apparent_time}) {
     const auto seen = run(program().rdpmc(index).halt(microseconds).rdpmc(index));
@@ -28,14 +29,16 @@ PMU_TEST(VmwareClocks, Advance, authority::kvm,
   }
 }
 
-PMU_TEST(VmwareClocks, ApparentTimeIsTheGuests, authority::kvm,
-         "it began with the VM, and so is less than the host's time since boot") {
+PMU_TEST(
+    VmwareClocks, ApparentTimeIsTheGuests, authority::kvm,
+    "VMware's apparent time began with the VM, and so is less than the host's time since boot") {
   const auto seen = run(program().rdpmc(apparent_time).rdpmc(real_time));
   EXPECT_THAT(seen[0].value(), IsBetween(1, seen[1].value() - 1'000'000'000));
 }
 
-PMU_TEST(VmwareClocks, OpenNoCounter, authority::kvm,
-         "ring 3 reads them without CR4.PCE, and still no counter and no other index") {
+PMU_TEST(
+    VmwareClocks, OpenNoCounter, authority::kvm,
+    "without CR4.PCE, RDPMC in ring 3 reads VMware's clocks, but no counter and no other index") {
   const auto seen = run(program()
                             .enter_user()
                             .rdpmc(real_time)

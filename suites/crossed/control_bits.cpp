@@ -30,10 +30,12 @@ Program work_in_both_rings() {
   }
 
 RING_TEST(SettingOs, "setting the bit for ring 0 adds just that ring", {user, both}, {none, kernel})
-RING_TEST(ClearingOs, "clearing it takes just that ring away", {both, user}, {kernel, none})
+RING_TEST(ClearingOs, "clearing the bit for ring 0 takes just that ring away", {both, user},
+          {kernel, none})
 RING_TEST(SettingUsr, "setting the bit for ring 3 adds just that ring", {kernel, both},
           {none, user})
-RING_TEST(ClearingUsr, "clearing that one takes just that ring away", {both, kernel}, {user, none})
+RING_TEST(ClearingUsr, "clearing the bit for ring 3 takes just that ring away", {both, kernel},
+          {user, none})
 
 #define INT_TEST(Name, summary, in_the_end)                                                     \
   COUNTER_TEST(Name, authority::overflow, summary) {                                            \
@@ -57,7 +59,7 @@ INT_TEST(SettingInt, "an overflow raises a PMI once INT is set", true)
 INT_TEST(ClearingInt, "an overflow raises no PMI once INT is clear", false)
 
 COUNTER_TEST(SwitchingItsGlobalBit, authority::global,
-             "it holds still while its bit of global control is clear, and then goes on") {
+             "the count holds still while its bit of global control is clear, and then goes on") {
   require_global_control();
   for (const Counter counter : counters()) {
     const auto seen = run(program()
@@ -79,7 +81,7 @@ COUNTER_TEST(SwitchingItsGlobalBit, authority::global,
 }
 
 COUNTER_TEST(IgnoresItsNeighboursBits, authority::counters,
-             "it counts on exactly while each bit of the next counter's control changes") {
+             "the count goes on exactly while each bit of the next counter's control changes") {
   const Counter counter = counters().front();
   const Counter neighbour{kind, 1};
   require(pmu().has(neighbour), "needs 2 counters of this kind");
@@ -115,25 +117,26 @@ struct EachGeneral : WithGap<PmuSuite> {
 };
 
 GAP_TEST(EachGeneral, SwitchingTheCounterMask, authority::counters,
-         "it stops while its mask is never reached, and then goes on") {
+         "a counter stops while its counter mask is never reached, and then goes on") {
   expect_to_switch({.event = Event::branches},
                    {.event = Event::branches, .counter_mask = unreachable});
 }
 
 GAP_TEST(EachGeneral, SwitchingInvert, authority::counters,
-         "with such a mask, it counts just while the invert bit is set") {
+         "a counter whose counter mask is never reached counts just while the invert bit is set") {
   expect_to_switch({.event = Event::branches, .counter_mask = unreachable, .invert = true},
                    {.event = Event::branches, .counter_mask = unreachable});
 }
 
 GAP_TEST(EachGeneral, SwitchingEdge, authority::counters,
-         "it counts each cycle just while the edge bit is clear") {
+         "a counter counts each cycle just while its edge bit is clear") {
   expect_to_switch({.event = Event::cycles, .counter_mask = 1},
                    {.event = Event::cycles, .counter_mask = 1, .edge = true});
 }
 
-GAP_TEST(EachGeneral, SwitchingTheEvent, authority::counters,
-         "it goes on with the new event, also for KVM-executed instructions") {
+GAP_TEST(
+    EachGeneral, SwitchingTheEvent, authority::counters,
+    "a counter whose event changes goes on with the new one, also for KVM-executed instructions") {
   Program steps = program();
   for (const Event event : {Event::branches, Event::instructions, Event::branches})
     steps.enable(first, event).then(gap()).then(work_in_both_rings());

@@ -45,8 +45,10 @@ inline bool add_for_each_kind(const char* name, const char* authority, const cha
                               std::unique_ptr<EachKind> (*make)(Gap),
                               std::source_location place = std::source_location::current()) {
   for (const Counter::Kind kind : {Counter::Kind::general, Counter::Kind::fixed}) {
+    const bool is_fixed = kind == Counter::Kind::fixed;
     add_with_each_gap(
-        kind == Counter::Kind::fixed ? "EachFixed" : "EachGeneral", name, authority, summary,
+        is_fixed ? "EachFixed" : "EachGeneral", name, authority,
+        fmt::format("on each {} counter, {}", is_fixed ? "fixed" : "general", summary),
         [=](Gap gap) -> std::unique_ptr<PmuTest> {
           auto test = make(gap);
           test->kind = kind;

@@ -9,7 +9,7 @@ namespace {
 struct LbrRecords : WithGap<BranchRecordSuite> {};
 
 GAP_TEST(LbrRecords, KeepEarlierBranches, BranchRecordSuite::manual,
-         "a new branch replaces only the oldest record") {
+         "a new branch replaces only the LBR's oldest record") {
   const unsigned records = depth();
   const auto seen = run_and_read_records(recording().loop(100).then(gap()).loop(3), records);
   // The last turn of a loop takes no branch.
@@ -18,7 +18,7 @@ GAP_TEST(LbrRecords, KeepEarlierBranches, BranchRecordSuite::manual,
 }
 
 GAP_TEST(LbrRecords, MoveTheTopOfStack, BranchRecordSuite::manual,
-         "each taken branch moves it on by one") {
+         "each taken branch moves the LBR's top of stack on by one") {
   const unsigned records = depth();
   const auto seen = run(recording()
                             .loop(100)
@@ -30,8 +30,9 @@ GAP_TEST(LbrRecords, MoveTheTopOfStack, BranchRecordSuite::manual,
   EXPECT_THAT(seen[1], Reads((seen[0].value() + 3) % records));
 }
 
-GAP_TEST(LbrRecords, FollowTheRingFilter, BranchRecordSuite::manual,
-         "as it changes from either ring to the other, only the new one is recorded") {
+GAP_TEST(
+    LbrRecords, FollowTheRingFilter, BranchRecordSuite::manual,
+    "after the LBR's filter changes from either ring to the other, only the new ring is recorded") {
   const unsigned records = depth();
   for (const auto& [before, after] : {std::pair{no_kernel, no_user}, {no_user, no_kernel}}) {
     Program steps = recording(before).write(intel::lbr_select, after).then(gap());
@@ -44,14 +45,14 @@ GAP_TEST(LbrRecords, FollowTheRingFilter, BranchRecordSuite::manual,
 }
 
 GAP_TEST(LbrRecords, StartAgain, BranchRecordSuite::manual,
-         "recording that was stopped can be started again") {
+         "branch recording that was stopped can be started again") {
   const Program steps =
       recording().loop(100).write(intel::debug_control, 0).then(gap()).then(recording()).loop(100);
   expect_all_from_loop(run_and_read_records(steps, depth()), 1);
 }
 
 GAP_TEST(LbrRecords, CanBeWritten, BranchRecordSuite::manual,
-         "the first and the last record, the top of stack and the filter read back") {
+         "the LBR's first and last record, its top of stack and its filter read back") {
   const unsigned last = depth() - 1;
   const std::map<Msr, std::uint64_t> values{
       {intel::lbr_from(0), 0x1111}, {intel::lbr_from(last), 0x2222},
@@ -67,7 +68,7 @@ GAP_TEST(LbrRecords, CanBeWritten, BranchRecordSuite::manual,
 }
 
 GAP_TEST(LbrRecords, FreezeOnlyIfAsked, BranchRecordSuite::freezing,
-         "a PMI stops the recording with the freeze bit, and not without it") {
+         "a PMI stops branch recording with the freeze bit, and not without it") {
   require_legacy_freezing();
   for (const std::uint64_t freeze : {0UL, intel::debug_freeze_lbr_on_pmi}) {
     const auto seen = run(taking_pmis()

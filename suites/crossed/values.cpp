@@ -48,7 +48,7 @@ COUNTER_TEST(CarriesWithoutOverflow, authority::counters,
 }
 
 COUNTER_TEST(CountsOn, authority::counters,
-             "a running counter loses nothing, of real instructions or of KVM-executed ones") {
+             "the running count loses nothing, of real instructions or of KVM-executed ones") {
   for (const Counter counter : counters()) {
     const Program work = loop().loop(exiting_turns, Body::cpuid);
     EXPECT_THAT(count(counter, event_of(counter), program().then(work).then(gap()).then(work)),
@@ -57,7 +57,7 @@ COUNTER_TEST(CountsOn, authority::counters,
 }
 
 COUNTER_TEST(KeepsItsCountWhileStopped, authority::counters,
-             "a stopped counter holds still, and then goes on from there") {
+             "the count holds still while the counter is stopped, and then goes on from there") {
   for (const Counter counter : counters()) {
     const auto seen = run(program()
                               .enable(counter, event_of(counter))
@@ -77,7 +77,7 @@ COUNTER_TEST(KeepsItsCountWhileStopped, authority::counters,
 }
 
 COUNTER_TEST(TakesAWideValueWhileRunning, authority::counters,
-             "a write of more than 32 bits replaces the count") {
+             "a write of more than 32 bits replaces the running count") {
   require_wide_writes();
   for (const Counter counter : counters()) {
     const std::uint64_t wide = pmu().max_value(counter) / 3;

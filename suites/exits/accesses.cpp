@@ -60,7 +60,8 @@ PMU_TEST(Exits, OfSelectorWrites, authority::kvm,
 }
 
 PMU_TEST(Exits, OfRdpmcAndGlobalRegisters, authority::kvm,
-         "these exit, unless the PMU is mediated and the guest has all of the host's counters") {
+         "RDPMC and accesses to the global registers exit, unless the PMU is mediated and the "
+         "guest has all of the host's counters") {
   const bool reach_the_cpu = host_is_mediated() && has_all_of_the_hosts_counters();
   const std::uint64_t expected = reach_the_cpu ? 0 : times;
   EXPECT_THAT(exits_of(program().rdpmc(first)), Is(has_vmware_backdoor() ? times : expected))
@@ -82,9 +83,9 @@ struct LbrExits : Exits {
 
 // While KVM does not hold the LBR, the hardware has the branches of the host or of another
 // VM.
-PMU_TEST(
-    LbrExits, OnlyWhileKvmLacksTheLbr, authority::kvm,
-    "no access exits while the guest records, and once KVM has let go of the LBR, the first does") {
+PMU_TEST(LbrExits, OnlyWhileKvmLacksTheLbr, authority::kvm,
+         "no access to the LBR exits while the guest records, and the first one does once KVM has "
+         "let go of the LBR") {
   require(pmu().has_model_specific_lbr(), "needs model-specific LBRs");
   const Program accesses =
       program().read(intel::lbr_from(0)).read(intel::lbr_to(1)).read(intel::lbr_top);

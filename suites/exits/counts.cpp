@@ -82,18 +82,19 @@ struct Exits : TwoByTwo {
   }
 };
 
-PMU_TEST(Exits, OfAllVms, authority::tracing, "each vCPU of each VM has its own count") {
+PMU_TEST(Exits, OfAllVms, authority::tracing, "each vCPU of each VM has its own count of exits") {
   expect_exits_of(0, traces().of_all);
   expect_exits_of(1, traces().of_all);
 }
 
-PMU_TEST(Exits, OfOnePid, authority::tracing, "a VM chosen by its pid is the only one reported") {
+PMU_TEST(Exits, OfOnePid, authority::tracing,
+         "only the exits of a VM that is chosen by its pid are reported") {
   expect_exits_of(0, traces().by_pid);
   EXPECT_THAT(traces().by_pid.vms.size(), Is(1));
 }
 
 PMU_TEST(Exits, OfOneDomain, authority::tracing,
-         "a VM chosen by its name is the only one reported") {
+         "only the exits of a VM that is chosen by its name are reported") {
   expect_exits_of(1, traces().by_name);
   EXPECT_THAT(traces().by_name.vms.size(), Is(1));
 }
@@ -109,8 +110,9 @@ PMU_TEST(Exits, AreTimed, authority::tracing,
   }
 }
 
-PMU_TEST(Exits, LostEventsAreReported, authority::tracing,
-         "what a small buffer drops is reported, and accounts for the missing exits") {
+PMU_TEST(
+    Exits, LostEventsAreReported, authority::tracing,
+    "the events that a small trace buffer drops are reported, and account for the missing exits") {
   const trace::ExitReport& report = traces().overflowed;
   std::uint64_t missing = 0;
   for (const std::size_t index : {0U, 1U}) {
@@ -135,14 +137,15 @@ struct PerfKvmStat : TwoByTwo {
   }
 };
 
-PMU_TEST(PerfKvmStat, KeepsVmsApart, authority::perf_tool, "`report -p` gives one VM's exits") {
+PMU_TEST(PerfKvmStat, KeepsVmsApart, authority::perf_tool,
+         "`perf kvm stat report -p` gives one VM's exits") {
   for (const std::size_t index : {0U, 1U}) {
     EXPECT_THAT(reported(index, {}), Is(forced.at(index)[0] + forced.at(index)[1]));
   }
 }
 
 PMU_TEST(PerfKvmStat, KeepsVcpusApart, authority::perf_tool,
-         "`report -p --vcpu` gives one vCPU's exits") {
+         "`perf kvm stat report -p --vcpu` gives one vCPU's exits") {
   for (const std::size_t index : {0U, 1U}) {
     for (const unsigned vcpu : {0U, 1U}) {
       EXPECT_THAT(reported(index, {"--vcpu", std::to_string(vcpu)}), Is(forced.at(index).at(vcpu)));

@@ -26,9 +26,9 @@ struct SmallerPmu : LifecycleSuite {
   }
 };
 
-#define CPU_MODEL_TESTS(Topic)                                                                     \
+#define CPU_MODEL_TESTS(Topic, model)                                                              \
   PMU_TEST(Topic, AdvertisedCountersCount, authority::counters,                                    \
-           "every counter in CPUID counts exactly") {                                              \
+           "with " model ", every counter in CPUID counts exactly") {                              \
     measure("general counters", pmu().general_counters);                                           \
     measure("version", pmu().version);                                                             \
     for (const Counter counter : pmu().counters()) {                                               \
@@ -36,20 +36,20 @@ struct SmallerPmu : LifecycleSuite {
     }                                                                                              \
   }                                                                                                \
   PMU_TEST(Topic, AdvertisedCountersInterrupt, authority::overflow,                                \
-           "every counter in CPUID raises one PMI") {                                              \
+           "with " model ", every counter in CPUID raises one PMI") {                              \
     for (const Counter counter : pmu().counters()) {                                               \
       EXPECT_THAT(run(taking_pmis().then(overflow_of(counter, true)).count_pmis())[0],             \
                   SawPmis(1));                                                                     \
     }                                                                                              \
   }                                                                                                \
   PMU_TEST(Topic, EmulatedInstructionsCount, authority::transparency,                              \
-           "CPUID counts on the last general counter") {                                           \
+           "with " model ", CPUID counts on the last general counter") {                           \
     EXPECT_THAT(                                                                                   \
         count(pmu().general_list().back(), Event::instructions, loop(exiting_turns, Body::cpuid)), \
         CountedExactly());                                                                         \
   }                                                                                                \
   PMU_TEST(Topic, NothingElseIsThere, authority::counters,                                         \
-           "registers and RDPMC indexes that CPUID does not offer raise #GP") {                    \
+           "with " model ", registers and RDPMC indexes that CPUID does not offer raise #GP") {    \
     require_msr_faults();                                                                          \
     for (const Msr msr : registers_not_advertised()) expect_absent(msr);                           \
     EXPECT_THAT(run(program().rdpmc(first_absent_rdpmc_index()).may_fault())[0], Faults());        \
@@ -59,17 +59,17 @@ struct SmallerPmu : LifecycleSuite {
 struct NamedModel : SmallerPmu {
   static constexpr Machine machine{.cpu_model = "qemu64"};
 };
-CPU_MODEL_TESTS(NamedModel)
+CPU_MODEL_TESTS(NamedModel, "the CPU model qemu64")
 
 struct HostModel : SmallerPmu {
   static constexpr Machine machine{.cpu_model = host_model};
 };
-CPU_MODEL_TESTS(HostModel)
+CPU_MODEL_TESTS(HostModel, "libvirt's host-model")
 
 // QEMU 10.1 hid the pdcm flag, and libvirt then refused to restore such guests. See QEMU's
 // 6529f31e0dcc.
 PMU_TEST(HostModel, CanBeRestored, authority::libvirt,
-         "a saved guest comes back with the same PMU, and counts") {
+         "a saved guest with libvirt's host-model comes back with the same PMU, and counts") {
   Program look =
       program().cpuid(pmu().vendor == Vendor::amd ? leaf::extended_features : leaf::features);
   const std::uint32_t before = run(look)[0].cpuid().ecx;

@@ -65,34 +65,35 @@ class Neighbours : public LifecycleSuite {
   }
 };
 
-#define ISOLATION_TESTS(Topic)                                                                     \
-  PMU_TEST(Topic, ShareNoRegister, authority::transparency,                                        \
-           "what one writes and flags, the other does not see") {                                  \
-    const Observations& seen = outcome().untouched;                                                \
-    for (std::size_t index = 0; index < seen.size(); ++index) {                                    \
-      EXPECT_THAT(seen[index], HasBitsClear(low_bits(48)));                                        \
-    }                                                                                              \
-  }                                                                                                \
-  PMU_TEST(Topic, ShareNoCount, authority::transparency,                                           \
-           "each counts exactly its own work while they take turns on one CPU") {                  \
-    EXPECT_THAT(outcome().sampler[0], CountedExactly());                                           \
-    EXPECT_THAT(outcome().bystander[0], CountedExactly());                                         \
-  }                                                                                                \
-  PMU_TEST(Topic, ShareNoPmi, authority::transparency, "only the one that overflows gets a PMI") { \
-    EXPECT_THAT(outcome().sampler[1], SawPmis(1));                                                 \
-    EXPECT_THAT(outcome().bystander[1], SawPmis(0));                                               \
+#define ISOLATION_TESTS(Topic, pair)                                                          \
+  PMU_TEST(Topic, ShareNoRegister, authority::transparency,                                   \
+           "neither of " pair " sees what the other writes and flags") {                      \
+    const Observations& seen = outcome().untouched;                                           \
+    for (std::size_t index = 0; index < seen.size(); ++index) {                               \
+      EXPECT_THAT(seen[index], HasBitsClear(low_bits(48)));                                   \
+    }                                                                                         \
+  }                                                                                           \
+  PMU_TEST(Topic, ShareNoCount, authority::transparency,                                      \
+           "each of " pair " counts exactly its own work while they take turns on one CPU") { \
+    EXPECT_THAT(outcome().sampler[0], CountedExactly());                                      \
+    EXPECT_THAT(outcome().bystander[0], CountedExactly());                                    \
+  }                                                                                           \
+  PMU_TEST(Topic, ShareNoPmi, authority::transparency,                                        \
+           "of " pair ", only the one whose counter overflows gets a PMI") {                  \
+    EXPECT_THAT(outcome().sampler[1], SawPmis(1));                                            \
+    EXPECT_THAT(outcome().bystander[1], SawPmis(0));                                          \
   }
 
 struct TwoVms : Neighbours {
   Vcpu neighbour() override { return {&pool().extra_guest(machine), 0}; }
 };
-ISOLATION_TESTS(TwoVms)
+ISOLATION_TESTS(TwoVms, "two VMs")
 
 struct TwoVcpus : Neighbours {
   static constexpr Machine machine{.vcpus = 2};
   Vcpu neighbour() override { return {&guest(), 1}; }
 };
-ISOLATION_TESTS(TwoVcpus)
+ISOLATION_TESTS(TwoVcpus, "two vCPUs")
 
 PMU_TEST(TwoVcpus, SecondStartsLikeTheFirst, authority::reset,
          "the second vCPU has the first's CPUID leaf and reset values") {

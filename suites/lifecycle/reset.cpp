@@ -59,33 +59,36 @@ class Reset : public LifecycleSuite {
   }
 };
 
-PMU_TEST(Reset, ClearsValues, authority::reset, "every counter reads 0") {
+PMU_TEST(Reset, ClearsValues, authority::reset, "every counter reads 0 after a machine reset") {
   expect_all_zero(readings().values);
 }
 
-PMU_TEST(Reset, ClearsControls, authority::reset, "every selector and the fixed control read 0") {
+PMU_TEST(Reset, ClearsControls, authority::reset,
+         "every selector and the fixed control read 0 after a machine reset") {
   expect_all_zero(readings().controls);
 }
 
 PMU_TEST(Reset, RestoresGlobalControl, authority::reset,
-         "global control enables the general counters again") {
+         "global control enables the general counters again after a machine reset") {
   require_global_control();
   EXPECT_THAT(readings().global[0], Reads(pmu().general_bits()));
 }
 
-PMU_TEST(Reset, ClearsGlobalStatus, authority::reset, "no overflow is flagged") {
+PMU_TEST(Reset, ClearsGlobalStatus, authority::reset,
+         "no overflow is flagged after a machine reset") {
   require_global_control();
   EXPECT_THAT(readings().global[1], HasBitsClear(pmu().counter_bits()));
 }
 
 PMU_TEST(Reset, LeavesNoCounterArmed, authority::reset,
-         "a counter armed before the reset raises no PMI after it") {
+         "a counter armed before a machine reset raises no PMI after it") {
   const Observations& seen = readings().idle;
   EXPECT_THAT(seen[0], SawPmis(0));
   EXPECT_THAT(seen[1], SawPmis(seen[0].value() + 1));
 }
 
-PMU_TEST(Reset, LeavesAWorkingPmu, authority::reset, "a counter counts exactly afterwards") {
+PMU_TEST(Reset, LeavesAWorkingPmu, authority::reset,
+         "a counter counts exactly after a machine reset") {
   EXPECT_THAT(readings().counting, CountedExactly());
 }
 

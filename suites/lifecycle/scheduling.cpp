@@ -48,7 +48,7 @@ struct Scheduling : LifecycleSuite {
 };
 
 PMU_TEST(Scheduling, PausedWhileCounting, authority::transparency,
-         "pauses in the middle of a loop lose and add nothing") {
+         "a count loses and gains nothing when the VM is paused in the middle of a loop") {
   Vm& vm = guest().vm();
   expect_exact_despite([&] {
     vm.pause();
@@ -57,7 +57,7 @@ PMU_TEST(Scheduling, PausedWhileCounting, authority::transparency,
 }
 
 PMU_TEST(Scheduling, SharingACpuWithAHostThread, authority::transparency,
-         "a busy host thread on the same CPU adds nothing") {
+         "a busy host thread on the vCPU's CPU adds nothing to the guest's count") {
   const unsigned cpu = host::usable_cpus().front();
   guest().vm().pin(0, cpu);
   expect_exact_despite([cpu] {
@@ -68,7 +68,7 @@ PMU_TEST(Scheduling, SharingACpuWithAHostThread, authority::transparency,
 }
 
 PMU_TEST(Scheduling, MovedBetweenHostCpus, authority::transparency,
-         "moves between host CPUs lose and add nothing") {
+         "a count loses and gains nothing when the vCPU moves between host CPUs") {
   const std::vector<unsigned> cpus = host::usable_cpus();
   require(cpus.size() >= 2, "needs 2 host CPUs");
   Vm& vm = guest().vm();
@@ -77,7 +77,7 @@ PMU_TEST(Scheduling, MovedBetweenHostCpus, authority::transparency,
 }
 
 PMU_TEST(Scheduling, BranchRecordsMoveWithTheVcpu, authority::transparency,
-         "what was recorded on one host CPU can be read on another") {
+         "branches that were recorded on one host CPU can be read on another") {
   const std::vector<unsigned> cpus = host::usable_cpus();
   require(cpus.size() >= 2, "needs 2 host CPUs");
   require(pmu().has_model_specific_lbr(), "needs model-specific LBRs");

@@ -112,32 +112,35 @@ class Transition : public LifecycleSuite {
   }
 };
 
-#define TRANSITION_TESTS(Topic, authority)                                                       \
-  PMU_TEST(Topic, KeepsValues, authority, "every counter keeps its value") {                     \
+#define TRANSITION_TESTS(Topic, authority, transition)                                           \
+  PMU_TEST(Topic, KeepsValues, authority, "every counter keeps its value across " transition) {  \
     for (const Counter counter : pmu().counters()) expect_kept(pmu().value_register(counter));   \
   }                                                                                              \
   PMU_TEST(Topic, KeepsControls, authority,                                                      \
-           "every selector and the fixed control keep their values") {                           \
+           "every selector and the fixed control keep their values across " transition) {        \
     for (const Counter counter : pmu().counters()) expect_kept(pmu().control_register(counter)); \
   }                                                                                              \
-  PMU_TEST(Topic, KeepsGlobalControl, authority, "global control keeps its value") {             \
+  PMU_TEST(Topic, KeepsGlobalControl, authority,                                                 \
+           "global control keeps its value across " transition) {                                \
     require_global_control();                                                                    \
     expect_kept(pmu().global_control());                                                         \
   }                                                                                              \
-  PMU_TEST(Topic, KeepsAFlaggedOverflow, authority, "global status keeps its value") {           \
+  PMU_TEST(Topic, KeepsAFlaggedOverflow, authority,                                              \
+           "global status keeps its value across " transition) {                                 \
     require_global_control();                                                                    \
     expect_kept(pmu().global_status());                                                          \
   }                                                                                              \
-  PMU_TEST(Topic, KeepsPebsSettings, authority, "the PEBS registers keep their values") {        \
+  PMU_TEST(Topic, KeepsPebsSettings, authority,                                                  \
+           "the PEBS registers keep their values across " transition) {                          \
     require(has_pebs(), "needs PEBS");                                                           \
     expect_kept(intel::ds_area);                                                                 \
     expect_kept(intel::pebs_enable);                                                             \
   }                                                                                              \
-  PMU_TEST(Topic, CountsOn, authority, "a running counter goes on exactly") {                    \
+  PMU_TEST(Topic, CountsOn, authority, "a running counter goes on exactly across " transition) { \
     EXPECT_THAT(readings().going_on.last(), CountedExactly());                                   \
   }                                                                                              \
   PMU_TEST(Topic, OverflowsInTime, authority,                                                    \
-           "an armed counter raises its PMI when it would have") {                               \
+           "an armed counter keeps its distance to the PMI across " transition) {                \
     expect_pmi_in_time();                                                                        \
   }
 
@@ -145,7 +148,7 @@ class Transition : public LifecycleSuite {
 struct Halt : Transition {
   void go_through() override { run(program().halt(10'000).halt(10'000).halt(10'000)); }
 };
-TRANSITION_TESTS(Halt, authority::transparency)
+TRANSITION_TESTS(Halt, authority::transparency, "a halt")
 
 // Another thread uses all the hardware counters of the vCPU's CPU, and then of the next one, to
 // which the vCPU moves. The mediated PMU keeps a guest's state in those very registers.
@@ -171,7 +174,8 @@ struct HostTakesOver : Transition {
     }
   }
 };
-TRANSITION_TESTS(HostTakesOver, authority::transparency)
+TRANSITION_TESTS(HostTakesOver, authority::transparency,
+                 "the host's use of the same hardware counters")
 
 struct Pause : Transition {
   void go_through() override {
@@ -179,25 +183,25 @@ struct Pause : Transition {
     guest().vm().resume();
   }
 };
-TRANSITION_TESTS(Pause, authority::transparency)
+TRANSITION_TESTS(Pause, authority::transparency, "a pause of the VM")
 
 // QEMU long saved no AMD PMU register, and its first attempt put them in the wrong slots.
 struct SaveAndRestore : Transition {
   void go_through() override { guest().vm().save_and_restore(); }
 };
-TRANSITION_TESTS(SaveAndRestore, authority::transparency)
+TRANSITION_TESTS(SaveAndRestore, authority::transparency, "a save and restore of the VM")
 
 struct Migration : Transition {
   static constexpr Machine machine{.migratable = true};
   void go_through() override { guest().vm().migrate(); }
 };
-TRANSITION_TESTS(Migration, authority::transparency)
+TRANSITION_TESTS(Migration, authority::transparency, "a live migration")
 
 struct Init : Transition {
   static constexpr Machine machine{.vcpus = 2};
   void go_through() override { guest().restart_vcpu(vcpu()); }
 };
-TRANSITION_TESTS(Init, authority::reset)
+TRANSITION_TESTS(Init, authority::reset, "an INIT of the vCPU")
 
 }  // namespace
 }  // namespace vpmu

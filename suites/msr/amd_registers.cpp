@@ -26,7 +26,8 @@ struct AmdRegisters : PmuSuite {
   }
 };
 
-PMU_TEST(AmdRegisters, LegacyPairsCount, authority::amd, "the four legacy pairs count exactly") {
+PMU_TEST(AmdRegisters, LegacyPairsCount, authority::amd,
+         "AMD's four legacy pairs of selector and counter count exactly") {
   for (unsigned index = 0; index < legacy_pairs(); ++index) {
     const Msr control = amd::legacy_selector(index);
     const auto seen = run(program()
@@ -54,7 +55,7 @@ PMU_TEST(AmdRegisters, LegacyPairsAliasCorePairs, authority::amd,
 }
 
 PMU_TEST(AmdRegisters, CountersAre48BitsWide, authority::amd,
-         "higher bits are dropped, and bit 31 is not extended") {
+         "a write to an AMD counter drops the bits above its 48, and does not extend bit 31") {
   for (const Msr msr : {pmu().value_register(first), amd::legacy_counter(1)}) {
     EXPECT_THAT(read_back(msr, low_bits(64)), Reads(low_bits(amd::counter_width)));
     EXPECT_THAT(read_back(msr, bit(31)), Reads(bit(31)));
@@ -81,7 +82,8 @@ PMU_TEST(AmdRegisters, HighEventBitsSelectAnotherEvent, authority::amd,
 }
 
 // A guest's perf faulted when it set HostOnly. Fixed by 9b026073db2f.
-PMU_TEST(AmdRegisters, NoSelectorBitFaults, authority::kvm, "no bit of a selector raises #GP") {
+PMU_TEST(AmdRegisters, NoSelectorBitFaults, authority::kvm,
+         "no bit of an AMD selector raises #GP") {
   for (const unsigned position : bits_of(low_bits(64))) {
     EXPECT_THAT(try_write(selector(), bit(position)), DoesNotFault());
   }

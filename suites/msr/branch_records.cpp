@@ -39,7 +39,7 @@ struct BranchRecords : BranchRecordSuite {
 };
 
 PMU_TEST(BranchRecords, HoldTheLastBranches, manual,
-         "after a loop, every record has the addresses of its branch") {
+         "after a loop, every record of the LBR has the addresses of the loop's branch") {
   const unsigned records = depth();
   measure("depth", records);
   ASSERT_THAT(records, IsAtLeast(4));
@@ -57,25 +57,27 @@ PMU_TEST(BranchRecords, StopWhenDisabled, manual,
 
 // A profiler stops the recording in order to read it, and its vCPU can be descheduled just then.
 PMU_TEST(BranchRecords, StayWhileStopped, manual,
-         "once recording has stopped, they outlast a halt") {
+         "branch records outlast a halt once recording has stopped") {
   const Program work = recording().loop(100).write(intel::debug_control, 0).halt(10'000);
   expect_all_from_loop(run_and_read_records(work, depth()), 0);
 }
 
 PMU_TEST(BranchRecords, ObeyTheRingFilter, manual,
-         "with ring 3 filtered out, a loop there leaves the records alone") {
+         "with ring 3 filtered out, a loop there leaves the branch records alone") {
   const auto seen = run_and_read_records(recording(no_user).loop(100).user_loop(100), depth());
   // The way to ring 3 and back takes up to three records.
   EXPECT_THAT(readings_from_loop(seen, 0), IsBetween(depth() - 3, depth()));
 }
 
-PMU_TEST(BranchRecords, FreezeOnPmi, freezing, "a PMI stops the recording if asked to") {
+PMU_TEST(BranchRecords, FreezeOnPmi, freezing,
+         "a PMI stops branch recording if the freeze bit is set") {
   expect_to_freeze(overflow_of(first, true));
 }
 
 // The CPU sees no overflow here, so KVM has to do the freezing too.
-PMU_TEST(BranchRecords, FreezeOnEmulatedPmi, freezing,
-         "so does a PMI for the WRMSR that starts its counter") {
+PMU_TEST(
+    BranchRecords, FreezeOnEmulatedPmi, freezing,
+    "a PMI for the WRMSR that starts its counter stops branch recording if the freeze bit is set") {
   const Selector selector = sampling(Event::instructions);
   // The first run sets the INT bit, as Emulation.FirstEventAfterSettingInt shows to be needed.
   expect_to_freeze(program()
@@ -87,8 +89,9 @@ PMU_TEST(BranchRecords, FreezeOnEmulatedPmi, freezing,
                        .disable(first));
 }
 
-PMU_TEST(BranchRecords, EndAtTheirDepth, manual,
-         "each bank of registers has its first and last record, and nothing on either side") {
+PMU_TEST(
+    BranchRecords, EndAtTheirDepth, manual,
+    "each bank of the LBR's registers has its first and last record, and nothing on either side") {
   constexpr unsigned first_format_with_info = 5;
   constexpr Msr tsc_deadline{0x6e0};
   const unsigned records = depth();
@@ -107,7 +110,7 @@ PMU_TEST(BranchRecords, EndAtTheirDepth, manual,
 
 // perf saves them for KVM as a call stack, which ends at the first empty record.
 PMU_TEST(BranchRecords, StayBehindAnEmptyOne, manual,
-         "a record outlasts a halt even if the newest one is empty") {
+         "a branch record outlasts a halt even if the newest one is empty") {
   const auto seen = run(recording(no_branches)
                             .write(intel::lbr_top, 1)
                             .write(intel::lbr_from(1), 0)
@@ -119,7 +122,8 @@ PMU_TEST(BranchRecords, StayBehindAnEmptyOne, manual,
 }
 
 PMU_TEST(BranchRecords, HideTheHostsOwn, authority::kvm,
-         "while a pinned event of the host's uses the LBR, none holds an address of the host's") {
+         "while a pinned event of the host's uses the LBR, no branch record of the guest's holds "
+         "an address of the host's") {
   require_kvm();
   require_dedicated_host("stops the branch records of any VM");
   const unsigned records = depth();
@@ -147,13 +151,13 @@ PMU_TEST(BranchRecords, HideTheHostsOwn, authority::kvm,
 }
 
 PMU_TEST(BranchRecords, TakeAWriteBeforeRecording, manual,
-         "the first write to a record reads back, with recording off") {
+         "the first write to a branch record reads back, with recording off") {
   expect_in_some_try(program().write(intel::lbr_from(0), mark_for(first)).read(intel::lbr_from(0)),
                      mark_for(first));
 }
 
 PMU_TEST(BranchRecords, StayWhileCountersChange, manual,
-         "with recording off, they outlast the start and stop of a counter") {
+         "with recording off, branch records outlast the start and stop of a counter") {
   expect_in_some_try(recording(no_branches)
                          .halt(2'000)
                          .write(intel::lbr_from(0), mark_for(first))
@@ -166,7 +170,8 @@ PMU_TEST(BranchRecords, StayWhileCountersChange, manual,
 
 // KVM passed the value on to the host's WRMSR unchecked.
 PMU_TEST(BranchRecords, ReservedFilterBitFaults, manual,
-         "it raises #GP, in the first access to the LBR and while recording") {
+         "a reserved bit of the LBR's filter raises #GP, in the first access to the LBR and while "
+         "recording") {
   if (pool().platform().kvm_host) require_dedicated_host("makes an older kernel warn");
   EXPECT_THAT(run(program().halt(2'000).write(intel::lbr_select, bit(32)).may_fault())[0],
               Faults());

@@ -53,30 +53,36 @@ PMU_TEST(Counting, Cycles, authority::events,
   expect_exact_on_every_counter(Event::cycles);
 }
 
-PMU_TEST(Counting, ReferenceCycles, authority::events, "so do reference cycles") {
+PMU_TEST(Counting, ReferenceCycles, authority::events,
+         "every general counter counts no fewer reference cycles than the work needs, nor more "
+         "than passed") {
   require(pmu().has(Event::reference_cycles), "needs an architectural event for reference cycles");
   expect_exact_on_every_counter(Event::reference_cycles);
 }
 
-PMU_TEST(Counting, TopDownSlots, authority::events, "so do top-down slots") {
+PMU_TEST(Counting, TopDownSlots, authority::events,
+         "every general counter counts no fewer top-down slots than the work needs, nor more than "
+         "passed") {
   require(pmu().has(Event::topdown_slots), "needs an architectural event for top-down slots");
   expect_exact_on_every_counter(Event::topdown_slots);
 }
 
 PMU_TEST(Counting, CacheReferences, authority::events,
-         "loads from flushed lines are cache references") {
+         "loads from flushed lines count as cache references") {
   expect_some(Event::cache_references, Body::cache_miss);
 }
 
-PMU_TEST(Counting, CacheMisses, authority::events, "loads from flushed lines are cache misses") {
+PMU_TEST(Counting, CacheMisses, authority::events,
+         "loads from flushed lines count as cache misses") {
   expect_some(Event::cache_misses, Body::cache_miss);
 }
 
-PMU_TEST(Counting, BranchMisses, authority::events, "random branches are mispredicted") {
+PMU_TEST(Counting, BranchMisses, authority::events, "random branches count as mispredicted") {
   expect_some(Event::branch_misses, Body::random_branch);
 }
 
-PMU_TEST(Counting, StraightLineCode, authority::events, "NOPs are instructions and not branches") {
+PMU_TEST(Counting, StraightLineCode, authority::events,
+         "NOPs count as instructions and not as branches") {
   const Program nops = program().nops(1'000);
   EXPECT_THAT(count(first, Event::instructions, nops), CountedExactly());
   EXPECT_THAT(count(first, Event::branches, nops), CountedNothing());

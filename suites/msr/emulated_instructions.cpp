@@ -105,13 +105,13 @@ PMU_TEST(Emulation, PortWrite, authority::transparency,
 }
 
 PMU_TEST(Emulation, ForcedNop, authority::transparency,
-         "a KVM-executed NOP is an instruction and no branch") {
+         "a KVM-executed NOP counts as an instruction and not as a branch") {
   require_forced_emulation();
   expect_exact(Body::emulated_nop);
 }
 
 PMU_TEST(Emulation, ForcedBranch, authority::transparency,
-         "a KVM-executed jump is an instruction and a branch") {
+         "a KVM-executed jump counts as an instruction and as a branch") {
   require_forced_emulation();
   expect_exact(Body::emulated_branch);
 }
@@ -219,12 +219,14 @@ PMU_TEST(Emulation, OverflowOnTheFirstEvent, authority::overflow,
 
 // KVM goes by the INT bit of the counter's previous run. See docs/findings.md.
 PMU_TEST(Emulation, FirstEventAfterSettingInt, authority::overflow,
-         "that PMI also comes if the counter last ran without its INT bit") {
+         "an overflow on a counter's first event raises a PMI, even if the counter last ran "
+         "without its INT bit") {
   EXPECT_THAT(pmis_from_the_first_event(without_int, with_int), SawPmis(1));
 }
 
-PMU_TEST(Emulation, FirstEventAfterClearingInt, authority::overflow,
-         "that PMI does not come once the INT bit is clear") {
+PMU_TEST(
+    Emulation, FirstEventAfterClearingInt, authority::overflow,
+    "an overflow on a counter's first event raises no PMI if its INT bit has just been cleared") {
   EXPECT_THAT(pmis_from_the_first_event(with_int, without_int), SawPmis(0));
   expect_pmis_to_work();
 }

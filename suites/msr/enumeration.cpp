@@ -42,7 +42,7 @@ PMU_TEST(Enumeration, OffersTheHostsCounters, authority::kvm,
 }
 
 PMU_TEST(Enumeration, OffersTheHostsGlobalControl, authority::kvm,
-         "host-passthrough gives version 2 where the host has it") {
+         "host-passthrough gives PMU version 2 where the host has it") {
   const host::Facts& facts = require_passthrough();
   require(facts.pmu.has_global_control(), "needs a host with Intel's version 2 or AMD's PerfMonV2");
   // A vendor's kernel or QEMU may have it in an older version.
@@ -86,7 +86,7 @@ PMU_TEST(Enumeration, OtherVendorsGlobalRegistersAreAbsent, authority::kvm,
 }
 
 PMU_TEST(Enumeration, UserModeCannotTouchRegisters, "SDM and APM, RDMSR and WRMSR",
-         "RDMSR and WRMSR in ring 3 raise #GP and change nothing") {
+         "RDMSR and WRMSR of the PMU's registers in ring 3 raise #GP and change nothing") {
   const Msr value = pmu().value_register(first);
   const auto seen = run(program()
                             .set(first, mark_for(first))

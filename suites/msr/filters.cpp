@@ -30,12 +30,12 @@ PMU_TEST(Filters, UserOnly, authority::counters, "the USR bit alone counts exact
   expect_exact_in(Rings::user);
 }
 
-PMU_TEST(Filters, BothRings, authority::counters, "both bits count both rings") {
+PMU_TEST(Filters, BothRings, authority::counters, "the OS and USR bits together count both rings") {
   expect_exact_in(Rings::both);
 }
 
 PMU_TEST(Filters, NeitherRing, authority::counters,
-         "an enabled counter with neither bit counts nothing") {
+         "an enabled counter with neither the OS nor the USR bit counts nothing") {
   const Program work =
       both_rings().loop(exiting_turns, Body::cpuid).user_loop(exiting_turns, Body::cpuid);
   EXPECT_THAT(count(first, {.event = Event::instructions, .rings = Rings::none}, work),
@@ -43,8 +43,9 @@ PMU_TEST(Filters, NeitherRing, authority::counters,
   EXPECT_THAT(count(first, Event::instructions, both_rings()), CountedExactly());
 }
 
-PMU_TEST(Filters, CounterMask, authority::counters,
-         "a mask of 1 counts cycles with an event, and one that is never reached counts none") {
+PMU_TEST(
+    Filters, CounterMask, authority::counters,
+    "a counter mask of 1 counts cycles with an event, and one that is never reached counts none") {
   constexpr std::uint64_t most_branches_in_a_cycle = 8;
   const auto with_mask = [&](std::uint8_t mask) {
     return count(first, {.event = Event::branches, .counter_mask = mask}, loop()).value();
@@ -54,7 +55,7 @@ PMU_TEST(Filters, CounterMask, authority::counters,
 }
 
 PMU_TEST(Filters, Invert, authority::counters,
-         "inverting a mask that is never reached counts every cycle") {
+         "inverting a counter mask that is never reached counts every cycle") {
   // Both counters stay in ring 3, so they see the same cycles.
   const auto seen = run(program()
                             .enable(first, {.event = Event::cycles, .rings = Rings::user})

@@ -11,14 +11,14 @@ struct FixedCounters : PmuSuite {
 
 // KVM had the wrong encoding for the reference cycles of counter 2. Fixed by 98dd2f108e44.
 PMU_TEST(FixedCounters, CountTheirEvents, authority::intel,
-         "they count instructions, cycles and reference cycles") {
+         "the fixed counters count instructions, cycles and reference cycles") {
   for (const Counter counter : pmu().fixed_list()) {
     EXPECT_THAT(count(counter, event_for(counter), loop()), CountedExactly());
   }
 }
 
 PMU_TEST(FixedCounters, ObeyTheRingFilter, authority::intel,
-         "each counts only in the rings selected") {
+         "each fixed counter counts only in the selected rings") {
   for (const Counter counter : pmu().fixed_list()) {
     const auto in = [&](Rings rings) {
       return Selector{.event = event_for(counter), .rings = rings};
@@ -30,7 +30,7 @@ PMU_TEST(FixedCounters, ObeyTheRingFilter, authority::intel,
 }
 
 PMU_TEST(FixedCounters, CountEmulatedInstructions, authority::transparency,
-         "counter 0 counts CPUID") {
+         "fixed counter 0 counts CPUID") {
   EXPECT_THAT(count(fixed(0), Event::instructions, loop(exiting_turns, Body::cpuid)),
               CountedExactly());
 }
@@ -38,7 +38,7 @@ PMU_TEST(FixedCounters, CountEmulatedInstructions, authority::transparency,
 // KVM cut the old control value to 8 bits, so it never saw counter 2 being turned off.
 // Fixed by 05519c86d699.
 PMU_TEST(FixedCounters, StopWhenDisabled, authority::intel,
-         "each holds still once its control field is 0") {
+         "each fixed counter holds still once its control field is 0") {
   for (const Counter counter : pmu().fixed_list()) {
     const Reading stopped = count(counter, event_for(counter), loop());
     EXPECT_THAT(stopped, CountedExactly());
@@ -56,7 +56,7 @@ PMU_TEST(FixedCounters, StopWhenDisabled, authority::intel,
 }
 
 PMU_TEST(FixedCounters, ControlKeepsEveryDefinedBit, authority::intel,
-         "the ring and PMI bits read back") {
+         "the ring and PMI bits of the fixed control read back") {
   for (const Counter counter : pmu().fixed_list()) {
     for (const unsigned position : bits_of(encode_fixed(counter.index, {.interrupt = true}))) {
       EXPECT_THAT(read_back(intel::fixed_control, bit(position)), Reads(bit(position)));
@@ -65,7 +65,7 @@ PMU_TEST(FixedCounters, ControlKeepsEveryDefinedBit, authority::intel,
 }
 
 PMU_TEST(FixedCounters, ReservedControlBitsFault, authority::intel,
-         "AnyThread and the fields of absent counters raise #GP") {
+         "in the fixed control, AnyThread and the fields of absent counters raise #GP") {
   require(pmu().version == 2, "later versions give the reserved bits meanings");
   std::uint64_t defined = 0;
   for (unsigned index = 0; index < pmu().fixed_counters; ++index)
@@ -84,7 +84,7 @@ PMU_TEST(FixedCounters, NextOneIsAbsent, authority::intel,
 }
 
 PMU_TEST(FixedCounters, NeverHoldMoreThanTheirWidth, authority::intel,
-         "a write past the width faults or is cut; which, is measured") {
+         "a write past a fixed counter's width either faults or is cut") {
   const Reading write = try_write(intel::fixed_counter(0), bit(60));
   measure("a write past the width faults", write.fault() ? 1 : 0);
   EXPECT_THAT(try_read(intel::fixed_counter(0)), HasBitsClear(~pmu().max_value(fixed(0))));

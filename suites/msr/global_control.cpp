@@ -10,7 +10,7 @@ struct GlobalControl : PmuSuite {
 };
 
 PMU_TEST(GlobalControl, KeepsEachCountersBit, authority::global,
-         "each counter's bit reads back, as do none and all") {
+         "global control reads back with each counter's bit, with no bit and with all of them") {
   for (const Counter counter : pmu().counters()) {
     EXPECT_THAT(read_back(pmu().global_control(), counter.global_bit()),
                 Reads(counter.global_bit()));
@@ -20,7 +20,7 @@ PMU_TEST(GlobalControl, KeepsEachCountersBit, authority::global,
 }
 
 PMU_TEST(GlobalControl, ReservedBitsNeverStick, authority::global,
-         "each other bit raises #GP on Intel, and is dropped on AMD") {
+         "each reserved bit of global control raises #GP on Intel, and is dropped on AMD") {
   const bool is_amd = pmu().vendor == Vendor::amd;
   // Intel's bit 48 enables the top-down metrics, on PMUs that have them.
   const std::uint64_t reserved =
@@ -37,7 +37,7 @@ PMU_TEST(GlobalControl, ReservedBitsNeverStick, authority::global,
 }
 
 PMU_TEST(GlobalControl, ClearBitHoldsItsCounter, authority::global,
-         "an enabled counter counts nothing while all bits but its own are set") {
+         "an enabled counter counts nothing while all bits of global control but its own are set") {
   for (const Counter counter : pmu().counters()) {
     run(program().set_global_control(pmu().counter_bits() & ~counter.global_bit()));
     EXPECT_THAT(count(counter, event_for(counter), loop()), CountedNothing());
@@ -47,7 +47,7 @@ PMU_TEST(GlobalControl, ClearBitHoldsItsCounter, authority::global,
 }
 
 PMU_TEST(GlobalControl, StartsAndStopsEachCounter, authority::global,
-         "a counter counts exactly while its bit is set, over several spans") {
+         "a counter counts exactly while its bit of global control is set, over several spans") {
   for (const Counter counter : pmu().counters()) {
     Program spans = program().set_global_control(0).enable(counter, event_for(counter));
     for (int span = 0; span < 2; ++span) {
@@ -59,8 +59,9 @@ PMU_TEST(GlobalControl, StartsAndStopsEachCounter, authority::global,
   }
 }
 
-PMU_TEST(GlobalControl, OneWriteSwitchesSeveralCounters, authority::global,
-         "one write stops one counter, starts another and leaves a third running") {
+PMU_TEST(
+    GlobalControl, OneWriteSwitchesSeveralCounters, authority::global,
+    "one write to global control stops one counter, starts another and leaves a third running") {
   require(pmu().general_counters >= 3, "needs 3 general counters");
   const Counter last = pmu().general_list().back();
   Program all = program().set_global_control(0);
@@ -79,7 +80,7 @@ PMU_TEST(GlobalControl, OneWriteSwitchesSeveralCounters, authority::global,
 }
 
 PMU_TEST(GlobalControl, DoesNotStartADisabledCounter, authority::global,
-         "a set bit starts nothing while the selector's enable bit is clear") {
+         "a set bit of global control starts nothing while the selector's enable bit is clear") {
   const auto seen = run(program()
                             .set_global_control(0)
                             .enable(first, {.event = Event::branches, .enabled = false})
@@ -93,7 +94,7 @@ PMU_TEST(GlobalControl, DoesNotStartADisabledCounter, authority::global,
 }
 
 PMU_TEST(GlobalControl, HoldsBackAnOverflow, authority::global,
-         "a counter that is held raises no PMI until it is let go") {
+         "a counter that global control holds raises no PMI until it is let go") {
   expect_pmi_after(taking_pmis()
                        .set_before_overflow(first, period)
                        .enable(first, sampling(Event::branches))

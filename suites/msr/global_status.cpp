@@ -30,7 +30,8 @@ struct GlobalStatus : PmuSuite {
 };
 
 PMU_TEST(GlobalStatus, OverflowSetsItsOwnBit, authority::global,
-         "each counter's overflow sets its bit and no other, with or without the INT bit") {
+         "each counter's overflow sets its bit of global status and no other, with or without the "
+         "INT bit") {
   for (const Counter counter : pmu().counters()) {
     for (const bool interrupt : {false, true}) {
       EXPECT_THAT(status_after(overflow_of(counter, interrupt)), flags_only(counter.global_bit()));
@@ -40,7 +41,8 @@ PMU_TEST(GlobalStatus, OverflowSetsItsOwnBit, authority::global,
 }
 
 PMU_TEST(GlobalStatus, FlagsAnOverflowExactlyWhenTheCounterWraps, authority::global,
-         "the bit is set if the counter has passed its last value, and not one event sooner") {
+         "a counter's bit of global status is set if the counter has passed its last value, and "
+         "not one event sooner") {
   for (const std::uint64_t events : {turns - 1, turns, turns + 1, turns + 2, turns + margin}) {
     const auto seen = run(program()
                               .clear_status(first.global_bit())
@@ -61,7 +63,8 @@ PMU_TEST(GlobalStatus, FlagsAnOverflowExactlyWhenTheCounterWraps, authority::glo
 // Linux's perf never programs a period below 2, or 32 on some CPUs, so KVM hears of the overflow
 // late.
 PMU_TEST(GlobalStatus, FlagsAnOverflowOnTheOnlyEvent, authority::global,
-         "a counter at its last value overflows on one event") {
+         "global status flags the overflow of a counter that starts at its last value and counts "
+         "one event") {
   const auto seen = run(program()
                             .set_before_overflow(first, 1)
                             .enable(first, Event::branches)
@@ -78,7 +81,7 @@ PMU_TEST(GlobalStatus, FlagsAnOverflowOnTheOnlyEvent, authority::global,
 }
 
 PMU_TEST(GlobalStatus, BitsStayUntilCleared, authority::global,
-         "reads, other overflows and writes to other registers clear no bit") {
+         "reads, other overflows and writes to other registers clear no bit of global status") {
   EXPECT_THAT(status_after(overflow_all()), flags_only(all_flags()));
   Program meddling =
       program().set_global_control(0).set_global_control(pmu().counter_bits()).clear_status(0);
@@ -89,7 +92,8 @@ PMU_TEST(GlobalStatus, BitsStayUntilCleared, authority::global,
 }
 
 PMU_TEST(GlobalStatus, ClearTakesOneBitAtATime, authority::global,
-         "clearing a bit, even twice, leaves the others and global control as they are") {
+         "clearing a bit of global status, even twice, leaves the others and global control as "
+         "they are") {
   std::uint64_t left = all_flags();
   run(overflow_all());
   for (const Counter counter : pmu().counters()) {
@@ -102,7 +106,8 @@ PMU_TEST(GlobalStatus, ClearTakesOneBitAtATime, authority::global,
 }
 
 PMU_TEST(GlobalStatus, ClearedBitStaysClearWhileCounting, authority::global,
-         "a counter that runs on after its overflow does not set the bit again") {
+         "a counter that runs on after its overflow does not set its cleared bit of global status "
+         "again") {
   const auto seen = run(program()
                             .set_before_overflow(first, period)
                             .enable(first, Event::branches)
@@ -116,7 +121,7 @@ PMU_TEST(GlobalStatus, ClearedBitStaysClearWhileCounting, authority::global,
 }
 
 PMU_TEST(GlobalStatus, IsSetByTheTimeOfThePmi, authority::global,
-         "a PMI handler finds the bit set") {
+         "a PMI handler finds the counter's bit of global status set") {
   const auto seen = run(program()
                             .route_pmi(Delivery::nmi)
                             .on_pmi(program().read_status())
@@ -126,8 +131,9 @@ PMU_TEST(GlobalStatus, IsSetByTheTimeOfThePmi, authority::global,
   EXPECT_THAT(seen.pmis()[0].readings[0], flags_only(second.global_bit()));
 }
 
-PMU_TEST(GlobalStatus, IsReadOnly, authority::global,
-         "a write changes nothing: it raises #GP on Intel, and is ignored on AMD") {
+PMU_TEST(
+    GlobalStatus, IsReadOnly, authority::global,
+    "a write to global status changes nothing: it raises #GP on Intel, and is ignored on AMD") {
   run(overflow_of(first));
   for (const std::uint64_t value : {0UL, first.global_bit(), second.global_bit(), low_bits(64)}) {
     EXPECT_THAT(try_write(pmu().global_status(), value),
@@ -137,14 +143,15 @@ PMU_TEST(GlobalStatus, IsReadOnly, authority::global,
 }
 
 PMU_TEST(GlobalStatus, ClearRegisterReadsZero, authority::kvm,
-         "the clear register reads 0 whatever is flagged") {
+         "the register that clears global status reads 0 whatever is flagged") {
   EXPECT_THAT(status_after(overflow_of(first).clear_status(second.global_bit())),
               flags_only(first.global_bit()));
   EXPECT_THAT(try_read(pmu().global_status_clear()), Reads(0));
 }
 
 PMU_TEST(GlobalStatus, ClearingAbsentCounters, authority::global,
-         "clearing an absent counter's bit raises #GP on Intel, and is ignored on AMD") {
+         "clearing an absent counter's bit of global status raises #GP on Intel, and is ignored on "
+         "AMD") {
   const bool is_amd = pmu().vendor == Vendor::amd;
   for (const unsigned position : bits_of(low_bits(is_amd ? 64 : 48) & ~pmu().counter_bits())) {
     EXPECT_THAT(try_write(pmu().global_status_clear(), bit(position)),
@@ -156,8 +163,9 @@ PMU_TEST(GlobalStatus, ClearingAbsentCounters, authority::global,
 }
 
 // KVM advertised PerfMonV2 without this register. Fixed by 68e61f6fd656 (Linux 6.12.54).
-PMU_TEST(GlobalStatus, SetAddsOneBitAtATime, authority::amd,
-         "AMD's set register adds each bit, even twice, to those already flagged") {
+PMU_TEST(
+    GlobalStatus, SetAddsOneBitAtATime, authority::amd,
+    "AMD's register that sets global status adds each bit, even twice, to those already flagged") {
   require_vendor(Vendor::amd);
   std::uint64_t flagged = 0;
   for (const Counter counter : pmu().counters()) {
@@ -170,7 +178,7 @@ PMU_TEST(GlobalStatus, SetAddsOneBitAtATime, authority::amd,
 }
 
 PMU_TEST(GlobalStatus, SetDropsReservedBitsAndReadsZero, authority::kvm,
-         "AMD's set register flags no absent counter, and reads 0") {
+         "AMD's register that sets global status flags no absent counter, and reads 0") {
   require_vendor(Vendor::amd);
   EXPECT_THAT(status_after(program().write(amd::global_status_set, ~amd::status_freeze_bits)),
               flags_only(pmu().counter_bits()));

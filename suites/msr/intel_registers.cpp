@@ -49,8 +49,9 @@ PMU_TEST(IntelRegisters, FullWidthAliasFollowsTheCapability, authority::full_wid
   }
 }
 
-PMU_TEST(IntelRegisters, FullWidthWritePastTheWidthFaults, authority::full_width,
-         "each bit above the width raises #GP, and the counter keeps its value") {
+PMU_TEST(
+    IntelRegisters, FullWidthWritePastTheWidthFaults, authority::full_width,
+    "in a full-width write, each bit above the width raises #GP, and the counter keeps its value") {
   require_full_width();
   run(program().set(first, mark_for(first)));
   for (const unsigned position : bits_of(~pmu().max_value(first))) {
@@ -76,7 +77,7 @@ PMU_TEST(IntelRegisters, PinControlReadsBack, authority::counters,
 }
 
 PMU_TEST(IntelRegisters, CapabilitiesAreReadOnly, "SDM 4, IA32_PERF_CAPABILITIES",
-         "a write with any one bit flipped raises #GP") {
+         "a write to IA32_PERF_CAPABILITIES with any one bit flipped raises #GP") {
   require(pmu().has_perf_capabilities, "needs PDCM");
   require_msr_faults();
   for (const unsigned position : bits_of(low_bits(64))) {
@@ -131,7 +132,7 @@ PMU_TEST(IntelRegisters, CheckpointedCounterWraps, "SDM Intel TSX and Performanc
 }
 
 PMU_TEST(IntelRegisters, VersionKeepsItsPromise, "SDM Version 4",
-         "the status set and in-use registers are there just if the version is 4 or more") {
+         "the status set and in-use registers are there just if the PMU's version is 4 or more") {
   require_msr_faults();
   for (const Msr msr : {intel::global_status_set, intel::global_in_use})
     EXPECT_THAT(try_read(msr), pmu().version >= 4 ? DoesNotFault() : Faults());

@@ -15,31 +15,33 @@ struct NewVcpu : PmuSuite {
 };
 
 PMU_TEST(NewVcpu, CountersAndControlsAreZero, authority::reset,
-         "every counter and control reads 0") {
+         "every counter and control of a new vCPU reads 0") {
   for (const Counter counter : pmu().counters()) {
     EXPECT_THAT(try_read(pmu().value_register(counter)), Reads(0));
     EXPECT_THAT(try_read(pmu().control_register(counter)), Reads(0));
   }
 }
 
-PMU_TEST(NewVcpu, PmiIsMasked, authority::reset, "the local APIC's performance entry is masked") {
+PMU_TEST(NewVcpu, PmiIsMasked, authority::reset,
+         "the performance entry of a new vCPU's local APIC is masked") {
   EXPECT_THAT(run(program().read_lvt())[0], Reads(protocol::apic::masked));
 }
 
-PMU_TEST(NewVcpu, GlobalStatusIsClear, authority::reset, "no overflow is flagged") {
+PMU_TEST(NewVcpu, GlobalStatusIsClear, authority::reset, "no overflow is flagged in a new vCPU") {
   require_global_control();
   EXPECT_THAT(try_read(pmu().global_status()), HasBitsClear(pmu().counter_bits()));
 }
 
 PMU_TEST(NewVcpu, GlobalControlEnablesGeneralCounters, authority::reset,
-         "global control has the general counters' bits set, and no other") {
+         "a new vCPU's global control has the general counters' bits set, and no other") {
   require_global_control();
   EXPECT_THAT(try_read(pmu().global_control()), Reads(pmu().general_bits()));
 }
 
 // QEMU overwrites the register on Intel, and so hides what KVM put there.
 PMU_TEST(NewVcpu, GlobalControlBeforeQemu, authority::reset,
-         "KVM itself sets the general counters' bits, in a vCPU that no QEMU has touched") {
+         "KVM itself sets the general counters' bits of global control, in a vCPU that no QEMU has "
+         "touched") {
   require_kvm();
   require_setup(!host::why_kvm_is_unusable(), "needs the right to /dev/kvm: join the group kvm");
   const host::PlainVcpu vcpu;
@@ -48,7 +50,7 @@ PMU_TEST(NewVcpu, GlobalControlBeforeQemu, authority::reset,
 }
 
 PMU_TEST(NewVcpu, Version1ProfilerCounts, authority::reset,
-         "every general counter counts without a write to global control") {
+         "every general counter of a new vCPU counts without a write to global control") {
   for (const Counter counter : pmu().general_list()) {
     EXPECT_THAT(count(counter, Event::branches, loop()), CountedExactly());
   }

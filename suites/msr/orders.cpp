@@ -38,12 +38,13 @@ PMU_TEST(Orders, CountingBranches, authority::counters,
 }
 
 PMU_TEST(Orders, CountingInstructions, authority::counters,
-         "every sequence of three counts instructions exactly") {
+         "every sequence of three enables, writes and disables counts instructions exactly") {
   expect_exact_in_every_order(first, local_moves(first, Event::instructions), 3);
 }
 
 PMU_TEST(Orders, WithGlobalControl, authority::global,
-         "so does every sequence that also closes and opens global control") {
+         "every sequence of enables, writes and disables that also closes and opens global control "
+         "counts branches exactly") {
   require_global_control();
   auto moves = local_moves(second, Event::branches);
   moves.insert(moves.end(), {program().set_global_control(0),
@@ -52,7 +53,7 @@ PMU_TEST(Orders, WithGlobalControl, authority::global,
 }
 
 PMU_TEST(Orders, OnAFixedCounter, authority::intel,
-         "every sequence of three counts exactly on fixed counter 0") {
+         "every sequence of three enables, writes and disables counts exactly on fixed counter 0") {
   require(pmu().fixed_counters > 0, "needs fixed counters");
   expect_exact_in_every_order(fixed(0), local_moves(fixed(0), Event::instructions), 3);
 }

@@ -81,7 +81,7 @@ PMU_TEST(Overflow, PmiComesExactlyWhenTheCounterWraps, authority::overflow,
 }
 
 PMU_TEST(Overflow, SkidIsBounded, authority::overflow,
-         "the handler finds the counter just past 0") {
+         "a PMI handler finds the counter just past 0") {
   const auto seen = run(
       armed(first, Rings::user).on_pmi(program().read(first)).user_loop(2 * period).count_pmis());
   ASSERT_THAT(seen[0], SawPmis(1));

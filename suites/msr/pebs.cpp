@@ -7,8 +7,9 @@ namespace {
 
 struct Pebs : PebsSuite {};
 
-PMU_TEST(Pebs, WritesARecordEachPeriod, manual,
-         "each period gives one record, with its size, its counter and an address in the loop") {
+PMU_TEST(
+    Pebs, WritesARecordEachPeriod, manual,
+    "each period gives one PEBS record, with its size, its counter and an address in the loop") {
   constexpr std::uint32_t records = 4;
   const auto seen = run(sample(records).count_pmis());
   EXPECT_THAT(seen[0], holds_records(records));
@@ -26,7 +27,7 @@ PMU_TEST(Pebs, WritesARecordEachPeriod, manual,
 }
 
 PMU_TEST(Pebs, ThresholdRaisesAPmi, manual,
-         "the record that reaches the threshold raises a PMI and flags the buffer") {
+         "the PEBS record that reaches the threshold raises a PMI and flags the buffer") {
   const auto seen = run(sample(2, 2)
                             .count_pmis()
                             .read_status()
@@ -44,7 +45,7 @@ PMU_TEST(Pebs, NeedsItsEnableBit, manual,
 }
 
 PMU_TEST(Pebs, RefusesBadSettings, manual,
-         "a non-canonical area, and an absent counter's enable bit, raise #GP") {
+         "a non-canonical debug store area, and an absent counter's PEBS enable bit, raise #GP") {
   EXPECT_THAT(read_back(intel::ds_area, ds_address), Reads(ds_address));
   EXPECT_THAT(try_write(intel::ds_area, bit(63)), Faults());
   EXPECT_THAT(try_write(intel::pebs_enable, bit(pmu().general_counters)), Faults());
@@ -52,7 +53,7 @@ PMU_TEST(Pebs, RefusesBadSettings, manual,
 
 // Adaptive records could hold the host's branch records. Withdrawn by 9e985cbf2942 (Linux 6.9).
 PMU_TEST(Pebs, AdaptiveRecordsAreNotOffered, authority::kvm,
-         "the capability is clear and its register absent") {
+         "the capability of adaptive PEBS is clear, and its register is absent") {
   require_msr_faults();
   if (pmu().has_adaptive_pebs()) require_kvm();  // a CPU itself may offer them
   EXPECT_THAT(try_read(intel::perf_capabilities), HasBitsClear(intel::capability_adaptive_pebs));
@@ -69,7 +70,8 @@ PMU_TEST(Pebs, LeavesOtherCountersCounting, manual,
 }
 
 PMU_TEST(Pebs, EnableKeepsOnlyItsCountersBits, manual,
-         "each general counter's bit reads back, and without adaptive PEBS each other raises #GP") {
+         "each general counter's bit of IA32_PEBS_ENABLE reads back, and without adaptive PEBS "
+         "each other bit raises #GP") {
   require(!pmu().has_adaptive_pebs(), "needs PEBS that is not adaptive");
   for (const unsigned position : bits_of(pmu().general_bits()))
     EXPECT_THAT(read_back(intel::pebs_enable, bit(position)), Reads(bit(position)));
@@ -82,7 +84,7 @@ PMU_TEST(Pebs, EnableKeepsOnlyItsCountersBits, manual,
 
 // A record names the hardware's counter, so KVM turns PEBS off if the host's perf chose another.
 PMU_TEST(Pebs, WorksOnAnyCounterAlone, manual,
-         "each general counter gives records while the others are off") {
+         "each general counter gives PEBS records while the others are off") {
   for (const Counter counter : pmu().general_list()) {
     EXPECT_THAT(run(prepared(capacity, counter)
                         .then(sampling_on(counter))
@@ -94,7 +96,7 @@ PMU_TEST(Pebs, WorksOnAnyCounterAlone, manual,
 
 // KVM never hears of this overflow, so the host's event keeps the first period.
 PMU_TEST(Pebs, ReloadOfZeroEndsTheRecords, manual,
-         "a counter that is reloaded with 0 writes no second record, even after a halt") {
+         "a counter that PEBS reloads with 0 writes no second record, even after a halt") {
   EXPECT_THAT(run(prepared()
                       .store(intel::ds::pebs_reload(0), 0)
                       .then(sampling_on())
@@ -107,8 +109,9 @@ PMU_TEST(Pebs, ReloadOfZeroEndsTheRecords, manual,
 
 // The overflows lie apart. No manual says how soon a record follows its overflow, and one that is
 // still due is lost if the other counter's PMI makes the host reprogram both. See docs/lab.md.
-PMU_TEST(Pebs, WorksBesideOtherCounters, manual,
-         "the first counter gives its records while the second counts exactly and interrupts") {
+PMU_TEST(
+    Pebs, WorksBesideOtherCounters, manual,
+    "the first counter gives its PEBS records while the second counts exactly and interrupts") {
   const auto seen = run(prepared()
                             .then(sampling_on())
                             .set_before_overflow(second, period + period / 100)
@@ -123,7 +126,7 @@ PMU_TEST(Pebs, WorksBesideOtherCounters, manual,
   EXPECT_THAT(seen[2], SawPmis(1));
 }
 
-PMU_TEST(Pebs, WorksOnTwoCounters, manual, "each gives its own record") {
+PMU_TEST(Pebs, WorksOnTwoCounters, manual, "two counters with PEBS each give their own record") {
   const auto seen =
       run(prepared()
               .store(intel::ds::pebs_reload(1), -(4 * period) & pmu().max_value(second))
@@ -142,9 +145,9 @@ PMU_TEST(Pebs, WorksOnTwoCounters, manual, "each gives its own record") {
 }
 
 // The host's perf then runs each on the other's hardware counter.
-PMU_TEST(
-    Pebs, NeverNamesAnotherCounter, manual,
-    "with two counters started in the other order, no record names the one that did not overflow") {
+PMU_TEST(Pebs, NeverNamesAnotherCounter, manual,
+         "with the second counter started before the first, no PEBS record names the one that did "
+         "not overflow") {
   const auto seen = run(program()
                             .clear_pmu_and_events()
                             .then(prepared(capacity, second))
@@ -159,15 +162,16 @@ PMU_TEST(
   EXPECT_THAT(run(sample(1))[0], holds_records(1));
 }
 
-PMU_TEST(Pebs, WorksAfterAnotherCounterStopped, manual,
-         "a counter that ran before, and may have had the same hardware counter, stops no record") {
+PMU_TEST(
+    Pebs, WorksAfterAnotherCounterStopped, manual,
+    "a counter that ran before, and may have had the same hardware counter, stops no PEBS record") {
   EXPECT_THAT(
       run(program().enable(second, Event::branches).loop(turns).disable(second).then(sample(1)))[0],
       holds_records(1));
 }
 
 PMU_TEST(Pebs, EmulatedOverflowWritesARecord, manual,
-         "an overflow on or beside a KVM-executed branch gives one") {
+         "an overflow on or beside a KVM-executed branch gives a PEBS record") {
   require_forced_emulation();
   for (const std::uint64_t events : {50UL, 51UL}) {
     EXPECT_THAT(run(prepared()
@@ -181,7 +185,8 @@ PMU_TEST(Pebs, EmulatedOverflowWritesARecord, manual,
 
 // With a record or without, the buffer is not full.
 PMU_TEST(Pebs, EmulatedOverflowRaisesNoPmi, manual,
-         "below the threshold, an overflow on or beside a KVM-executed branch raises no PMI") {
+         "below the PEBS buffer's threshold, an overflow on or beside a KVM-executed branch raises "
+         "no PMI") {
   require_forced_emulation();
   for (std::uint64_t events = 50; events < 54; ++events) {
     const auto seen = run(prepared()

@@ -35,17 +35,17 @@ struct PmiDelivery : PmuSuite {
 };
 
 PMU_TEST(PmiDelivery, AsNmi, local_apic,
-         "as an NMI, it strikes in the loop and ring that overflowed") {
+         "a PMI that comes as an NMI strikes in the loop and ring that overflowed") {
   expect_delivery(Delivery::nmi, protocol::nmi_vector);
 }
 
 PMU_TEST(PmiDelivery, AsVector, local_apic,
-         "as a vector, it strikes in the loop and ring that overflowed") {
+         "a PMI that comes as a vector strikes in the loop and ring that overflowed") {
   expect_delivery(Delivery::vector, protocol::pmi_vector);
 }
 
 PMU_TEST(PmiDelivery, VectorWaitsForInterrupts, local_apic,
-         "as a vector, it waits while interrupts are off") {
+         "a PMI that comes as a vector waits while interrupts are off") {
   const auto seen = run(taking_pmis(Delivery::vector)
                             .allow_interrupts(false)
                             .then(overflow_of(first, true))
@@ -57,14 +57,15 @@ PMU_TEST(PmiDelivery, VectorWaitsForInterrupts, local_apic,
   EXPECT_THAT(seen[1], SawPmis(1));
 }
 
-PMU_TEST(PmiDelivery, NmiDoesNotWait, local_apic, "as an NMI, it comes while interrupts are off") {
+PMU_TEST(PmiDelivery, NmiDoesNotWait, local_apic,
+         "a PMI that comes as an NMI does not wait while interrupts are off") {
   EXPECT_THAT(
       run(taking_pmis().allow_interrupts(false).then(overflow_of(first, true)).count_pmis())[0],
       SawPmis(1));
 }
 
 PMU_TEST(PmiDelivery, MaskedEntryDropsIt, local_apic,
-         "a masked entry delivers nothing, then or when unmasked") {
+         "a masked LVT entry delivers no PMI, then or when it is unmasked") {
   const auto seen = run(program()
                             .mask_pmi()
                             .then(overflow_of(first, true))
@@ -80,7 +81,7 @@ PMU_TEST(PmiDelivery, MaskedEntryDropsIt, local_apic,
 // KVM left the entry unmasked, so PMIs kept coming to a guest that had not asked. Fixed by
 // a16eb25b09c0.
 PMU_TEST(PmiDelivery, IntelMasksTheEntry, local_apic,
-         "on Intel, a PMI masks the entry and no second one comes") {
+         "on Intel, a PMI masks its LVT entry and no second one comes") {
   require_vendor(Vendor::intel);
   for (const Delivery delivery : {Delivery::nmi, Delivery::vector}) {
     const auto seen = overflow_twice(delivery);
@@ -91,7 +92,7 @@ PMU_TEST(PmiDelivery, IntelMasksTheEntry, local_apic,
 
 // That fix masked it on AMD too, where `perf record` then got one sample. Fixed by 49ff3b4aec51.
 PMU_TEST(PmiDelivery, AmdLeavesTheEntryUnmasked, local_apic,
-         "on AMD, the entry stays unmasked and a second PMI comes") {
+         "on AMD, a PMI leaves its LVT entry unmasked and a second one comes") {
   require_vendor(Vendor::amd);
   for (const Delivery delivery : {Delivery::nmi, Delivery::vector}) {
     const auto seen = overflow_twice(delivery);

@@ -49,12 +49,12 @@ struct Rdpmc : PmuSuite {
   }
 };
 
-PMU_TEST(Rdpmc, ReadsEveryCounter, authority::rdpmc, "it gives each counter's whole value") {
+PMU_TEST(Rdpmc, ReadsEveryCounter, authority::rdpmc, "RDPMC gives each counter's whole value") {
   expect_whole_values(false);
 }
 
 PMU_TEST(Rdpmc, ReadsARunningCounter, authority::rdpmc,
-         "it gives the count so far, and itself counts once") {
+         "RDPMC gives a running counter's count so far, and itself counts once") {
   const auto seen = run(program()
                             .enable(first, Event::instructions)
                             .loop(turns)
@@ -66,25 +66,26 @@ PMU_TEST(Rdpmc, ReadsARunningCounter, authority::rdpmc,
 }
 
 PMU_TEST(Rdpmc, AbsentCounterFaults, authority::rdpmc,
-         "an index past the last counter raises #GP") {
+         "RDPMC raises #GP for an index past the last counter") {
   expect_absent_indexes_to_fault(false);
 }
 
 // KVM took bit 31 for the "fast" flag of the Pentium 4 (fixed by 5728a4a0ea79), and on AMD it
 // ignored bits 31:30 (fixed by ecb490770ad4 and d652981db08f). Both in Linux 6.9.
 PMU_TEST(Rdpmc, HighIndexBitsFault, authority::rdpmc,
-         "index bits that select no kind of counter raise #GP") {
+         "RDPMC raises #GP for index bits that select no kind of counter") {
   expect_high_bits_to_fault(false);
 }
 
 PMU_TEST(Rdpmc, UserModeNeedsPce, authority::rdpmc,
-         "in ring 3 it raises #GP unless CR4.PCE is set") {
+         "RDPMC raises #GP in ring 3 unless CR4.PCE is set") {
   expect_cr4_to_guard_user_mode(false);
 }
 
 // With enable_vmware_backdoor, KVM answers three indexes with the host's TSC and two clocks.
-PMU_TEST(Rdpmc, VmwareIndexesFault, authority::rdpmc,
-         "the indexes of VMware's clocks raise #GP, unless the host has asked for them") {
+PMU_TEST(
+    Rdpmc, VmwareIndexesFault, authority::rdpmc,
+    "RDPMC raises #GP for the indexes of VMware's clocks, unless the host has asked for them") {
   require_setup(!has_vmware_backdoor(), "needs kvm.enable_vmware_backdoor=N");
   // The mediated PMU may leave RDPMC to the CPU, but KVM's emulator takes the same path as an exit.
   const bool emulated = host_is_mediated() && has_all_of_the_hosts_counters();
@@ -95,25 +96,25 @@ PMU_TEST(Rdpmc, VmwareIndexesFault, authority::rdpmc,
 
 // AMD's CPUs check the index and the ring before they exit, so only these reach KVM's own checks.
 PMU_TEST(Rdpmc, EmulatedReadsEveryCounter, authority::rdpmc,
-         "executed by KVM, it gives each counter's whole value") {
+         "a KVM-executed RDPMC gives each counter's whole value") {
   require_forced_emulation();
   expect_whole_values(true);
 }
 
 PMU_TEST(Rdpmc, EmulatedAbsentCounterFaults, authority::rdpmc,
-         "executed by KVM, an index past the last counter raises #GP") {
+         "a KVM-executed RDPMC raises #GP for an index past the last counter") {
   require_forced_emulation();
   expect_absent_indexes_to_fault(true);
 }
 
 PMU_TEST(Rdpmc, EmulatedHighIndexBitsFault, authority::rdpmc,
-         "executed by KVM, index bits that select no kind of counter raise #GP") {
+         "a KVM-executed RDPMC raises #GP for index bits that select no kind of counter") {
   require_forced_emulation();
   expect_high_bits_to_fault(true);
 }
 
 PMU_TEST(Rdpmc, EmulatedUserModeNeedsPce, authority::rdpmc,
-         "executed by KVM in ring 3, it raises #GP unless CR4.PCE is set") {
+         "a KVM-executed RDPMC raises #GP in ring 3 unless CR4.PCE is set") {
   require_forced_emulation();
   expect_cr4_to_guard_user_mode(true);
 }

@@ -32,7 +32,7 @@ PMU_TEST(Registers, SelectorsAreSeparate, authority::counters,
 }
 
 PMU_TEST(Registers, SelectorKeepsEveryDefinedBit, authority::counters,
-         "each bit of the event, unit mask, flags and counter mask reads back") {
+         "each bit of a selector's event, unit mask, flags and counter mask reads back") {
   const std::uint64_t defined =
       low_bits(32) & ~(selector_bit::pin_control | selector_bit::any_thread);
   for (const unsigned position : bits_of(defined)) {
@@ -45,7 +45,7 @@ PMU_TEST(Registers, SelectorKeepsEveryDefinedBit, authority::counters,
 }
 
 PMU_TEST(Registers, CounterKeepsEveryBitOfItsWidth, authority::counters,
-         "each bit up to the advertised width reads back") {
+         "each bit of a counter up to the advertised width reads back") {
   require(pmu().vendor == Vendor::amd || pmu().has_full_width_aliases(), "needs full-width writes");
   for (const unsigned position : bits_of(pmu().max_value(first))) {
     EXPECT_THAT(read_back(pmu().value_register(first), bit(position)), Reads(bit(position)));

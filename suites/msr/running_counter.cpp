@@ -31,7 +31,7 @@ struct RunningCounter : PmuSuite {
 };
 
 PMU_TEST(RunningCounter, WriteReplacesTheCount, authority::counters,
-         "every counter counts on exactly from the value written") {
+         "every running counter counts on exactly from a value that is written to it") {
   for (const Counter counter : pmu().counters()) {
     for (const std::uint64_t value : {0UL, mark_for(counter)}) {
       const auto seen = run(program()
@@ -49,7 +49,8 @@ PMU_TEST(RunningCounter, WriteReplacesTheCount, authority::counters,
 }
 
 PMU_TEST(RunningCounter, WriteReplacesEmulatedCounts, authority::counters,
-         "a write also discards the instructions that KVM counted by hand") {
+         "a write to a running counter also discards the KVM-executed instructions that it has "
+         "counted") {
   const Program work =
       loop(exiting_turns, Body::cpuid).set(first, mark_for(first)).loop(exiting_turns, Body::cpuid);
   EXPECT_THAT(count(first, Event::instructions, work), CountedExactly());
@@ -66,7 +67,8 @@ PMU_TEST(RunningCounter, ArmingAfterManyBranches, authority::overflow,
 }
 
 PMU_TEST(RunningCounter, ArmingAfterManyBranchesIsNotLost, authority::overflow,
-         "that PMI comes once, at the latest after three million more") {
+         "a counter armed after a million branches raises one PMI, at the latest after three "
+         "million more") {
   EXPECT_THAT(pmis_after_arming(Event::branches, long_run, 3 * long_run), SawPmis(1));
 }
 
@@ -87,7 +89,7 @@ PMU_TEST(RunningCounter, ZeroingAfterManyInstructions, authority::overflow,
 }
 
 PMU_TEST(RunningCounter, WritePutsOffAnOverflow, authority::overflow,
-         "a write that moves the overflow further away moves the PMI with it") {
+         "a write that moves a running counter's overflow further away moves the PMI with it") {
   expect_pmi_after(taking_pmis()
                        .set_before_overflow(first, period)
                        .enable(first, sampling(Event::branches))
@@ -96,7 +98,7 @@ PMU_TEST(RunningCounter, WritePutsOffAnOverflow, authority::overflow,
 }
 
 PMU_TEST(RunningCounter, ChangingTheEvent, authority::counters,
-         "the count goes on from its value with the new event") {
+         "a running counter whose event changes goes on from its value with the new event") {
   EXPECT_THAT(
       count(first, Event::branches, loop().enable(first, Event::instructions).loop(3 * turns)),
       CountedExactly());
@@ -106,7 +108,7 @@ PMU_TEST(RunningCounter, ChangingTheEvent, authority::counters,
 }
 
 PMU_TEST(RunningCounter, ChangingTheRings, authority::counters,
-         "the count goes on in the new ring only") {
+         "a running counter whose ring changes goes on in the new ring only") {
   const Program both = loop().user_loop(3 * turns);
   const Program work = program()
                            .then(both)
@@ -117,20 +119,20 @@ PMU_TEST(RunningCounter, ChangingTheRings, authority::counters,
 }
 
 PMU_TEST(RunningCounter, ChangingTheCounterMask, authority::counters,
-         "a mask that is never reached stops the count") {
+         "a running counter stops when it gets a counter mask that is never reached") {
   const Program work =
       loop().enable(first, {.event = Event::branches, .counter_mask = 64}).loop(3 * turns);
   EXPECT_THAT(count(first, Event::branches, work).value(), IsBetween(turns, turns + margin));
 }
 
 PMU_TEST(RunningCounter, RewritingTheSameSelector, authority::counters,
-         "a write that changes nothing loses nothing") {
+         "a running counter loses nothing when its selector is written with the same value") {
   EXPECT_THAT(count(first, Event::branches, loop().enable(first, Event::branches).loop(turns)),
               CountedExactly());
 }
 
 PMU_TEST(RunningCounter, ChangingTheIntBit, authority::overflow,
-         "the INT bit at the time of the overflow decides") {
+         "the INT bit at the time of the overflow decides whether a PMI comes") {
   for (const bool in_the_end : {true, false}) {
     const auto seen = run(taking_pmis()
                               .set_before_overflow(first, period)

@@ -55,8 +55,9 @@ class AttrRow : public PerfSuite {
       for (const auto& [scope, place] : {std::pair{Scope::task, "Task"}, {Scope::cpu, "Cpu"}}) {
         add_on_host_and_guest<AttrRow>(
             "Attrs", fmt::format("Level{}{}Per{}", level, name, place), authority::perf_driver,
-            fmt::format("precise_ip {}, {}: each set of exclude bits is obeyed, or rightly refused",
-                        level, words),
+            fmt::format("perf obeys or rightly refuses each set of exclude bits when {} for a {} "
+                        "at precise_ip {}",
+                        words, scope == Scope::cpu ? "CPU" : "task", level),
             level, sampling, scope);
       }
     }

@@ -20,7 +20,7 @@ struct GuestCheckup : InGuest<PerfSuite> {
 };
 
 PMU_TEST(GuestCheckup, EveryCounterCounts, authority::perf,
-         "each general counter that perf hands out counts, all at once") {
+         "each general counter that a Linux guest's perf hands out counts, all at once") {
   // On the target self, nothing is known of the host, and its contention is what the user suffers.
   if (pool().platform().backend) will_use_counters(pmu().general_counters);
   const perf::Checkup::Counting& seen = checkup().counting;
@@ -29,7 +29,8 @@ PMU_TEST(GuestCheckup, EveryCounterCounts, authority::perf,
 }
 
 PMU_TEST(GuestCheckup, EveryEventCounts, authority::perf,
-         "no generic event opens and then stays 0, in a loop that misses caches and branches") {
+         "no generic event of a Linux guest's perf opens and then stays 0, in a loop that misses "
+         "caches and branches") {
   const perf::Checkup& seen = checkup();
   if (const auto& added = seen.counting.instructions_per_exit)
     measure("instructions_per_exit", *added);

@@ -40,35 +40,37 @@ struct Perf : PerfSuite {
   }
 };
 
-PERF_TEST(Perf, CountsInstructions, authority::perf, "the loop's instructions are counted") {
+PERF_TEST(Perf, CountsInstructions, authority::perf, "perf counts a loop's instructions") {
   const perf::Outcome outcome = probe(user_loop(Event::instructions));
   EXPECT_THAT(outcome.counts[0].value, IsWithin(events_of(outcome, perf::instructions_per_turn)));
 }
 
-PERF_TEST(Perf, CountsBranches, authority::perf, "the loop's branches are counted") {
+PERF_TEST(Perf, CountsBranches, authority::perf, "perf counts a loop's branches") {
   const perf::Outcome outcome = probe(user_loop());
   EXPECT_THAT(outcome.counts[0].value, IsWithin(events_of(outcome)));
 }
 
-PERF_TEST(Perf, CountsByRdpmc, authority::perf, "user space reads the same count with RDPMC") {
+PERF_TEST(Perf, CountsByRdpmc, authority::perf,
+          "user space reads a perf event's count with RDPMC") {
   const perf::Outcome outcome = probe(user_loop());
   require_setup(outcome.count_by_rdpmc.has_value(),
                 "needs /sys/bus/event_source/devices/cpu/rdpmc on");
   EXPECT_THAT(*outcome.count_by_rdpmc, IsWithin(events_of(outcome)));
 }
 
-PERF_TEST(Perf, SamplesOnceAPeriod, authority::perf, "there is one sample for each period") {
+PERF_TEST(Perf, SamplesOnceAPeriod, authority::perf, "perf gives one sample for each period") {
   EXPECT_THAT(sample_the_loop().samples.total, Is(long_run / sample_period));
 }
 
 PERF_TEST(Perf, SamplesLieInTheLoop, authority::perf,
-          "samples have user mode and an address in the loop") {
+          "perf's samples of a loop have user mode and an address in the loop") {
   const perf::Samples samples = sample_the_loop().samples;
   // An interrupt that comes during the skid takes a sample with it.
   EXPECT_THAT(samples.in_window, IsAtLeast(std::max(samples.total * 3 / 4, 1UL)));
 }
 
-PERF_TEST(Perf, GroupCountsTogether, authority::perf, "each member of a group counts the loop") {
+PERF_TEST(Perf, GroupCountsTogether, authority::perf,
+          "each member of a group of perf events counts a loop") {
   perf::Request request = user_loop();
   request.copies = 2;
   request.grouped = true;
@@ -79,7 +81,7 @@ PERF_TEST(Perf, GroupCountsTogether, authority::perf, "each member of a group co
 }
 
 PERF_TEST(Perf, OversizedGroupIsRefused, authority::perf,
-          "a group opens until it outgrows the counters, and then gives EINVAL") {
+          "a group of perf events opens until it outgrows the counters, and then gives EINVAL") {
   perf::Request request = user_loop();
   request.copies = perf::max_copies;
   request.grouped = true;
@@ -94,7 +96,7 @@ PERF_TEST(Perf, OversizedGroupIsRefused, authority::perf,
 
 // Scaling by time is only an estimate, but events take turns in the kernel, so the sum is exact.
 PERF_TEST(Perf, MultiplexingLosesNothing, authority::perf,
-          "too many events take turns, and together count the loop once for each counter") {
+          "too many perf events take turns, and together count a loop once for each counter") {
   perf::Request request = user_loop();
   request.copies = 2 * max_general_counters;
   // perf moves on by one event at a time: every 10 ms at worst on a host, and 40 ms in our guest.
@@ -128,7 +130,7 @@ PMU_TEST(GuestPerf, BootLogIsClean, authority::perf_driver,
 
 // On AMD it stopped after its first NMI. Fixed by 75189d1de1b3 (Linux 5.18).
 PMU_TEST(GuestPerf, WatchdogKeepsTicking, authority::perf_driver,
-         "the NMI watchdog of a busy CPU gets an NMI for each period") {
+         "the NMI watchdog of a Linux guest's busy CPU gets an NMI for each period") {
   require_rights({.exclude_kernel = true});
   will_use_counters(2);
   const perf::WatchdogOutcome outcome = subject().await_watchdog(2);

@@ -59,32 +59,34 @@ struct GuestFromHost : PerfSuite {
 };
 
 PMU_TEST(GuestFromHost, ExcludeHostCountsTheGuest, authority::perf,
-         "exclude_host counts the guest's work, and none of the host's") {
+         "a host event with exclude_host counts the guest's work, and none of the host's") {
   expect_count(guest_branches, kernel_turns + user_turns);
 }
 
 PMU_TEST(GuestFromHost, CountsGuestUserMode, authority::perf,
-         "with exclude_kernel too, it counts the guest's ring 3") {
+         "a host event with exclude_host and exclude_kernel counts the guest's ring 3") {
   expect_count({.event = Event::branches, .exclude_kernel = true, .exclude_host = true},
                user_turns);
 }
 
 PMU_TEST(GuestFromHost, CountsGuestKernelMode, authority::perf,
-         "with exclude_user too, it counts the guest's ring 0") {
+         "a host event with exclude_host and exclude_user counts the guest's ring 0") {
   expect_count({.event = Event::branches, .exclude_user = true, .exclude_host = true},
                kernel_turns);
 }
 
 // On Intel, such events stayed on in the guest. Fixed by 971079464001.
 PMU_TEST(GuestFromHost, ExcludeGuestCountsTheHost, authority::perf,
-         "exclude_guest counts the host's work for the guest, and not the guest's loops") {
+         "a host event with exclude_guest counts the host's work for the guest, and not the "
+         "guest's loops") {
   const perf::PerfEvent event = on_vcpu({.event = Event::branches, .exclude_guest = true});
   run_under(event, workload());
   EXPECT_THAT(event.count().value, IsBetween(1, kernel_turns / 2));
 }
 
 PMU_TEST(GuestFromHost, ThePartsAddUp, authority::perf,
-         "the guest's part and the host's make up the whole") {
+         "the counts of host events with exclude_host and with exclude_guest add up to that of one "
+         "with neither") {
   will_use_counters(3);
   const perf::PerfEvent whole = on_vcpu({.event = Event::branches});
   const perf::PerfEvent in_guest = on_vcpu(guest_branches, &whole);

@@ -35,16 +35,17 @@ struct MediatedRules : PerfSuite {
   }
 };
 
-PMU_TEST(
-    MediatedRules, AVmRefusesEventsThatWatchGuests, authority::kvm,
-    "while a VM lives, an event without exclude_guest gives EOPNOTSUPP, and one with it opens") {
+PMU_TEST(MediatedRules, AVmRefusesEventsThatWatchGuests, authority::kvm,
+         "while a VM with the mediated PMU lives, an event without exclude_guest gives EOPNOTSUPP, "
+         "and one with it opens") {
   const host::PlainVcpu vm;
   EXPECT_THAT(error_opening(watching_guests), Is(EOPNOTSUPP));
   EXPECT_THAT(error_opening(host_only), Is(0));
 }
 
 PMU_TEST(MediatedRules, OnlyTheLastVmLiftsTheRefusal, authority::kvm,
-         "such an event is refused until the last of two VMs has gone, and then opens") {
+         "an event without exclude_guest is refused until the last of two VMs with the mediated "
+         "PMU has gone, and then opens") {
   {
     const host::PlainVcpu remaining;
     {
@@ -56,7 +57,8 @@ PMU_TEST(MediatedRules, OnlyTheLastVmLiftsTheRefusal, authority::kvm,
 }
 
 PMU_TEST(MediatedRules, AnEventThatWatchesGuestsRefusesVms, authority::kvm,
-         "while such an event is open, creating a vCPU gives EBUSY, and afterwards it works") {
+         "while an event without exclude_guest is open, creating a vCPU with the mediated PMU "
+         "gives EBUSY, and afterwards it works") {
   {
     const perf::PerfEvent remaining(watching_guests);
     {
@@ -68,7 +70,8 @@ PMU_TEST(MediatedRules, AnEventThatWatchesGuestsRefusesVms, authority::kvm,
 }
 
 PMU_TEST(MediatedRules, OtherEventsAreExempt, authority::kvm,
-         "software events, and events with exclude_guest, neither refuse a VM nor are refused") {
+         "software events, and events with exclude_guest, neither refuse a VM with the mediated "
+         "PMU nor are refused") {
   perf_event_attr clock = to_kernel(watching_guests);
   clock.type = PERF_TYPE_SOFTWARE;
   clock.config = PERF_COUNT_SW_CPU_CLOCK;
@@ -108,7 +111,8 @@ struct MediatedIsolation : PerfSuite {
 };
 
 PMU_TEST(MediatedIsolation, GuestSeesNoHostCounts, authority::transparency,
-         "with the host on every counter, a stopped counter holds and a running one is exact") {
+         "with the host on every counter, a guest's stopped counter holds and its running one is "
+         "exact") {
   const auto events = on_every_host_counter({.event = Event::branches});
   Program marking = program();
   for (const Counter counter : pmu().counters()) marking.set(counter, mark_for(counter));

@@ -130,9 +130,13 @@ struct InGuest : Test {
 
 // Adds the test twice: as HostTopic.Name and as GuestTopic.Name.
 template <typename Test>
-bool add_on_host_and_guest(const TopicAt& topic, const auto&... rest) {
-  add_test<Test>({"Host" + topic.name, topic.place}, rest...);
-  return add_test<InGuest<Test>>({"Guest" + topic.name, topic.place}, rest...);
+bool add_on_host_and_guest(const TopicAt& topic, const std::string& name,
+                           const std::string& authority, const std::string& summary,
+                           const auto&... rest) {
+  add_test<Test>({"Host" + topic.name, topic.place}, name, authority, "on the host, " + summary,
+                 rest...);
+  return add_test<InGuest<Test>>({"Guest" + topic.name, topic.place}, name, authority,
+                                 "in a Linux guest, " + summary, rest...);
 }
 
 }  // namespace vpmu

@@ -31,12 +31,12 @@ struct Precision : PerfSuite {
 };
 
 PERF_TEST(Precision, ProbeFindsTheAdvertisedLevel, authority::perf_driver,
-          "the highest level that opens is the one advertised") {
+          "the highest precise_ip that opens is the one advertised") {
   EXPECT_THAT(probed_level(), Is(support().max_precise()));
 }
 
 PERF_TEST(Precision, ProbedLevelSamples, authority::perf,
-          "the highest level that opens gives samples, most of them in the loop") {
+          "the highest precise_ip that opens gives samples, most of them in the loop") {
   const perf::Request request = sampling_at(probed_level());
   const perf::Samples samples = probe(request).samples;
   // The kernel's share grows with the machine's load, so the loop is held to its own length.
@@ -48,7 +48,7 @@ PERF_TEST(Precision, ProbedLevelSamples, authority::perf,
 }
 
 PERF_TEST(Precision, NeedsAPeriod, authority::perf_driver,
-          "a level that samples gives EINVAL without a period") {
+          "a precise_ip that samples gives EINVAL without a period") {
   require_precise_events();
   const unsigned level = probed_level();
   EXPECT_THAT(probe(sampling_at(level)).samples.total, IsAtLeast(1));

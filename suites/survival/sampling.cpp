@@ -99,8 +99,8 @@ class SurvivalRow : public Survival {
             {Watched::guest_only, "ExcludeHost", "guests alone"}}) {
         add_test<SurvivalRow>(
             topic, fmt::format("Level{}{}", level, name), authority::transparency,
-            fmt::format("guests are unharmed while the host samples {} at precise_ip {}", words,
-                        level),
+            fmt::format("guests are unharmed while the host samples {} at precise_ip {}, on {}",
+                        words, level, scope == Scope::cpu ? "every CPU" : "their threads"),
             level, watched, scope);
       }
     }
@@ -109,18 +109,21 @@ class SurvivalRow : public Survival {
 }();
 
 PMU_TEST(Survival, RecordCyclesPrecisely, authority::transparency,
-         "guests are unharmed by the attrs of 2012, on their own threads") {
+         "guests are unharmed while the host samples their threads with the attrs of `perf record "
+         "-e cycles:p`") {
   samples_wanted = 100;
   sample_as_in_the_report(1, Scope::task);
 }
 
 PMU_TEST(Survival, RecordCyclesPreciselyPerCpu, authority::transparency,
-         "guests are unharmed by the attrs of 2012, on every CPU") {
+         "guests are unharmed while the host samples every CPU with the attrs of `perf record -e "
+         "cycles:p`") {
   sample_as_in_the_report(1, Scope::cpu);
 }
 
 PMU_TEST(Survival, RecordCycles, authority::transparency,
-         "guests are unharmed by those attrs without precise_ip") {
+         "guests are unharmed while the host samples their threads with the attrs of `perf record "
+         "-e cycles`") {
   sample_as_in_the_report(0, Scope::task);
 }
 
@@ -134,8 +137,11 @@ PMU_TEST(Survival, BothSampleAndTheHostPrecisely, authority::transparency,
   sample_while_guests_do(1);
 }
 
+// The default of --soak is enough for only the first few attrs, which are the most precise ones.
+// The measurements say how many rounds ran, and how many attrs there are to go round.
 PMU_TEST(Survival, Soak, authority::transparency,
-         "guests are unharmed as the host goes round all attrs that it can open, for --soak") {
+         "guests are unharmed while the host samples with one attr after another, for as long as "
+         "--soak says") {
   std::vector<perf::Attr> attrs;
   for (unsigned level = support().max_precise() + 1; level-- > 0;) {
     for (const Watched watched :
@@ -146,6 +152,7 @@ PMU_TEST(Survival, Soak, authority::transparency,
   std::erase_if(attrs, [&](const auto& attr) {
     return perf::expected_errno(attr, support(), Scope::cpu) != 0;
   });
+  measure("attrs", static_cast<double>(attrs.size()));
   const Deadline end = after(settings().soak);
   std::size_t round = 0;
   do {

@@ -86,9 +86,10 @@ class ModifierRow : public ToolSuite {
        {std::tuple{Verb::stat, "Modifiers", "perf stat"},
         {Verb::kvm_record, "KvmModifiers", "perf kvm --guest record"}}) {
     for (const Modifier& modifier : modifiers) {
-      add_test<ModifierRow>(
-          topic, modifier.name, authority::perf_tool,
-          fmt::format("`{} -e {}` asks for the right bits", words, modifier.event), verb, modifier);
+      add_test<ModifierRow>(topic, modifier.name, authority::perf_tool,
+                            fmt::format("`{} -e {}` asks for the right exclude bits and precise_ip",
+                                        words, modifier.event),
+                            verb, modifier);
     }
   }
   return true;

@@ -24,7 +24,7 @@ PMU_TEST(Recording, KvmUserModifierSeesGuestUserMode, authority::perf_tool,
 
 // In 2017 the default silently fell to level 0. Fixed by 7a1ac110c22e.
 PMU_TEST(Recording, DefaultEventIsMostPrecise, authority::perf_tool,
-         "`perf record` asks for level 3, and settles on the highest that the PMU gives") {
+         "`perf record` asks for precise_ip 3, and settles on the highest that the PMU gives") {
   require_cycles_at(support().max_precise());
   const PerfTool::Words record{"record", "-vv",          "--no-buildid", "--no-bpf-event",
                                "-o",     "default.data", "cat"};

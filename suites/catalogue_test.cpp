@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Reports put a summary after "which checks that", far from the test's neighbours and its topic.
+#include "harness/suite/catalogue.hpp"
+
+#include <map>
+
+#include "harness/testing/support.hpp"
+
+namespace vpmu {
+namespace {
+
+// A summary leans on other text if it starts with a word that points back, or if a pronoun is the
+// subject after its opening phrase.
+auto leans_on_other_text() {
+  return testing::AnyOf(
+      testing::ContainsRegex("^(so|nor|it|its|they|their|that|this|these|those|then|such|none|also|"
+                             "likewise|and|but|or) "),
+      testing::ContainsRegex("^[^,]*, (it|they|that|this|these|those) "));
+}
+
+TEST(Summaries, ThoseThatLeanOnOtherTextAreRecognized) {
+  for (const char* summary : {"so do reference cycles", "nor after a write", "it gives the count",
+                              "they raise #GP", "that PMI comes once", "as an NMI, it strikes"}) {
+    EXPECT_THAT(summary, leans_on_other_text());
+  }
+  EXPECT_THAT("software events open, and they count", testing::Not(leans_on_other_text()));
+}
+
+TEST(Summaries, EachIsAClauseThatStandsAlone) {
+  ASSERT_GT(catalogue().size(), 900);
+  for (const TestInfo& test : catalogue()) {
+    EXPECT_THAT(test.summary, testing::Not(leans_on_other_text())) << test.id();
+    EXPECT_THAT(test.summary, testing::ContainsRegex(" .*[^.]$")) << test.id();
+  }
+}
+
+// If two tests share a summary, each needs its topic's name to say what it checks.
+TEST(Summaries, NoTwoTestsShareOne) {
+  std::map<std::string, std::string> ids_by_summary;
+  for (const TestInfo& test : catalogue())
+    EXPECT_EQ(ids_by_summary.emplace(test.summary, test.id()).first->second, test.id());
+}
+
+}  // namespace
+}  // namespace vpmu
