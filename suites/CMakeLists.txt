@@ -24,7 +24,7 @@ set_target_properties(vpmu_suites PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
 # Of each template, such as std::string, the linker keeps the first copy, so an optimized one leads.
 add_executable(vpmucheck $<TARGET_OBJECTS:vpmu_results> $<TARGET_OBJECTS:vpmu_reports> $<TARGET_OBJECTS:vpmu_suites>)
 target_link_libraries(vpmucheck PRIVATE vpmu_cli)
-target_sources(unit-tests PRIVATE catalogue_test.cpp real_cpus_test.cpp)
+target_sources(unit-tests PRIVATE catalogue_test.cpp known_issues_test.cpp real_cpus_test.cpp)
 target_link_libraries(unit-tests PRIVATE vpmu_suites)
 configure_file(known-issues.toml ${VPMU_LIBEXEC}/known-issues.toml COPYONLY)
 

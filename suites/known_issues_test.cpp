@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// No issue of known-issues.toml may excuse a failure for ever.
+#include "harness/results/known_issues.hpp"
+
+#include "harness/suite/catalogue.hpp"
+#include "harness/testing/support.hpp"
+
+namespace vpmu {
+namespace {
+
+std::vector<KnownIssue> shipped_issues() {
+  std::vector<std::string> ids;
+  for (const TestInfo& test : catalogue()) ids.push_back(test.id());
+  return load_known_issues(source_file("suites/known-issues.toml"), ids);
+}
+
+// Each reason starts with the name of the program that has the fault.
+std::pair<std::string, std::optional<VersionSet>> faulty_part_of(const KnownIssue& issue) {
+  if (issue.reason.starts_with("KVM")) return {"kernel", issue.kernel};
+  if (issue.reason.starts_with("QEMU")) return {"qemu", issue.qemu};
+  if (issue.reason.starts_with("perf")) return {"perf", issue.perf};
+  ADD_FAILURE() << "this reason does not start with KVM, QEMU or perf: " << issue.reason;
+  return {};
+}
+
+TEST(ShippedIssues, EachHasAnUpperBoundOrALastSeenVersionForThePartWithTheFault) {
+  const std::vector<KnownIssue> issues = shipped_issues();
+  ASSERT_GT(issues.size(), 40);
+  for (const KnownIssue& issue : issues) {
+    const auto [part, versions] = faulty_part_of(issue);
+    const bool has_upper_bound = versions && !versions->contains({{999}});
+    const auto last_seen = issue.last_seen.find(part);
+    EXPECT_NE(has_upper_bound, last_seen != issue.last_seen.end()) << issue.reason;
+    if (versions && last_seen != issue.last_seen.end()) {
+      EXPECT_TRUE(versions->contains(last_seen->second)) << issue.reason;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace vpmu
