@@ -47,6 +47,7 @@ class Assembler : private Xbyak::CodeGenerator {
       current_.end = address();
       compiled.push_back(current_);
     }
+    emit_pending_fence();
     if (ring_ == Ring::user) throw std::invalid_argument("a program must end in ring 0");
     if (after_nested_) throw std::invalid_argument("a program must leave its nested guest");
     for (const auto& saved : {r15, r14, r13, r12, rbx}) pop(saved);

@@ -76,6 +76,7 @@ Expectation take_expectation(WordQueue& words, const Step& step) {
   insist(expected.low <= expected.high, "the range ends below its start");
   insist(expected.low != expected.high || (expected.low & ~expected.mask) == 0,
          "the value has bits outside its mask");
+  insist(expected.low <= expected.mask, "no value within the mask reaches the range");
   return expected;
 }
 

@@ -21,8 +21,13 @@ std::string selector_for(const std::string& word, std::size_t plus, Vendor vendo
           fmt::format("{} has no event {}; put the other vendor before this step", name_of(vendor),
                       word_for(event)));
     }
-    return std::to_string(*code |
-                          WordQueue(word.substr(plus + 1)).take_number("a number after the +"));
+    const std::uint64_t bits = WordQueue(word.substr(plus + 1)).take_number("a number after the +");
+    if ((bits & ~*code & low_bits(8)) != 0) {
+      throw std::invalid_argument(
+          fmt::format("on {}, the low byte of {:#x} would turn {} into another event",
+                      name_of(vendor), bits, word_for(event)));
+    }
+    return std::to_string(*code | bits);
   }
   throw std::invalid_argument(fmt::format("'{}' does not start with an event, such as branches+",
                                           made_visible(word.substr(0, 40))));
@@ -30,11 +35,16 @@ std::string selector_for(const std::string& word, std::size_t plus, Vendor vendo
 
 }  // namespace
 
-std::string for_this_pmu(const std::string& word, const Capabilities& pmu,
-                         std::set<Feature>& needs) {
+std::string for_this_pmu(const std::string& previous, const std::string& word,
+                         const Capabilities& pmu, std::set<Feature>& needs) {
   const auto number = [](Msr msr) { return std::to_string(number_of(msr)); };
   if (const std::size_t plus = word.find('+'); plus != std::string::npos)
     return selector_for(word, plus, pmu.vendor);
+  for (unsigned index = 0; previous == "rdpmc" && index < neutral_counters; ++index) {
+    if (word == fmt::format("counter{}", index))
+      return std::to_string(general(index).rdpmc_index());
+  }
+  if (previous != "rdmsr" && previous != "wrmsr") return word;
   if (word.starts_with("counter") || word.starts_with("selector")) {
     for (unsigned index = 0; index < neutral_counters; ++index) {
       if (word == fmt::format("counter{}", index))

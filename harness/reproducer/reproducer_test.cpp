@@ -52,12 +52,42 @@ TEST(ReproducerText, NeutralWordsFollowTheGuestAndALateVendorLine) {
   EXPECT_EQ(forms[0].lines().at(0).step.msr(), intel::selector(0));
 }
 
+TEST(ReproducerText, RdpmcTakesACountersNameAsItsIndex) {
+  EXPECT_EQ(parsed("rdpmc COUNTER2\non-pmi emulated rdpmc counter0"),
+            parsed("rdpmc 2\non-pmi emulated rdpmc 0"));
+}
+
+TEST(ReproducerText, StepsForOneVendorAloneMakeATestOfThatVendor) {
+  for (const std::string vendor : {"amd", "intel"}) {
+    const std::string text = "on-pmi read-lvt\n" + vendor + " rdmsr COUNTER0 expect 0";
+    EXPECT_THAT(parse_for_each_vendor(text, "typed"),
+                ElementsAre(parsed("vendor " + vendor + '\n' + text)));
+  }
+  EXPECT_EQ(parsed("intel loop 1").vendor, Vendor::intel);
+}
+
+TEST(ReproducerText, TheVendorAndTheShapeHoldForEarlierLinesToo) {
+  EXPECT_EQ(
+      parsed("wrmsr selector0 top-down-slots+0\nrdmsr counter0\nvendor intel\npmu capabilities=0"),
+      parsed("vendor intel\npmu capabilities=0\nwrmsr IA32_PERFEVTSEL0 0x1a4\nrdmsr IA32_PMC0"));
+}
+
 TEST(ReproducerText, AMistakeForEitherVendorIsRefused) {
-  for (const auto& [text, cause] : {std::pair{"loop 1\nintel rdmsr nothing", ":2: 'nothing'"},
-                                    {"wrmsr selector0 twigs+1", "does not start with an event"},
-                                    {"wrmsr selector0 top-down-slots+1", "amd has no event"},
-                                    {"vendor amd\nintel loop 1", "the other vendor"},
-                                    {"needs luck\nloop 1", "may need global-control"}}) {
+  for (const auto& [text, cause] :
+       {std::pair{"loop 1\nintel rdmsr nothing", ":2: 'nothing'"},
+        {"wrmsr selector0 twigs+1", "does not start with an event"},
+        {"wrmsr selector0 top-down-slots+1", "amd has no event"},
+        {"vendor amd\nintel loop 1", "the other vendor"},
+        {"loop 1\nintel loop 1\nvendor amd", ":2: the line 'vendor'"},
+        {"wrmsr selector0 branches+0x430001", "into another event"},
+        {"rdpmc selector0", "'selector0' is not a number"},
+        {"rdpmc global_status", "is not a number"},
+        {"wrmsr counter0 counter1", "'counter1' is not a number"},
+        {"rdpmc 0 expect counter0", "'counter0' is not a number"},
+        {"loop counter0", "'counter0' is not a number"},
+        {"rdpmc 0 expect 16 to 32 mask 0xf", "no value within the mask"},
+        {"pmu counters=2,counters=3\nloop 1", "one of its keys twice"},
+        {"needs luck\nloop 1", "may need global-control"}}) {
     EXPECT_THAT(refusal_of([written = text] { parse_for_each_vendor(written, "typed"); }),
                 HasSubstr(cause));
   }

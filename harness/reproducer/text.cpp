@@ -9,7 +9,7 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
-#include "harness/model/cpu_profiles.hpp"
+#include "harness/reproducer/default_pmu.hpp"
 #include "harness/reproducer/neutral_words.hpp"
 
 namespace vpmu {
@@ -28,42 +28,87 @@ std::string with_remark(const std::string& text, const Line& line) {
 
 class Parser {
  public:
-  Parser(std::string name, const Capabilities& pmu) : name_(std::move(name)), pmu_(pmu) {}
+  // The vendor and the shape decide what other lines mean, so they are read first, wherever they
+  // stand.
+  Parser(std::string text, std::string name) : text_(std::move(text)), name_(std::move(name)) {
+    for_each_line([this](WordQueue& words) { take_header_line(words); });
+  }
 
-  Reproducer parse(const std::string& text) {
-    std::istringstream lines(text);
+  [[nodiscard]] const PmuShape& shape() const { return result_.shape; }
+
+  // A text that has steps only for the other vendor is read as if it named that vendor.
+  [[nodiscard]] Reproducer parse(const Capabilities& pmu) const {
+    const Vendor vendor = result_.vendor.value_or(pmu.vendor);
+    Reproducer read =
+        Parser(*this).take_steps(vendor == pmu.vendor ? pmu : default_pmu(vendor, shape()));
+    if (read.scripts.empty()) {
+      const Vendor other = vendor == Vendor::amd ? Vendor::intel : Vendor::amd;
+      read = Parser(*this).take_steps(default_pmu(other, shape()));
+      read.vendor = other;
+    }
+    if (read.scripts.empty()) throw SetupError("{} has no steps", name_);
+    return read;
+  }
+
+ private:
+  void for_each_line(const std::function<void(WordQueue&)>& take) {
+    std::istringstream lines(text_);
+    number_ = 0;
     for (std::string line; std::getline(lines, line);) {
       ++number_;
       try {
         WordQueue words(line.substr(0, line.find('#')));
-        if (!words.empty()) take_line(words);
-        words.require_end();
+        if (!words.empty()) take(words);
       } catch (const std::invalid_argument& error) {
         refuse(number_, error.what());
       }
     }
+  }
+
+  Reproducer take_steps(const Capabilities& pmu) {
+    pmu_ = pmu;
+    for_each_line([this](WordQueue& words) {
+      if (words.take_if("format") || words.take_if("vendor") || words.take_if("pmu")) return;
+      take_line(words);
+      words.require_end();
+    });
     end_script();
-    if (result_.scripts.empty()) throw SetupError("{} has no steps", name_);
     return result_;
   }
 
- private:
   [[noreturn]] void refuse(unsigned line, std::string_view cause) const {
     throw SetupError("{}:{}: {}", name_, line, cause);
   }
 
-  void take_line(WordQueue& words) {
+  void take_header_line(WordQueue& words) {
     if (words.take_if("format")) {
-      if (words.take_number("a number") == reproducer_format) return;
-      refuse(number_, fmt::format("this vpmucheck reads only format {}", reproducer_format));
+      if (words.take_number("a number") != reproducer_format)
+        refuse(number_, fmt::format("this vpmucheck reads only format {}", reproducer_format));
     } else if (words.take_if("vendor")) {
       const auto vendor = take_vendor(words);
       if (!vendor) refuse(number_, "the vendor is amd or intel");
       if (result_.vendor.value_or(*vendor) != vendor)
         refuse(number_, "an earlier line names the other vendor");
       result_.vendor = vendor;
-      if (pmu_.vendor != vendor) pmu_ = model::default_cpu_profile(*vendor).pmu;
-    } else if (words.take_if("needs")) {
+    } else if (words.take_if("pmu")) {
+      take_shape(words);
+    } else {
+      return;
+    }
+    words.require_end();
+  }
+
+  void take_shape(WordQueue& words) {
+    if (result_.shape != PmuShape{}) refuse(number_, "an earlier line gives the PMU's shape");
+    std::string settings = words.take("a shape");
+    while (settings.ends_with(',')) settings += words.take("a setting");
+    result_.shape = parse_shape(settings);
+    if (std::ranges::count(settings, '=') != std::ranges::count(to_text(result_.shape), '='))
+      refuse(number_, "the shape gives one of its keys twice");
+  }
+
+  void take_line(WordQueue& words) {
+    if (words.take_if("needs")) {
       do {
         take_need(words);
       } while (!words.empty());
@@ -71,11 +116,6 @@ class Parser {
       if (!result_.scripts.empty() || !script_.lines.empty())
         refuse(number_, "new-vcpu must come before all steps");
       result_.new_vcpu = true;
-    } else if (words.take_if("pmu")) {
-      if (result_.shape != PmuShape{}) refuse(number_, "an earlier line gives the PMU's shape");
-      std::string settings = words.take("a shape");
-      while (settings.ends_with(',')) settings += words.take("a setting");
-      result_.shape = parse_shape(settings);
     } else if (words.take_if("next-program")) {
       end_script();
     } else {
@@ -99,14 +139,17 @@ class Parser {
   void take_step_line(WordQueue& words) {
     const auto only_on = take_vendor(words);
     if (only_on && only_on != result_.vendor.value_or(*only_on))
-      refuse(number_, "an earlier line names the other vendor");
+      refuse(number_, "the line 'vendor' names the other vendor");
+    const bool in_handler = words.take_if("on-pmi");
     if (only_on.value_or(pmu_.vendor) != pmu_.vendor) {
+      if (!in_handler) other_vendor_has_steps_ = true;
       words = WordQueue("");
       return;
     }
-    words.translate(
-        [this](const std::string& word) { return for_this_pmu(word, pmu_, result_.needs); });
-    const bool in_handler = words.take_if("on-pmi");
+    std::string previous;
+    words.translate([&](const std::string& word) {
+      return for_this_pmu(std::exchange(previous, word), word, pmu_, result_.needs);
+    });
     Line line{.step = take_step(words), .number = number_};
     if (words.take_if("expect")) line.expected = take_expectation(words, line.step);
     const Op op = line.step.op;
@@ -125,6 +168,11 @@ class Parser {
   }
 
   void end_script() {
+    // A program that only the other vendor runs takes its handler with it.
+    if (std::exchange(other_vendor_has_steps_, false) && script_.lines.empty()) {
+      script_.handler.clear();
+      handler_numbers_.clear();
+    }
     if (script_.lines.empty() && script_.handler.empty()) return;
     if (script_.lines.empty()) refuse(handler_numbers_.front(), "this handler has no program");
     if (result_.scripts.size() == max_reproducer_programs) {
@@ -158,12 +206,14 @@ class Parser {
     }
   }
 
+  std::string text_;
   std::string name_;
   Capabilities pmu_;
   unsigned number_ = 0;  // of the line
   Reproducer result_;
   Script script_;
-  std::vector<unsigned> numbers_;  // of the script's lines
+  bool other_vendor_has_steps_ = false;  // in this script
+  std::vector<unsigned> numbers_;        // of the script's lines
   std::vector<unsigned> handler_numbers_;
   std::uint64_t instructions_ = 0;
   std::uint64_t exits_ = 0;
@@ -207,13 +257,14 @@ std::string heading_of(const std::string& text) {
 
 Reproducer parse_reproducer(const std::string& text, const std::string& name,
                             const Capabilities& pmu) {
-  return Parser(name, pmu).parse(text);
+  return Parser(text, name).parse(pmu);
 }
 
 std::vector<Reproducer> parse_for_each_vendor(const std::string& text, const std::string& name) {
+  const Parser parser(text, name);
   std::vector<Reproducer> forms;
   for (const Vendor vendor : {Vendor::amd, Vendor::intel}) {
-    Reproducer form = parse_reproducer(text, name, model::default_cpu_profile(vendor).pmu);
+    Reproducer form = parser.parse(default_pmu(vendor, parser.shape()));
     const auto named = std::exchange(form.vendor, vendor);
     if (named == vendor) return {form};
     if (!named) forms.push_back(std::move(form));
@@ -222,7 +273,8 @@ std::vector<Reproducer> parse_for_each_vendor(const std::string& text, const std
 }
 
 Reproducer parse_reproducer(const std::string& text, const std::string& name) {
-  return parse_reproducer(text, name, model::default_cpu_profile(Vendor::amd).pmu);
+  const Parser parser(text, name);
+  return parser.parse(default_pmu(Vendor::amd, parser.shape()));
 }
 
 Reproducer load_reproducer(const fs::path& file) {
