@@ -6,7 +6,7 @@ namespace vpmu::exporting {
 
 std::span<const Snippet> common_snippets() {
   static constexpr std::array snippets{
-      Snippet{"X2APIC_MSR", R"(#define X2APIC_MSR(reg)		(APIC_BASE_MSR + ((reg) >> 4))
+      Snippet{"XAPIC", R"(#define XAPIC(reg)		((u32 *)(0xfee00000ul + (reg)))
 )"},
       Snippet{"BEFORE_OVERFLOW", R"(#define BEFORE_OVERFLOW(n)	(BIT_ULL(48) - (n))
 )"},
@@ -67,50 +67,105 @@ do {									\
 	__a | ((u64)__d << 32);						\
 })
 )c"},
+      Snippet{"allow_user_rdpmc", R"(static __always_inline void allow_user_rdpmc(bool allowed)
+{
+	u64 cr4;
+
+	asm volatile("mov %%cr4, %0" : "=r"(cr4));
+	cr4 = (cr4 & ~X86_CR4_PCE) | (allowed * X86_CR4_PCE);
+	asm volatile("mov %0, %%cr4" :: "r"(cr4) : "memory");
+}
+)"},
+      Snippet{
+          "clear_counter",
+          R"(/* KVM reuses a counter's perf event, so it matters what the counter last counted. */
+static void clear_counter(u32 selector, u32 counter, u64 count_cycles)
+{
+	wrmsr_safe(selector, count_cycles);
+	wrmsr_safe(selector, 0);
+	wrmsr_safe(counter, 0);
+}
+)"},
+      Snippet{"clear_amd_pmu", R"(static void clear_amd_pmu(void)
+{
+	bool has_core = this_cpu_has(X86_FEATURE_PERFCTR_CORE);
+	bool has_v2 = this_cpu_has(X86_FEATURE_PERFMON_V2);
+	u32 i, nr = has_core ? 6 : 4;
+
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_LVT_MASKED | PMI_AS_VECTOR);
+	if (has_v2) {
+		nr = this_cpu_property(X86_PROPERTY_NR_PERFCTR_CORE);
+		wrmsr_safe(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, BIT_ULL(nr) - 1);
+	}
+	for (i = 0; i < nr; i++)
+		clear_counter(has_core ? MSR_F15H_PERF_CTL + 2 * i : MSR_K7_EVNTSEL0 + i,
+			      has_core ? MSR_F15H_PERF_CTR + 2 * i : MSR_K7_PERFCTR0 + i,
+			      0x430076);
+	if (has_v2)
+		wrmsr_safe(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR, BIT_ULL(nr) - 1);
+}
+)"},
+      Snippet{"clear_intel_pmu", R"(static void clear_intel_pmu(void)
+{
+	u32 i, nr = this_cpu_property(X86_PROPERTY_PMU_NR_GP_COUNTERS);
+	u32 nr_fixed = this_cpu_property(X86_PROPERTY_PMU_NR_FIXED_COUNTERS);
+	u64 all = (BIT_ULL(nr) - 1) | (BIT_ULL(nr_fixed) - 1) << 32;
+	bool has_v2 = this_cpu_property(X86_PROPERTY_PMU_VERSION) > 1;
+
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_LVT_MASKED | PMI_AS_VECTOR);
+	if (has_v2)
+		wrmsr_safe(MSR_CORE_PERF_GLOBAL_CTRL, all);
+	for (i = 0; i < nr; i++)
+		clear_counter(MSR_P6_EVNTSEL0 + i, MSR_IA32_PERFCTR0 + i, 0x43003c);
+	if (has_v2)
+		wrmsr_safe(MSR_CORE_PERF_GLOBAL_OVF_CTRL, all);
+}
+)"},
       Snippet{"halt_for", R"(/* The vCPU's thread sleeps inside KVM, and so is scheduled out. */
 static __always_inline void halt_for(u64 microseconds)
 {
 	cli();
-	wrmsr(X2APIC_MSR(APIC_TMICT), microseconds * 1000);
+	WRITE_ONCE(*XAPIC(APIC_TMICT), microseconds * 1000);
 	safe_halt();
 }
 
 static void handle_timer(IRQ_REGS *regs)
 {
-	wrmsr(X2APIC_MSR(APIC_EOI), 0);
+	WRITE_ONCE(*XAPIC(APIC_EOI), 0);
 }
 
 static void set_up_timer(void)
 {
-	wrmsr(X2APIC_MSR(APIC_TDCR), 0xb);	/* divide by 1 */
-	wrmsr(X2APIC_MSR(APIC_LVTT), WAKE_VECTOR);
+	WRITE_ONCE(*XAPIC(APIC_TDCR), 0xb);	/* divide by 1 */
+	WRITE_ONCE(*XAPIC(APIC_LVTT), WAKE_VECTOR);
 }
 )"},
       Snippet{"count_pmis_anew", R"(#define PMI_STORM		1000
 
-static u64 nr_pmis;
+static u64 nr_pmis, earlier_pmis;
 static void (*on_pmi)(void);
 
 static void handle_nmi(struct ex_regs *regs)
 {
+	WRITE_ONCE(nr_pmis, nr_pmis + 1);
 	if (on_pmi)
 		on_pmi();
 
-	WRITE_ONCE(nr_pmis, nr_pmis + 1);
 	if (nr_pmis >= PMI_STORM)
-		wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_LVT_MASKED);
+		WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_LVT_MASKED);
 }
 
 static void handle_pmi(IRQ_REGS *regs)
 {
 	handle_nmi(NULL);
-	wrmsr(X2APIC_MSR(APIC_EOI), 0);
+	WRITE_ONCE(*XAPIC(APIC_EOI), 0);
 }
 
 static __always_inline void count_pmis_anew(void (*handler)(void))
 {
-	WRITE_ONCE(on_pmi, handler);
+	earlier_pmis += READ_ONCE(nr_pmis);
 	WRITE_ONCE(nr_pmis, 0);
+	WRITE_ONCE(on_pmi, handler);
 }
 )"}};
   return snippets;

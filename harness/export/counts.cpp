@@ -4,25 +4,38 @@
 #include <algorithm>
 
 #include "harness/base/wait.hpp"
-#include "harness/model/cpu_profiles.hpp"
+#include "harness/export/refusal.hpp"
 #include "harness/program/count_predictor.hpp"
+#include "harness/reproducer/default_pmu.hpp"
 
 namespace vpmu::exporting {
 namespace {
 
-constexpr std::uint64_t instructions_around_a_step = 16;
+using Predicted = std::optional<ExpectedCount>;
 
-// Only its faults and whether it took a PMI matter to the counts.
-Observations imagined_run(const Script& script, bool takes_a_pmi) {
+// These are the things that are known only once the test runs, and that matter to a count.
+struct Assumptions {
+  bool longer_code = false;
+  bool pmi_at_each_step = false;
+  bool open_steps_fault = false;  // Those are the steps that expect anything.
+};
+
+Observations imagined_run(const Script& script, const Assumptions& assumed) {
   const Program program = script.program();
-  const MachineCode code = compile(program, 0);
-  const protocol::Report report{.pmis = takes_a_pmi ? 1U : 0U, .idle_pmis = 0};
-  std::vector<protocol::Observation> raw(protocol::observation_count(code.request, report.pmis));
+  MachineCode code = compile(program, 0);
+  std::vector<protocol::Observation> raw(script.lines.size());
   for (std::size_t index = 0; index < script.lines.size(); ++index) {
-    if (script.lines[index].expected.kind == Expectation::Kind::fault)
+    const Line& line = script.lines[index];
+    const bool is_open =
+        line.expected.kind == Expectation::Kind::anything && line.step.accesses_a_register();
+    if (line.expected.kind == Expectation::Kind::fault || (is_open && assumed.open_steps_fault))
       raw[index].fault = protocol::faulted + general_protection;
+    if (assumed.longer_code) code.steps[index].before.instructions += instructions_around_a_step;
+    if (!assumed.pmi_at_each_step) continue;
+    raw.emplace_back().eax = static_cast<std::uint32_t>(code.steps[index].begin);
+    raw.resize(raw.size() + script.handler.size());
   }
-  return {program, code, report, raw};
+  return {program, code, {.pmis = assumed.pmi_at_each_step ? 1U : 0U, .idle_pmis = 0}, raw};
 }
 
 Seconds longest_time_of(const MachineCode& code) {
@@ -33,43 +46,75 @@ Seconds longest_time_of(const MachineCode& code) {
   return time;
 }
 
+// Follows the scripts of one vCPU in turn. A copy goes on from the same state.
+class ImaginedVcpu {
+ public:
+  ImaginedVcpu(const Capabilities& pmu, bool is_new)
+      : predictor_(pmu, Tolerances::for_host({.vendor = pmu.vendor}, CountedEntries::some, true)) {
+    if (!is_new) run(Script::of(Program(pmu).clear_pmu()), {});
+  }
+
+  std::vector<Predicted> run(const Script& script, const Assumptions& assumed) {
+    Observations seen = imagined_run(script, assumed);
+    const Clock::time_point started = now_;
+    now_ += std::chrono::duration_cast<Clock::duration>(longest_time_of(seen.code()));
+    predictor_.annotate(seen, started, now_);
+    std::vector<Predicted> counts;
+    for (const Reading& reading : seen.steps()) counts.push_back(reading.expected);
+    return counts;
+  }
+
+ private:
+  CountPredictor predictor_;
+  Clock::time_point now_;
+};
+
+bool has_same_bounds(const ExpectedCount& one, const Predicted& other) {
+  return other && one.base == other->base && one.open_ended == other->open_ended &&
+         one.events.low() == other->events.low() && one.events.high() == other->events.high();
+}
+
 bool unmasks_the_pmi(const Line& line) {
   return line.step.op == Op::write_lvt && (line.step.value & protocol::apic::masked) == 0;
 }
 
 }  // namespace
 
-std::vector<std::vector<std::optional<ExpectedCount>>> counts_in(const Reproducer& reproducer) {
-  Capabilities pmu = model::default_cpu_profile(reproducer.vendor.value()).pmu;
-  pmu.general_width = static_cast<unsigned>(reproducer.shape.width.value_or(pmu.general_width));
-  pmu.fixed_width = static_cast<unsigned>(reproducer.shape.fixed_width.value_or(pmu.fixed_width));
-  CountPredictor predictor(
-      pmu, Tolerances::for_host({.vendor = pmu.vendor}, CountedEntries::some, true));
-  Clock::time_point now;
-  if (!reproducer.new_vcpu) {
-    Observations clearing = imagined_run(Script::of(Program(pmu).clear_pmu()), false);
-    predictor.annotate(clearing, now, now);
-  }
-
-  std::vector<std::vector<std::optional<ExpectedCount>>> counts;
+std::vector<ScriptCounts> counts_in(const Reproducer& reproducer) {
+  ImaginedVcpu plain_vcpu(default_pmu(reproducer.vendor.value(), reproducer.shape),
+                          reproducer.new_vcpu);
+  ImaginedVcpu longer_vcpu = plain_vcpu;
+  ImaginedVcpu faulting_vcpu = plain_vcpu;
+  ImaginedVcpu interrupted_vcpu = plain_vcpu;
   bool may_take_a_pmi = false;
-  std::uint64_t steps = 0;
+  std::vector<ScriptCounts> all;
   for (const Script& script : reproducer.scripts) {
     may_take_a_pmi = may_take_a_pmi || std::ranges::any_of(script.lines, unmasks_the_pmi);
-    Observations seen = imagined_run(script, may_take_a_pmi);
-    const Clock::time_point started = now;
-    now += std::chrono::duration_cast<Clock::duration>(longest_time_of(seen.code()));
-    predictor.annotate(seen, started, now);
-    counts.emplace_back();
-    for (const Reading& reading : seen.steps()) {
-      auto& count = counts.back().emplace_back(reading.expected);
-      ++steps;
-      if (!count || count->event == Event::branches || count->events.nominal == 0) continue;
-      const std::uint64_t slack = steps * instructions_around_a_step;
-      count->events += {.below = slack, .above = slack};
+    const auto plain = plain_vcpu.run(script, {});
+    const auto longer = longer_vcpu.run(script, {.longer_code = true});
+    const auto faulting = faulting_vcpu.run(script, {.open_steps_fault = true});
+    const auto interrupted_earlier = ImaginedVcpu(interrupted_vcpu).run(script, {});
+    const auto interrupted = interrupted_vcpu.run(script, {.pmi_at_each_step = may_take_a_pmi});
+
+    ScriptCounts& counts = all.emplace_back(script.lines.size());
+    for (std::size_t index = 0; index < script.lines.size(); ++index) {
+      const Line& line = script.lines[index];
+      if (line.expected.kind != Expectation::Kind::count) continue;
+      if (!plain[index] || !interrupted[index] || !longer[index])
+        refuse(line, "the count does not follow from the program");
+      CountBounds bounds{plain[index].value(), interrupted[index].value(), false};
+      if (!has_same_bounds(bounds.without_pmis, faulting[index]))
+        refuse(line, "the count depends on whether a step that expects anything faults");
+      bounds.earlier_pmis_matter =
+          !has_same_bounds(bounds.without_pmis, interrupted_earlier[index]);
+      const std::uint64_t slack =
+          longer[index].value().events.nominal - bounds.without_pmis.events.nominal;
+      for (ExpectedCount* count : {&bounds.without_pmis, &bounds.with_pmis})
+        count->events += {.below = slack, .above = slack};
+      counts[index] = bounds;
     }
   }
-  return counts;
+  return all;
 }
 
 }  // namespace vpmu::exporting

@@ -6,8 +6,19 @@
 
 namespace vpmu::exporting {
 
-// For each line of each script. The bounds hold on any CPU of the vendor, and allow for the
-// instructions that a compiler puts between two steps. It puts no branch there.
-std::vector<std::vector<std::optional<ExpectedCount>>> counts_in(const Reproducer& reproducer);
+// A compiler puts at most this many instructions between two steps, and no branch.
+inline constexpr std::uint64_t instructions_around_a_step = 16;
+
+// A counter also counts the PMI's handler, so the test picks its bounds by whether a PMI came.
+struct CountBounds {
+  ExpectedCount without_pmis;
+  ExpectedCount with_pmis;
+  bool earlier_pmis_matter;  // A PMI in an earlier program may have added to this count.
+};
+using ScriptCounts = std::vector<std::optional<CountBounds>>;
+
+// Returns bounds for each line that expects a count, which hold on any CPU of the vendor. Throws
+// SetupError if such a count does not follow from the programs.
+std::vector<ScriptCounts> counts_in(const Reproducer& reproducer);
 
 }  // namespace vpmu::exporting

@@ -26,6 +26,7 @@ struct GuestCode {
 struct Dialect {
   std::string_view project;
   bool has_a_vmm;             // of the test's own
+  bool zeroes_counters;       // and their selectors, before the test starts
   std::string_view irq_regs;  // the type that stands for IRQ_REGS in a snippet
   std::string_view includes;
   std::span<const Snippet> snippets;

@@ -9,7 +9,7 @@ namespace vpmu::exporting {
 enum class Format { selftest, kvm_unit_tests };
 inline constexpr std::array format_names{"selftest", "kvm-unit-tests"};
 
-// Throws SetupError for a step that the project's library has no means for.
+// Throws SetupError for whatever would not mean the same in C.
 std::string to_c(const TestPrograms& test, Format format);
 
 }  // namespace vpmu::exporting

@@ -19,14 +19,7 @@ constexpr std::array unit_test_snippets{
     Snippet{"rdpmc_safe_fep",
             R"(#define rdpmc_safe_fep(idx, val) __rdreg64_safe(KVM_FEP, "rdpmc", idx, val)
 )"},
-    Snippet{"enable_all_counters", R"(static void enable_all_counters(void)
-{
-	u64 gp = BIT_ULL(pmu.nr_gp_counters) - 1;
-	u64 fixed = BIT_ULL(pmu.nr_fixed_counters) - 1;
-
-	if (this_cpu_has_perf_global_ctrl())
-		wrmsr(pmu.msr_global_ctl, gp | (fixed << FIXED_CNT_INDEX));
-}
+    Snippet{"X86_FEATURE_PERFMON_V2", R"(#define X86_FEATURE_PERFMON_V2	X86_FEATURE_AMD_PMU_V2
 )"},
     Snippet{"check", R"(static void check(const char *what, u64 val, u64 min, u64 max)
 {
@@ -68,12 +61,11 @@ do {									\
 int main(int ac, char **av)
 {
 	REQUIRE(this_cpu_has_pmu());
-	REQUIRE(enable_x2apic());
 )";
   if (parts.size() == 1)
     code +=
         fmt::format("\tREQUIRE({}pmu.is_intel);\n", parts.front().vendor == Vendor::amd ? "!" : "");
-  code += '\n';
+  code += "\n\treset_apic();\n";
   if (uses("count_pmis_anew"))
     code +=
         "\thandle_exception(NMI_VECTOR, handle_nmi);\n\thandle_irq(PMI_AS_VECTOR, "
@@ -96,8 +88,11 @@ int main(int ac, char **av)
 }  // namespace
 
 const Dialect& unit_test_dialect() {
-  static constexpr Dialect dialect{"kvm-unit-tests",   false,
-                                   "isr_regs_t",       R"(#include "libcflat.h"
+  static constexpr Dialect dialect{.project = "kvm-unit-tests",
+                                   .has_a_vmm = false,
+                                   .zeroes_counters = true,
+                                   .irq_regs = "isr_regs_t",
+                                   .includes = R"(#include "libcflat.h"
 #include "bitops.h"
 #include "x86/apic.h"
 #include "x86/desc.h"
@@ -106,7 +101,8 @@ const Dialect& unit_test_dialect() {
 #include "x86/pmu.h"
 #include "x86/processor.h"
 )",
-                                   unit_test_snippets, unit_test_ending};
+                                   .snippets = unit_test_snippets,
+                                   .ending = unit_test_ending};
   return dialect;
 }
 

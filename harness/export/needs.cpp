@@ -20,9 +20,9 @@ std::optional<Counter> counter_of(const Step& step, Vendor vendor) {
   return reg->role == Role::selector ? general(reg->index) : reg->counter();
 }
 
-void add_for_register(const Step& step, Needs& needs) {
+void add_for_register(const Step& step, Vendor vendor, Needs& needs) {
   const auto reg = identify(step.msr());
-  if (!reg) return;
+  if (!reg || reg->vendor != vendor) return;
   switch (reg->role) {
     case Role::fixed_control:
     case Role::global_control:
@@ -53,23 +53,28 @@ void add_for_register(const Step& step, Needs& needs) {
 }  // namespace
 
 Needs needs_of(const Reproducer& reproducer) {
+  constexpr unsigned fewest_counters = 4;
+  const Vendor vendor = reproducer.vendor.value();
   Needs needs{reproducer.needs};
   for (const auto& [step, expected, remark, number] : reproducer.lines()) {
     if (step.forces_emulation()) needs.forced_emulation = true;
-    const auto counter = counter_of(step, reproducer.vendor.value());
+    const auto counter = counter_of(step, vendor);
     if (expected.kind == Expectation::Kind::anything) continue;
     if (expected.kind == Expectation::Kind::fault) {
       // A write may fault for its value, and a read only for its counter.
-      if (counter && !counter->is_fixed() && step.op != Op::write_msr && counter->index > 0)
+      if (counter && !counter->is_fixed() && step.op != Op::write_msr &&
+          counter->index >= fewest_counters)
         needs.most_general_counters =
             std::min(needs.most_general_counters.value_or(counter->index), counter->index);
       continue;
     }
-    if (step.op == Op::read_msr || step.op == Op::write_msr) add_for_register(step, needs);
+    if (step.op == Op::read_msr || step.op == Op::write_msr) add_for_register(step, vendor, needs);
     if (!counter) continue;
     unsigned& count = counter->is_fixed() ? needs.fixed_counters : needs.general_counters;
     count = std::max(count, counter->index + 1);
   }
+  // A program that both uses a counter and expects it to be absent fails on every host.
+  if (needs.most_general_counters < needs.general_counters) needs.most_general_counters.reset();
   if (needs.features.erase(Feature::fixed_counters) > 0)
     needs.fixed_counters = std::max(needs.fixed_counters, 1U);
   return needs;

@@ -2,7 +2,6 @@
 // For tools/testing/selftests/kvm/x86 of Linux 7.3.
 #include <fmt/core.h>
 
-#include "harness/base/errors.hpp"
 #include "harness/export/dialect.hpp"
 
 namespace vpmu::exporting {
@@ -23,7 +22,24 @@ static __always_inline void call_vmm(enum vmm_call call, u64 events, u64 fixed)
 		     : "memory");
 }
 )"},
-    Snippet{"call_vmm", R"(static struct kvm_vcpu *save_and_restore(struct kvm_vcpu *vcpu)
+    Snippet{"call_vmm", R"(static struct kvm_pmu_event_filter *filter;
+
+/* Each 16 bits of @events hold an event select and its unit mask. */
+static void set_filter(struct kvm_vm *vm, bool allow, u64 events, u32 fixed)
+{
+	free(filter);
+	filter = calloc(1, sizeof(*filter) + 4 * sizeof(filter->events[0]));
+	TEST_ASSERT(filter, "Failed to allocate the event filter");
+
+	filter->action = allow ? KVM_PMU_EVENT_ALLOW : KVM_PMU_EVENT_DENY;
+	filter->fixed_counter_bitmap = fixed;
+	for (; events; events >>= 16)
+		filter->events[filter->nevents++] = events & 0xffff;
+
+	vm_ioctl(vm, KVM_SET_PMU_EVENT_FILTER, filter);
+}
+
+static struct kvm_vcpu *save_and_restore(struct kvm_vcpu *vcpu)
 {
 	struct kvm_x86_state *state = vcpu_save_state(vcpu);
 	struct kvm_vm *vm = vcpu->vm;
@@ -33,6 +49,8 @@ static __always_inline void call_vmm(enum vmm_call call, u64 events, u64 fixed)
 	kvm_vm_release(vm);
 
 	vcpu = vm_recreate_with_one_vcpu(vm);
+	if (filter)
+		vm_ioctl(vm, KVM_SET_PMU_EVENT_FILTER, filter);
 	vcpu_sregs_set(vcpu, &state->sregs);
 	vcpu_ioctl(vcpu, KVM_SET_LAPIC, &lapic);
 	vcpu_load_state(vcpu, state);
@@ -40,53 +58,21 @@ static __always_inline void call_vmm(enum vmm_call call, u64 events, u64 fixed)
 	return vcpu;
 }
 
-/* Each 16 bits of @events hold an event select and its unit mask. */
-static void set_filter(struct kvm_vm *vm, u32 action, u64 events, u32 fixed)
-{
-	struct kvm_pmu_event_filter *filter;
-
-	filter = calloc(1, sizeof(*filter) + 4 * sizeof(filter->events[0]));
-	TEST_ASSERT(filter, "Failed to allocate the event filter");
-
-	filter->action = action;
-	filter->fixed_counter_bitmap = fixed;
-	for (; events; events >>= 16)
-		filter->events[filter->nevents++] = events & 0xffff;
-
-	vm_ioctl(vm, KVM_SET_PMU_EVENT_FILTER, filter);
-	free(filter);
-}
-
 static struct kvm_vcpu *handle_vmm_call(struct kvm_vcpu *vcpu)
 {
-	static struct kvm_regs filter = { .rax = DENY_EVENTS };
 	struct kvm_regs regs;
 
 	vcpu_regs_get(vcpu, &regs);
 	if ((u32)regs.rax == SAVE_AND_RESTORE)
-		vcpu = save_and_restore(vcpu);
-	else
-		filter = regs;
+		return save_and_restore(vcpu);
 
-	set_filter(vcpu->vm, (u32)filter.rax == ALLOW_EVENTS ? KVM_PMU_EVENT_ALLOW :
-							       KVM_PMU_EVENT_DENY,
-		   filter.rcx, filter.rdx);
+	set_filter(vcpu->vm, (u32)regs.rax == ALLOW_EVENTS, regs.rcx, regs.rdx);
 	return vcpu;
 }
 )"},
     Snippet{"wrmsr_safe_fep", R"(static __always_inline u8 wrmsr_safe_fep(u32 msr, u64 val)
 {
 	return kvm_asm_safe_fep("wrmsr", "a"(val & -1u), "d"(val >> 32), "c"(msr));
-}
-)"},
-    Snippet{"enable_all_counters", R"(static void enable_all_counters(void)
-{
-	u64 gp = BIT_ULL(this_cpu_property(X86_PROPERTY_PMU_NR_GP_COUNTERS)) - 1;
-	u64 fixed = BIT_ULL(this_cpu_property(X86_PROPERTY_PMU_NR_FIXED_COUNTERS)) - 1;
-
-	/* AMD has only general counters, which are enabled at RESET. */
-	if (host_cpu_is_intel && this_cpu_property(X86_PROPERTY_PMU_VERSION) > 1)
-		wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, gp | (fixed << 32));
 }
 )"},
     Snippet{"check", R"(static void check(const char *what, u64 val, u64 min, u64 max)
@@ -151,16 +137,20 @@ std::string shaping_of(const GuestCode& part) {
   set("PMU_GP_COUNTERS_BIT_WIDTH", shape.width);
   set("PMU_NR_FIXED_COUNTERS", shape.fixed_counters);
   set("PMU_FIXED_COUNTERS_BIT_WIDTH", shape.fixed_width);
-  set("PMU_EVENTS_MASK", shape.hidden_events);
+  if (shape.hidden_events) {
+    code +=
+        fmt::format("\tvcpu_get_cpuid_entry(vcpu, 0xa)->ebx |= {:#x};\n\tvcpu_set_cpuid(vcpu);\n",
+                    *shape.hidden_events);
+  }
   if (shape.tsx == 0U) {
     clear("HLE");
     clear("RTM");
   }
-  if (shape.capabilities) {
+  if (shape.capabilities || shape.version == 0U) {
     code += fmt::format(
         "\tvcpu_set_msr(vcpu, MSR_IA32_PERF_CAPABILITIES,\n"
         "\t\t     kvm_get_feature_msr(MSR_IA32_PERF_CAPABILITIES) & {:#x});\n",
-        *shape.capabilities);
+        bits_if(shape.version != 0U, shape.capabilities.value_or(0)));
   }
   return code;
 }
@@ -199,12 +189,10 @@ std::string main_loop(const std::function<bool(std::string_view)>& uses) {
 
 std::string selftest_ending(const std::vector<GuestCode>& parts,
                             const std::function<bool(std::string_view)>& uses) {
-  std::string code = "static void guest_code(void (*test)(void))\n{\n\tx2apic_enable();\n";
+  std::string code = "static void guest_code(void (*test)(void))\n{\n\txapic_enable();\n";
   if (uses("halt_for")) code += "\tset_up_timer();\n";
   code += "\tsti();\n\ttest();\n\tGUEST_DONE();\n}\n\n";
   for (const GuestCode& part : parts) {
-    if (part.shape != PmuShape{} && uses("SAVE_AND_RESTORE"))
-      throw SetupError("a selftest cannot restore a PMU of another shape");
     const std::string set_up = requirements_of(part) + shaping_of(part);
     code += fmt::format(
         "static void set_up_{}(struct kvm_vcpu *vcpu)\n{{\n{}{}\tvcpu_args_set(vcpu, 1, "
@@ -224,6 +212,7 @@ std::string selftest_ending(const std::vector<GuestCode>& parts,
                         parts.front().vendor == Vendor::amd ? "amd_compatible" : "intel");
   }
   code += "\n\tvm = vm_create_with_one_vcpu(&vcpu, guest_code);\n";
+  code += "\tvirt_pg_map(vm, APIC_DEFAULT_GPA, APIC_DEFAULT_GPA);\n";
   const auto install = [&](const char* vector, const char* handler) {
     code += fmt::format("\tvm_install_exception_handler(vm, {}, {});\n", vector, handler);
   };
@@ -240,14 +229,18 @@ std::string selftest_ending(const std::vector<GuestCode>& parts,
 }  // namespace
 
 const Dialect& selftest_dialect() {
-  static constexpr Dialect dialect{"a KVM selftest",  true,
-                                   "struct ex_regs",  R"(#include "test_util.h"
+  static constexpr Dialect dialect{.project = "a KVM selftest",
+                                   .has_a_vmm = true,
+                                   .zeroes_counters = false,
+                                   .irq_regs = "struct ex_regs",
+                                   .includes = R"(#include "test_util.h"
 #include "kvm_util.h"
 #include "processor.h"
 #include "apic.h"
 #include "pmu.h"
 )",
-                                   selftest_snippets, selftest_ending};
+                                   .snippets = selftest_snippets,
+                                   .ending = selftest_ending};
   return dialect;
 }
 

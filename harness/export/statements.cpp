@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "harness/base/errors.hpp"
+#include "harness/export/refusal.hpp"
 
 namespace vpmu::exporting {
 namespace {
@@ -47,11 +47,12 @@ std::string msr_in_c(Msr msr) {
   return offset == 0 ? found->second : fmt::format("{} + {}", found->second, offset);
 }
 
-std::string written_value_in_c(const Step& step) {
+std::string written_value_in_c(const Step& step, const Addresses& addresses) {
   const auto reg = identify(step.msr());
   const std::uint64_t distance = bit(amd::counter_width) - step.value;
   const bool is_near_overflow = reg && reg->counter() && distance > 0 && distance < bit(32);
-  return is_near_overflow ? fmt::format("BEFORE_OVERFLOW({})", distance) : value_in_c(step.value);
+  return is_near_overflow ? fmt::format("BEFORE_OVERFLOW({})", distance)
+                          : value_in_c(step, step.value, addresses);
 }
 
 std::string remark_on_selector(const Step& step) {
@@ -67,7 +68,7 @@ std::optional<std::string> body_in_c(Body body) {
   switch (body) {
     case Body::empty: return R"("")";
     case Body::cpuid: return R"("xor %%eax, %%eax; cpuid")";
-    case Body::apic_read: return R"("mov $0x832, %%ecx; rdmsr")";
+    case Body::apic_read: return R"("mov $0xfee00320, %%eax; mov (%%rax), %%eax")";
     case Body::port_write: return R"("out %%al, $0x80")";
     case Body::emulated_nop: return R"("nop;" KVM_FEP "nop")";
     case Body::emulated_branch: return R"(KVM_FEP "jmp 2f; 2:")";
@@ -92,7 +93,8 @@ std::optional<std::string> filter_in_c(const ListFilter& list, Vendor vendor) {
                      filter.fixed_counters);
 }
 
-Statement access_in_c(const Line& line, const std::string& value, const std::string& vector) {
+Statement access_in_c(const Line& line, const Addresses& addresses, const std::string& value,
+                      const std::string& vector) {
   const Step& step = line.step;
   const bool may_fault = line.expected.kind == Expectation::Kind::fault ||
                          line.expected.kind == Expectation::Kind::anything;
@@ -100,7 +102,7 @@ Statement access_in_c(const Line& line, const std::string& value, const std::str
   const char* instruction = writes ? "wrmsr" : step.op == Op::read_msr ? "rdmsr" : "rdpmc";
   std::string arguments =
       step.op == Op::rdpmc ? fmt::format("{:#x}", step.operand) : msr_in_c(step.msr());
-  if (writes) arguments += ", " + written_value_in_c(step);
+  if (writes) arguments += ", " + written_value_in_c(step, addresses);
   if (may_fault) {
     return {fmt::format("{} = {}_safe{}({}{});", vector, instruction, step.emulated ? "_fep" : "",
                         arguments, writes ? "" : ", &" + value),
@@ -112,7 +114,7 @@ Statement access_in_c(const Line& line, const std::string& value, const std::str
 }
 
 // For the steps that cannot fault. Those that read give an expression.
-std::optional<std::string> code_for(const Step& step, Vendor vendor) {
+std::optional<std::string> code_for(const Step& step, Vendor vendor, const Addresses& addresses) {
   switch (step.op) {
     case Op::loop: {
       const auto body = body_in_c(static_cast<Body>(step.operand));
@@ -123,15 +125,16 @@ std::optional<std::string> code_for(const Step& step, Vendor vendor) {
                          step.operand);
     case Op::nops: return fmt::format(R"(asm volatile(".rept {}; nop; .endr");)", step.value);
     case Op::lfence: return R"(asm volatile("lfence" ::: "memory");)";
-    case Op::allow_user_rdpmc: return "";  // only ring 3 could tell
+    case Op::allow_user_rdpmc: return fmt::format("allow_user_rdpmc({});", step.value != 0);
     case Op::allow_interrupts: return step.value != 0 ? "sti();" : "cli();";
     case Op::write_lvt:
-      return fmt::format("wrmsr(X2APIC_MSR(APIC_LVTPC), {});", lvt_in_c(step.value));
-    case Op::read_lvt: return "rdmsr(X2APIC_MSR(APIC_LVTPC));";
+      return fmt::format("WRITE_ONCE(*XAPIC(APIC_LVTPC), {});", lvt_in_c(step.value));
+    case Op::read_lvt: return "READ_ONCE(*XAPIC(APIC_LVTPC));";
     case Op::count_pmis: return "READ_ONCE(nr_pmis);";
     case Op::halt: return fmt::format("halt_for({});", step.value);
     case Op::store:
-      return fmt::format("WRITE_ONCE(*SCRATCH({:#x}), {});", step.operand, value_in_c(step.value));
+      return fmt::format("WRITE_ONCE(*SCRATCH({:#x}), {});", step.operand,
+                         value_in_c(step, step.value, addresses));
     case Op::load: return fmt::format("READ_ONCE(*SCRATCH({:#x}));", step.operand);
     case Op::save_and_restore: return "call_vmm(SAVE_AND_RESTORE, 0, 0);";
     case Op::allow_events:
@@ -142,21 +145,23 @@ std::optional<std::string> code_for(const Step& step, Vendor vendor) {
 
 }  // namespace
 
-std::string value_in_c(std::uint64_t value) {
-  const std::uint64_t offset = value - protocol::address_of(protocol::Area::scratch, 0);
-  if (offset < protocol::area_size) return fmt::format("(u64)SCRATCH({:#x})", offset);
+std::string value_in_c(const Step& step, std::uint64_t value, const Addresses& addresses) {
+  if (addresses.points_into_scratch(step, value)) {
+    return fmt::format("(u64)SCRATCH({:#x})",
+                       value - protocol::address_of(protocol::Area::scratch, 0));
+  }
   return value < 10 ? std::to_string(value) : fmt::format("{:#x}", value);
 }
 
-Statement statement_for(const Line& line, Vendor vendor, const Dialect& dialect,
+Statement statement_for(const Line& line, Vendor vendor, const Addresses& addresses,
                         const std::string& value, const std::string& vector) {
   const Step& step = line.step;
-  if (step.accesses_a_register() && step.op != Op::cpuid) return access_in_c(line, value, vector);
-  const bool is_impossible = (step.calls_the_vmm() && !dialect.has_a_vmm) ||
-                             line.expected.kind == Expectation::Kind::fault;
-  const auto code = is_impossible ? std::nullopt : code_for(step, vendor);
-  if (!code)
-    throw SetupError("the step '{}' cannot be written for {}", to_text(step), dialect.project);
+  if (step.accesses_a_register() && step.op != Op::cpuid)
+    return access_in_c(line, addresses, value, vector);
+  const auto code = code_for(step, vendor, addresses);
+  if (!code || line.expected.kind == Expectation::Kind::fault)
+    refuse(line, step.filter() ? "a filter has at most four events of general counters"
+                               : "it has no counterpart in C");
   return {step.yields_a_value() ? value + " = " + *code : *code, step.yields_a_value(), false};
 }
 

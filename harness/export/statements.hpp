@@ -2,12 +2,13 @@
 // One step as a statement of C.
 #pragma once
 
-#include "harness/export/dialect.hpp"
+#include "harness/export/addresses.hpp"
 
 namespace vpmu::exporting {
 
-// A number, or an address in the test's own scratch area.
-std::string value_in_c(std::uint64_t value);
+// Returns a value that the step writes or expects, as a number or as an address in the test's own
+// scratch memory.
+std::string value_in_c(const Step& step, std::uint64_t value, const Addresses& addresses);
 
 struct Statement {
   std::string code;
@@ -16,8 +17,8 @@ struct Statement {
 };
 
 // `value` and `vector` name where a reading and an exception's vector go. Throws SetupError for a
-// step that the dialect has no means for.
-Statement statement_for(const Line& line, Vendor vendor, const Dialect& dialect,
+// step that has no statement.
+Statement statement_for(const Line& line, Vendor vendor, const Addresses& addresses,
                         const std::string& value, const std::string& vector);
 
 }  // namespace vpmu::exporting

@@ -27,19 +27,40 @@ class Simulation {
     const MachineCode code = compile(script.program(), 0);
     pmis_ = {};
     std::vector<Prediction> predictions;
-    for (const CompiledStep& compiled : code.steps) {
-      const Step& step = script.lines.at(predictions.size()).step;
+    run_other_code(script);
+    for (const CompiledStep& original : code.steps) {
+      const Line& line = script.lines.at(predictions.size());
+      const Step& step = line.step;
+      const CompiledStep compiled = recompiled(step, original);
       const std::uint64_t pmis_before = pmis_.value;
       retire(compiled.before, script);
       predictions.push_back(carry_out(step));
       retire(compiled.after, script);
-      follow_branch_records(step, compiled, pmis_.value != pmis_before);
+      const bool took_a_pmi = pmis_.value != pmis_before;
+      follow_branch_records(step, compiled, took_a_pmi);
+      const bool may_fault = line.expected.kind == Expectation::Kind::fault ||
+                             line.expected.kind == Expectation::Kind::anything;
+      if (took_a_pmi || step.op == Op::halt || (may_fault && step.accesses_a_register()))
+        run_other_code(script);
     }
     return predictions;
   }
 
  private:
   model::Pmu pmu() { return {parameters_, cpu_}; }
+
+  [[nodiscard]] CompiledStep recompiled(const Step& step, CompiledStep compiled) const {
+    if (!perturbation_.instructions_around_a_step) return compiled;
+    std::uint64_t own = step.op == Op::nops ? step.value : 0;
+    if (step.op == Op::loop) own = compiled.before.instructions - 1;
+    compiled.before.instructions = own + *perturbation_.instructions_around_a_step;
+    compiled.after.instructions = std::min<std::uint64_t>(compiled.after.instructions, 1);
+    return compiled;
+  }
+
+  void run_other_code(const Script& script) {
+    if (perturbation_.other_code != Work{}) retire(perturbation_.other_code, script);
+  }
 
   // The model records a branch only as it is taken, and here a loop retires at once. So the records
   // are known only just after a loop that has filled them.
@@ -224,12 +245,19 @@ Expectation common_ground(const Step& step, const std::vector<Prediction>& predi
 
 }  // namespace
 
+std::vector<std::vector<Prediction>> predict_each(const Capabilities& pmu,
+                                                  std::span<const Script> scripts,
+                                                  const Perturbation& perturbation) {
+  Simulation simulation(pmu, perturbation);
+  std::vector<std::vector<Prediction>> all;
+  for (const Script& script : scripts) all.push_back(simulation.run(script));
+  return all;
+}
+
 std::vector<Prediction> predict(const Capabilities& pmu, std::span<const Script> scripts,
                                 const Perturbation& perturbation) {
-  Simulation simulation(pmu, perturbation);
-  std::vector<Prediction> last;
-  for (const Script& script : scripts) last = simulation.run(script);
-  return last;
+  const auto all = predict_each(pmu, scripts, perturbation);
+  return all.empty() ? std::vector<Prediction>{} : all.back();
 }
 
 void expect_as_the_model(Script& script, const Capabilities& pmu, std::uint64_t skid) {

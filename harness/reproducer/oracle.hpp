@@ -12,6 +12,11 @@ namespace vpmu {
 struct Perturbation {
   std::uint64_t extra_events = 0;    // in each step
   std::uint64_t overflow_delay = 0;  // in events
+  // The last two describe the same steps in another compiler's code. The first replaces the
+  // instructions that prepare a step and record what it saw. The second is the work of each
+  // handler, and of whatever runs between two programs.
+  std::optional<std::uint64_t> instructions_around_a_step{};
+  Work other_code{};
 };
 
 struct Prediction {
@@ -25,6 +30,11 @@ struct Prediction {
 
 // So many that no PMI from before the loop can still come at its end.
 inline constexpr std::uint64_t turns_that_fill_the_lbr = max_skid + 1'000;
+
+// Returns a prediction for each line of each script. They run in turn, on a cleared PMU.
+std::vector<std::vector<Prediction>> predict_each(const Capabilities& pmu,
+                                                  std::span<const Script> scripts,
+                                                  const Perturbation& perturbation);
 
 // For each line of the last script, after the others have run on a cleared PMU.
 std::vector<Prediction> predict(const Capabilities& pmu, std::span<const Script> scripts,

@@ -65,6 +65,9 @@ TestPrograms programs_of(const std::string& test) {
   if (!is_replayable(info.area))
     throw SetupError("{} is of area {}, and only tests of msr and api are programs alone",
                      info.id(), name_of(info.area));
+  const Machine expressible{.direct = info.machine.direct, .shape = info.machine.shape};
+  if (info.host != HostSetup::standard || info.machine != expressible)
+    throw SetupError("{} needs a host or a guest that an exported test cannot set up", info.id());
 
   TestPrograms programs{info.id(), fmt::format("{}: {}.", info.id(), info.summary), {}};
   for (const Results& run : run_in_both_labs({.filters = {info.id()}}, tests)) {
@@ -73,12 +76,11 @@ TestPrograms programs_of(const std::string& test) {
     if (result.status == Status::error || !result.evidence.contains(whole_program_file_name))
       throw SetupError("{} does more than its guest's steps show, so it cannot be exported",
                        info.id());
-    if (const double left_out = result.measurements.at(checks_left_out_name); left_out > 0) {
+    if (result.measurements.at(checks_left_out_name) > 0) {
       throw SetupError(
-          "{} makes {} checks that no step can expect. Take its steps from 'list --programs "
-          "--filter {}', "
-          "add what they should see, and export that file",
-          info.id(), left_out, info.id());
+          "{0} makes checks that no step can expect, or ended early in the lab. Take its steps "
+          "from 'list --programs --filter {0}', add what they should see, and export that file",
+          info.id());
     }
     programs.forms.push_back(
         parse_reproducer(result.evidence.at(whole_program_file_name), info.id()));

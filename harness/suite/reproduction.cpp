@@ -71,6 +71,10 @@ Transcript transcript_of(const Guest::History& history, const Claims& claims) {
     for (const Reading& reading : seen.judgeable())
       transcript.checks_left_out -= claims.of_readings.count(reading.serial);
   }
+  // A fault or a death ends a test, so that the steps and checks after it are unknown.
+  if (history.unfinished ||
+      (!history.finished.empty() && history.finished.back().unexpected_fault()))
+    ++transcript.checks_left_out;
   return transcript;
 }
 

@@ -11,21 +11,16 @@
 #include "apic.h"
 #include "pmu.h"
 
-static void enable_all_counters(void)
-{
-	u64 gp = BIT_ULL(this_cpu_property(X86_PROPERTY_PMU_NR_GP_COUNTERS)) - 1;
-	u64 fixed = BIT_ULL(this_cpu_property(X86_PROPERTY_PMU_NR_FIXED_COUNTERS)) - 1;
-
-	/* AMD has only general counters, which are enabled at RESET. */
-	if (host_cpu_is_intel && this_cpu_property(X86_PROPERTY_PMU_VERSION) > 1)
-		wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, gp | (fixed << 32));
-}
+#define APIC_LVTPC		0x340
 
 static void check(const char *what, u64 val, u64 min, u64 max)
 {
 	__GUEST_ASSERT(val >= min && val <= max,
 		       "%s: wanted 0x%lx to 0x%lx, got 0x%lx", what, min, max, val);
 }
+
+#define XAPIC(reg)		((u32 *)(0xfee00000ul + (reg)))
+#define PMI_AS_VECTOR		0xf0
 
 /* Each turn is the body, a DEC, and a JNZ that is its only other branch. */
 #define LOOP(turns, body)						\
@@ -36,11 +31,38 @@ do {									\
 		     : "+r"(__left) :: "rax", "rbx", "rcx", "rdx", "memory"); \
 } while (0)
 
+/* KVM reuses a counter's perf event, so it matters what the counter last counted. */
+static void clear_counter(u32 selector, u32 counter, u64 count_cycles)
+{
+	wrmsr_safe(selector, count_cycles);
+	wrmsr_safe(selector, 0);
+	wrmsr_safe(counter, 0);
+}
+
+static void clear_amd_pmu(void)
+{
+	bool has_core = this_cpu_has(X86_FEATURE_PERFCTR_CORE);
+	bool has_v2 = this_cpu_has(X86_FEATURE_PERFMON_V2);
+	u32 i, nr = has_core ? 6 : 4;
+
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_LVT_MASKED | PMI_AS_VECTOR);
+	if (has_v2) {
+		nr = this_cpu_property(X86_PROPERTY_NR_PERFCTR_CORE);
+		wrmsr_safe(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, BIT_ULL(nr) - 1);
+	}
+	for (i = 0; i < nr; i++)
+		clear_counter(has_core ? MSR_F15H_PERF_CTL + 2 * i : MSR_K7_EVNTSEL0 + i,
+			      has_core ? MSR_F15H_PERF_CTR + 2 * i : MSR_K7_PERFCTR0 + i,
+			      0x430076);
+	if (has_v2)
+		wrmsr_safe(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR, BIT_ULL(nr) - 1);
+}
+
 static void test_amd(void)
 {
 	u64 val[3];
 
-	enable_all_counters();
+	clear_amd_pmu();
 
 	wrmsr(MSR_F15H_PERF_CTL, 0x100004300c2);	/* branches */
 	LOOP(100000, "");
@@ -56,7 +78,7 @@ static void test_amd(void)
 
 static void guest_code(void (*test)(void))
 {
-	x2apic_enable();
+	xapic_enable();
 	sti();
 	test();
 	GUEST_DONE();
@@ -79,6 +101,7 @@ int main(int argc, char *argv[])
 	TEST_REQUIRE(host_cpu_is_amd_compatible);
 
 	vm = vm_create_with_one_vcpu(&vcpu, guest_code);
+	virt_pg_map(vm, APIC_DEFAULT_GPA, APIC_DEFAULT_GPA);
 	set_up_amd(vcpu);
 
 	for (;;) {

@@ -13,23 +13,13 @@
 
 #define APIC_LVTPC		0x340
 
-static void enable_all_counters(void)
-{
-	u64 gp = BIT_ULL(this_cpu_property(X86_PROPERTY_PMU_NR_GP_COUNTERS)) - 1;
-	u64 fixed = BIT_ULL(this_cpu_property(X86_PROPERTY_PMU_NR_FIXED_COUNTERS)) - 1;
-
-	/* AMD has only general counters, which are enabled at RESET. */
-	if (host_cpu_is_intel && this_cpu_property(X86_PROPERTY_PMU_VERSION) > 1)
-		wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, gp | (fixed << 32));
-}
-
 static void check(const char *what, u64 val, u64 min, u64 max)
 {
 	__GUEST_ASSERT(val >= min && val <= max,
 		       "%s: wanted 0x%lx to 0x%lx, got 0x%lx", what, min, max, val);
 }
 
-#define X2APIC_MSR(reg)		(APIC_BASE_MSR + ((reg) >> 4))
+#define XAPIC(reg)		((u32 *)(0xfee00000ul + (reg)))
 #define BEFORE_OVERFLOW(n)	(BIT_ULL(48) - (n))
 #define PMI_AS_VECTOR		0xf0
 
@@ -42,41 +32,85 @@ do {									\
 		     : "+r"(__left) :: "rax", "rbx", "rcx", "rdx", "memory"); \
 } while (0)
 
+/* KVM reuses a counter's perf event, so it matters what the counter last counted. */
+static void clear_counter(u32 selector, u32 counter, u64 count_cycles)
+{
+	wrmsr_safe(selector, count_cycles);
+	wrmsr_safe(selector, 0);
+	wrmsr_safe(counter, 0);
+}
+
+static void clear_amd_pmu(void)
+{
+	bool has_core = this_cpu_has(X86_FEATURE_PERFCTR_CORE);
+	bool has_v2 = this_cpu_has(X86_FEATURE_PERFMON_V2);
+	u32 i, nr = has_core ? 6 : 4;
+
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_LVT_MASKED | PMI_AS_VECTOR);
+	if (has_v2) {
+		nr = this_cpu_property(X86_PROPERTY_NR_PERFCTR_CORE);
+		wrmsr_safe(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, BIT_ULL(nr) - 1);
+	}
+	for (i = 0; i < nr; i++)
+		clear_counter(has_core ? MSR_F15H_PERF_CTL + 2 * i : MSR_K7_EVNTSEL0 + i,
+			      has_core ? MSR_F15H_PERF_CTR + 2 * i : MSR_K7_PERFCTR0 + i,
+			      0x430076);
+	if (has_v2)
+		wrmsr_safe(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR, BIT_ULL(nr) - 1);
+}
+
+static void clear_intel_pmu(void)
+{
+	u32 i, nr = this_cpu_property(X86_PROPERTY_PMU_NR_GP_COUNTERS);
+	u32 nr_fixed = this_cpu_property(X86_PROPERTY_PMU_NR_FIXED_COUNTERS);
+	u64 all = (BIT_ULL(nr) - 1) | (BIT_ULL(nr_fixed) - 1) << 32;
+	bool has_v2 = this_cpu_property(X86_PROPERTY_PMU_VERSION) > 1;
+
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_LVT_MASKED | PMI_AS_VECTOR);
+	if (has_v2)
+		wrmsr_safe(MSR_CORE_PERF_GLOBAL_CTRL, all);
+	for (i = 0; i < nr; i++)
+		clear_counter(MSR_P6_EVNTSEL0 + i, MSR_IA32_PERFCTR0 + i, 0x43003c);
+	if (has_v2)
+		wrmsr_safe(MSR_CORE_PERF_GLOBAL_OVF_CTRL, all);
+}
+
 #define PMI_STORM		1000
 
-static u64 nr_pmis;
+static u64 nr_pmis, earlier_pmis;
 static void (*on_pmi)(void);
 
 static void handle_nmi(struct ex_regs *regs)
 {
+	WRITE_ONCE(nr_pmis, nr_pmis + 1);
 	if (on_pmi)
 		on_pmi();
 
-	WRITE_ONCE(nr_pmis, nr_pmis + 1);
 	if (nr_pmis >= PMI_STORM)
-		wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_LVT_MASKED);
+		WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_LVT_MASKED);
 }
 
 static void handle_pmi(struct ex_regs *regs)
 {
 	handle_nmi(NULL);
-	wrmsr(X2APIC_MSR(APIC_EOI), 0);
+	WRITE_ONCE(*XAPIC(APIC_EOI), 0);
 }
 
 static __always_inline void count_pmis_anew(void (*handler)(void))
 {
-	WRITE_ONCE(on_pmi, handler);
+	earlier_pmis += READ_ONCE(nr_pmis);
 	WRITE_ONCE(nr_pmis, 0);
+	WRITE_ONCE(on_pmi, handler);
 }
 
 static void test_amd(void)
 {
 	u64 val[1];
 
-	enable_all_counters();
+	clear_amd_pmu();
 	count_pmis_anew(NULL);
 
-	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_DM_NMI);
 	wrmsr(MSR_F15H_PERF_CTL, 0x5300c2);	/* branches, with a PMI */
 	LOOP(1000000, "");
 	wrmsr(MSR_F15H_PERF_CTR, BEFORE_OVERFLOW(1000));
@@ -90,10 +124,10 @@ static void test_intel(void)
 {
 	u64 val[1];
 
-	enable_all_counters();
+	clear_intel_pmu();
 	count_pmis_anew(NULL);
 
-	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_DM_NMI);
 	wrmsr(MSR_P6_EVNTSEL0, 0x5300c4);	/* branches, with a PMI */
 	LOOP(1000000, "");
 	wrmsr(MSR_IA32_PMC0, BEFORE_OVERFLOW(1000));
@@ -105,7 +139,7 @@ static void test_intel(void)
 
 static void guest_code(void (*test)(void))
 {
-	x2apic_enable();
+	xapic_enable();
 	sti();
 	test();
 	GUEST_DONE();
@@ -135,6 +169,7 @@ int main(int argc, char *argv[])
 	TEST_REQUIRE(kvm_is_pmu_enabled());
 
 	vm = vm_create_with_one_vcpu(&vcpu, guest_code);
+	virt_pg_map(vm, APIC_DEFAULT_GPA, APIC_DEFAULT_GPA);
 	vm_install_exception_handler(vm, NMI_VECTOR, handle_nmi);
 	vm_install_exception_handler(vm, PMI_AS_VECTOR, handle_pmi);
 

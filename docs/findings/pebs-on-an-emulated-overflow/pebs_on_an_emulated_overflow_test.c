@@ -11,15 +11,7 @@
 #include "apic.h"
 #include "pmu.h"
 
-static void enable_all_counters(void)
-{
-	u64 gp = BIT_ULL(this_cpu_property(X86_PROPERTY_PMU_NR_GP_COUNTERS)) - 1;
-	u64 fixed = BIT_ULL(this_cpu_property(X86_PROPERTY_PMU_NR_FIXED_COUNTERS)) - 1;
-
-	/* AMD has only general counters, which are enabled at RESET. */
-	if (host_cpu_is_intel && this_cpu_property(X86_PROPERTY_PMU_VERSION) > 1)
-		wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, gp | (fixed << 32));
-}
+#define APIC_LVTPC		0x340
 
 static void check(const char *what, u64 val, u64 min, u64 max)
 {
@@ -27,7 +19,9 @@ static void check(const char *what, u64 val, u64 min, u64 max)
 		       "%s: wanted 0x%lx to 0x%lx, got 0x%lx", what, min, max, val);
 }
 
+#define XAPIC(reg)		((u32 *)(0xfee00000ul + (reg)))
 #define BEFORE_OVERFLOW(n)	(BIT_ULL(48) - (n))
+#define PMI_AS_VECTOR		0xf0
 #define SCRATCH(offset)		((u64 *)&scratch[offset])
 
 static u8 scratch[0x10000] __aligned(0x1000);
@@ -41,11 +35,35 @@ do {									\
 		     : "+r"(__left) :: "rax", "rbx", "rcx", "rdx", "memory"); \
 } while (0)
 
+/* KVM reuses a counter's perf event, so it matters what the counter last counted. */
+static void clear_counter(u32 selector, u32 counter, u64 count_cycles)
+{
+	wrmsr_safe(selector, count_cycles);
+	wrmsr_safe(selector, 0);
+	wrmsr_safe(counter, 0);
+}
+
+static void clear_intel_pmu(void)
+{
+	u32 i, nr = this_cpu_property(X86_PROPERTY_PMU_NR_GP_COUNTERS);
+	u32 nr_fixed = this_cpu_property(X86_PROPERTY_PMU_NR_FIXED_COUNTERS);
+	u64 all = (BIT_ULL(nr) - 1) | (BIT_ULL(nr_fixed) - 1) << 32;
+	bool has_v2 = this_cpu_property(X86_PROPERTY_PMU_VERSION) > 1;
+
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_LVT_MASKED | PMI_AS_VECTOR);
+	if (has_v2)
+		wrmsr_safe(MSR_CORE_PERF_GLOBAL_CTRL, all);
+	for (i = 0; i < nr; i++)
+		clear_counter(MSR_P6_EVNTSEL0 + i, MSR_IA32_PERFCTR0 + i, 0x43003c);
+	if (has_v2)
+		wrmsr_safe(MSR_CORE_PERF_GLOBAL_OVF_CTRL, all);
+}
+
 static void test_intel(void)
 {
 	u64 val[1];
 
-	enable_all_counters();
+	clear_intel_pmu();
 
 	WRITE_ONCE(*SCRATCH(0x1000), 0);
 	WRITE_ONCE(*SCRATCH(0x20), (u64)SCRATCH(0x1000));
@@ -67,7 +85,7 @@ static void test_intel(void)
 
 static void guest_code(void (*test)(void))
 {
-	x2apic_enable();
+	xapic_enable();
 	sti();
 	test();
 	GUEST_DONE();
@@ -93,6 +111,7 @@ int main(int argc, char *argv[])
 	TEST_REQUIRE(host_cpu_is_intel);
 
 	vm = vm_create_with_one_vcpu(&vcpu, guest_code);
+	virt_pg_map(vm, APIC_DEFAULT_GPA, APIC_DEFAULT_GPA);
 	set_up_intel(vcpu);
 
 	for (;;) {

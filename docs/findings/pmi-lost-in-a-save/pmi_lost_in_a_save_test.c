@@ -25,6 +25,23 @@ static __always_inline void call_vmm(enum vmm_call call, u64 events, u64 fixed)
 		     : "memory");
 }
 
+static struct kvm_pmu_event_filter *filter;
+
+/* Each 16 bits of @events hold an event select and its unit mask. */
+static void set_filter(struct kvm_vm *vm, bool allow, u64 events, u32 fixed)
+{
+	free(filter);
+	filter = calloc(1, sizeof(*filter) + 4 * sizeof(filter->events[0]));
+	TEST_ASSERT(filter, "Failed to allocate the event filter");
+
+	filter->action = allow ? KVM_PMU_EVENT_ALLOW : KVM_PMU_EVENT_DENY;
+	filter->fixed_counter_bitmap = fixed;
+	for (; events; events >>= 16)
+		filter->events[filter->nevents++] = events & 0xffff;
+
+	vm_ioctl(vm, KVM_SET_PMU_EVENT_FILTER, filter);
+}
+
 static struct kvm_vcpu *save_and_restore(struct kvm_vcpu *vcpu)
 {
 	struct kvm_x86_state *state = vcpu_save_state(vcpu);
@@ -35,6 +52,8 @@ static struct kvm_vcpu *save_and_restore(struct kvm_vcpu *vcpu)
 	kvm_vm_release(vm);
 
 	vcpu = vm_recreate_with_one_vcpu(vm);
+	if (filter)
+		vm_ioctl(vm, KVM_SET_PMU_EVENT_FILTER, filter);
 	vcpu_sregs_set(vcpu, &state->sregs);
 	vcpu_ioctl(vcpu, KVM_SET_LAPIC, &lapic);
 	vcpu_load_state(vcpu, state);
@@ -42,48 +61,16 @@ static struct kvm_vcpu *save_and_restore(struct kvm_vcpu *vcpu)
 	return vcpu;
 }
 
-/* Each 16 bits of @events hold an event select and its unit mask. */
-static void set_filter(struct kvm_vm *vm, u32 action, u64 events, u32 fixed)
-{
-	struct kvm_pmu_event_filter *filter;
-
-	filter = calloc(1, sizeof(*filter) + 4 * sizeof(filter->events[0]));
-	TEST_ASSERT(filter, "Failed to allocate the event filter");
-
-	filter->action = action;
-	filter->fixed_counter_bitmap = fixed;
-	for (; events; events >>= 16)
-		filter->events[filter->nevents++] = events & 0xffff;
-
-	vm_ioctl(vm, KVM_SET_PMU_EVENT_FILTER, filter);
-	free(filter);
-}
-
 static struct kvm_vcpu *handle_vmm_call(struct kvm_vcpu *vcpu)
 {
-	static struct kvm_regs filter = { .rax = DENY_EVENTS };
 	struct kvm_regs regs;
 
 	vcpu_regs_get(vcpu, &regs);
 	if ((u32)regs.rax == SAVE_AND_RESTORE)
-		vcpu = save_and_restore(vcpu);
-	else
-		filter = regs;
+		return save_and_restore(vcpu);
 
-	set_filter(vcpu->vm, (u32)filter.rax == ALLOW_EVENTS ? KVM_PMU_EVENT_ALLOW :
-							       KVM_PMU_EVENT_DENY,
-		   filter.rcx, filter.rdx);
+	set_filter(vcpu->vm, (u32)regs.rax == ALLOW_EVENTS, regs.rcx, regs.rdx);
 	return vcpu;
-}
-
-static void enable_all_counters(void)
-{
-	u64 gp = BIT_ULL(this_cpu_property(X86_PROPERTY_PMU_NR_GP_COUNTERS)) - 1;
-	u64 fixed = BIT_ULL(this_cpu_property(X86_PROPERTY_PMU_NR_FIXED_COUNTERS)) - 1;
-
-	/* AMD has only general counters, which are enabled at RESET. */
-	if (host_cpu_is_intel && this_cpu_property(X86_PROPERTY_PMU_VERSION) > 1)
-		wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, gp | (fixed << 32));
 }
 
 static void check(const char *what, u64 val, u64 min, u64 max)
@@ -92,7 +79,7 @@ static void check(const char *what, u64 val, u64 min, u64 max)
 		       "%s: wanted 0x%lx to 0x%lx, got 0x%lx", what, min, max, val);
 }
 
-#define X2APIC_MSR(reg)		(APIC_BASE_MSR + ((reg) >> 4))
+#define XAPIC(reg)		((u32 *)(0xfee00000ul + (reg)))
 #define BEFORE_OVERFLOW(n)	(BIT_ULL(48) - (n))
 #define PMI_AS_VECTOR		0xf0
 
@@ -105,44 +92,88 @@ do {									\
 		     : "+r"(__left) :: "rax", "rbx", "rcx", "rdx", "memory"); \
 } while (0)
 
+/* KVM reuses a counter's perf event, so it matters what the counter last counted. */
+static void clear_counter(u32 selector, u32 counter, u64 count_cycles)
+{
+	wrmsr_safe(selector, count_cycles);
+	wrmsr_safe(selector, 0);
+	wrmsr_safe(counter, 0);
+}
+
+static void clear_amd_pmu(void)
+{
+	bool has_core = this_cpu_has(X86_FEATURE_PERFCTR_CORE);
+	bool has_v2 = this_cpu_has(X86_FEATURE_PERFMON_V2);
+	u32 i, nr = has_core ? 6 : 4;
+
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_LVT_MASKED | PMI_AS_VECTOR);
+	if (has_v2) {
+		nr = this_cpu_property(X86_PROPERTY_NR_PERFCTR_CORE);
+		wrmsr_safe(MSR_AMD64_PERF_CNTR_GLOBAL_CTL, BIT_ULL(nr) - 1);
+	}
+	for (i = 0; i < nr; i++)
+		clear_counter(has_core ? MSR_F15H_PERF_CTL + 2 * i : MSR_K7_EVNTSEL0 + i,
+			      has_core ? MSR_F15H_PERF_CTR + 2 * i : MSR_K7_PERFCTR0 + i,
+			      0x430076);
+	if (has_v2)
+		wrmsr_safe(MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR, BIT_ULL(nr) - 1);
+}
+
+static void clear_intel_pmu(void)
+{
+	u32 i, nr = this_cpu_property(X86_PROPERTY_PMU_NR_GP_COUNTERS);
+	u32 nr_fixed = this_cpu_property(X86_PROPERTY_PMU_NR_FIXED_COUNTERS);
+	u64 all = (BIT_ULL(nr) - 1) | (BIT_ULL(nr_fixed) - 1) << 32;
+	bool has_v2 = this_cpu_property(X86_PROPERTY_PMU_VERSION) > 1;
+
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_LVT_MASKED | PMI_AS_VECTOR);
+	if (has_v2)
+		wrmsr_safe(MSR_CORE_PERF_GLOBAL_CTRL, all);
+	for (i = 0; i < nr; i++)
+		clear_counter(MSR_P6_EVNTSEL0 + i, MSR_IA32_PERFCTR0 + i, 0x43003c);
+	if (has_v2)
+		wrmsr_safe(MSR_CORE_PERF_GLOBAL_OVF_CTRL, all);
+}
+
 #define PMI_STORM		1000
 
-static u64 nr_pmis;
+static u64 nr_pmis, earlier_pmis;
 static void (*on_pmi)(void);
 
 static void handle_nmi(struct ex_regs *regs)
 {
+	WRITE_ONCE(nr_pmis, nr_pmis + 1);
 	if (on_pmi)
 		on_pmi();
 
-	WRITE_ONCE(nr_pmis, nr_pmis + 1);
 	if (nr_pmis >= PMI_STORM)
-		wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_LVT_MASKED);
+		WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_LVT_MASKED);
 }
 
 static void handle_pmi(struct ex_regs *regs)
 {
 	handle_nmi(NULL);
-	wrmsr(X2APIC_MSR(APIC_EOI), 0);
+	WRITE_ONCE(*XAPIC(APIC_EOI), 0);
 }
 
 static __always_inline void count_pmis_anew(void (*handler)(void))
 {
-	WRITE_ONCE(on_pmi, handler);
+	earlier_pmis += READ_ONCE(nr_pmis);
 	WRITE_ONCE(nr_pmis, 0);
+	WRITE_ONCE(on_pmi, handler);
 }
 
 static void test_amd_1(void)
 {
-	enable_all_counters();
+	clear_amd_pmu();
 	count_pmis_anew(NULL);
 
-	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_DM_NMI);
 }
 
 static void test_amd_2_on_pmi(void)
 {
-	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_DM_NMI);
 }
 
 static void test_amd_2(void)
@@ -158,12 +189,14 @@ static void test_amd_2(void)
 	wrmsr(MSR_F15H_PERF_CTL, 0);
 	val[0] = READ_ONCE(nr_pmis);
 
+	WRITE_ONCE(on_pmi, NULL);
+
 	check("count-pmis", val[0], 1, 1);
 }
 
 static void test_amd_3_on_pmi(void)
 {
-	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_DM_NMI);
 }
 
 static void test_amd_3(void)
@@ -179,12 +212,14 @@ static void test_amd_3(void)
 	wrmsr(MSR_F15H_PERF_CTL, 0);
 	val[0] = READ_ONCE(nr_pmis);
 
+	WRITE_ONCE(on_pmi, NULL);
+
 	check("count-pmis", val[0], 1, 1);
 }
 
 static void test_amd_4_on_pmi(void)
 {
-	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_DM_NMI);
 }
 
 static void test_amd_4(void)
@@ -200,12 +235,14 @@ static void test_amd_4(void)
 	wrmsr(MSR_F15H_PERF_CTL, 0);
 	val[0] = READ_ONCE(nr_pmis);
 
+	WRITE_ONCE(on_pmi, NULL);
+
 	check("count-pmis", val[0], 1, 1);
 }
 
 static void test_amd_5_on_pmi(void)
 {
-	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_DM_NMI);
 }
 
 static void test_amd_5(void)
@@ -221,12 +258,14 @@ static void test_amd_5(void)
 	wrmsr(MSR_F15H_PERF_CTL, 0);
 	val[0] = READ_ONCE(nr_pmis);
 
+	WRITE_ONCE(on_pmi, NULL);
+
 	check("count-pmis", val[0], 1, 1);
 }
 
 static void test_amd_6_on_pmi(void)
 {
-	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_DM_NMI);
 }
 
 static void test_amd_6(void)
@@ -242,12 +281,14 @@ static void test_amd_6(void)
 	wrmsr(MSR_F15H_PERF_CTL, 0);
 	val[0] = READ_ONCE(nr_pmis);
 
+	WRITE_ONCE(on_pmi, NULL);
+
 	check("count-pmis", val[0], 1, 1);
 }
 
 static void test_amd_7_on_pmi(void)
 {
-	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_DM_NMI);
 }
 
 static void test_amd_7(void)
@@ -263,12 +304,14 @@ static void test_amd_7(void)
 	wrmsr(MSR_F15H_PERF_CTL, 0);
 	val[0] = READ_ONCE(nr_pmis);
 
+	WRITE_ONCE(on_pmi, NULL);
+
 	check("count-pmis", val[0], 1, 1);
 }
 
 static void test_amd_8_on_pmi(void)
 {
-	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_DM_NMI);
 }
 
 static void test_amd_8(void)
@@ -283,6 +326,8 @@ static void test_amd_8(void)
 	LOOP(100000, "");
 	wrmsr(MSR_F15H_PERF_CTL, 0);
 	val[0] = READ_ONCE(nr_pmis);
+
+	WRITE_ONCE(on_pmi, NULL);
 
 	check("count-pmis", val[0], 1, 1);
 }
@@ -301,15 +346,15 @@ static void test_amd(void)
 
 static void test_intel_1(void)
 {
-	enable_all_counters();
+	clear_intel_pmu();
 	count_pmis_anew(NULL);
 
-	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_DM_NMI);
 }
 
 static void test_intel_2_on_pmi(void)
 {
-	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_DM_NMI);
 }
 
 static void test_intel_2(void)
@@ -325,12 +370,14 @@ static void test_intel_2(void)
 	wrmsr(MSR_P6_EVNTSEL0, 0);
 	val[0] = READ_ONCE(nr_pmis);
 
+	WRITE_ONCE(on_pmi, NULL);
+
 	check("count-pmis", val[0], 1, 1);
 }
 
 static void test_intel_3_on_pmi(void)
 {
-	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_DM_NMI);
 }
 
 static void test_intel_3(void)
@@ -346,12 +393,14 @@ static void test_intel_3(void)
 	wrmsr(MSR_P6_EVNTSEL0, 0);
 	val[0] = READ_ONCE(nr_pmis);
 
+	WRITE_ONCE(on_pmi, NULL);
+
 	check("count-pmis", val[0], 1, 1);
 }
 
 static void test_intel_4_on_pmi(void)
 {
-	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_DM_NMI);
 }
 
 static void test_intel_4(void)
@@ -367,12 +416,14 @@ static void test_intel_4(void)
 	wrmsr(MSR_P6_EVNTSEL0, 0);
 	val[0] = READ_ONCE(nr_pmis);
 
+	WRITE_ONCE(on_pmi, NULL);
+
 	check("count-pmis", val[0], 1, 1);
 }
 
 static void test_intel_5_on_pmi(void)
 {
-	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_DM_NMI);
 }
 
 static void test_intel_5(void)
@@ -388,12 +439,14 @@ static void test_intel_5(void)
 	wrmsr(MSR_P6_EVNTSEL0, 0);
 	val[0] = READ_ONCE(nr_pmis);
 
+	WRITE_ONCE(on_pmi, NULL);
+
 	check("count-pmis", val[0], 1, 1);
 }
 
 static void test_intel_6_on_pmi(void)
 {
-	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_DM_NMI);
 }
 
 static void test_intel_6(void)
@@ -409,12 +462,14 @@ static void test_intel_6(void)
 	wrmsr(MSR_P6_EVNTSEL0, 0);
 	val[0] = READ_ONCE(nr_pmis);
 
+	WRITE_ONCE(on_pmi, NULL);
+
 	check("count-pmis", val[0], 1, 1);
 }
 
 static void test_intel_7_on_pmi(void)
 {
-	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_DM_NMI);
 }
 
 static void test_intel_7(void)
@@ -430,12 +485,14 @@ static void test_intel_7(void)
 	wrmsr(MSR_P6_EVNTSEL0, 0);
 	val[0] = READ_ONCE(nr_pmis);
 
+	WRITE_ONCE(on_pmi, NULL);
+
 	check("count-pmis", val[0], 1, 1);
 }
 
 static void test_intel_8_on_pmi(void)
 {
-	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_DM_NMI);
 }
 
 static void test_intel_8(void)
@@ -450,6 +507,8 @@ static void test_intel_8(void)
 	LOOP(100000, "");
 	wrmsr(MSR_P6_EVNTSEL0, 0);
 	val[0] = READ_ONCE(nr_pmis);
+
+	WRITE_ONCE(on_pmi, NULL);
 
 	check("count-pmis", val[0], 1, 1);
 }
@@ -468,7 +527,7 @@ static void test_intel(void)
 
 static void guest_code(void (*test)(void))
 {
-	x2apic_enable();
+	xapic_enable();
 	sti();
 	test();
 	GUEST_DONE();
@@ -498,6 +557,7 @@ int main(int argc, char *argv[])
 	TEST_REQUIRE(kvm_is_pmu_enabled());
 
 	vm = vm_create_with_one_vcpu(&vcpu, guest_code);
+	virt_pg_map(vm, APIC_DEFAULT_GPA, APIC_DEFAULT_GPA);
 	vm_install_exception_handler(vm, NMI_VECTOR, handle_nmi);
 	vm_install_exception_handler(vm, PMI_AS_VECTOR, handle_pmi);
 

@@ -11,15 +11,7 @@
 #include "apic.h"
 #include "pmu.h"
 
-static void enable_all_counters(void)
-{
-	u64 gp = BIT_ULL(this_cpu_property(X86_PROPERTY_PMU_NR_GP_COUNTERS)) - 1;
-	u64 fixed = BIT_ULL(this_cpu_property(X86_PROPERTY_PMU_NR_FIXED_COUNTERS)) - 1;
-
-	/* AMD has only general counters, which are enabled at RESET. */
-	if (host_cpu_is_intel && this_cpu_property(X86_PROPERTY_PMU_VERSION) > 1)
-		wrmsr(MSR_CORE_PERF_GLOBAL_CTRL, gp | (fixed << 32));
-}
+#define APIC_LVTPC		0x340
 
 static void check(const char *what, u64 val, u64 min, u64 max)
 {
@@ -27,33 +19,58 @@ static void check(const char *what, u64 val, u64 min, u64 max)
 		       "%s: wanted 0x%lx to 0x%lx, got 0x%lx", what, min, max, val);
 }
 
-#define X2APIC_MSR(reg)		(APIC_BASE_MSR + ((reg) >> 4))
+#define XAPIC(reg)		((u32 *)(0xfee00000ul + (reg)))
+#define PMI_AS_VECTOR		0xf0
 #define WAKE_VECTOR		0xf8
+
+/* KVM reuses a counter's perf event, so it matters what the counter last counted. */
+static void clear_counter(u32 selector, u32 counter, u64 count_cycles)
+{
+	wrmsr_safe(selector, count_cycles);
+	wrmsr_safe(selector, 0);
+	wrmsr_safe(counter, 0);
+}
+
+static void clear_intel_pmu(void)
+{
+	u32 i, nr = this_cpu_property(X86_PROPERTY_PMU_NR_GP_COUNTERS);
+	u32 nr_fixed = this_cpu_property(X86_PROPERTY_PMU_NR_FIXED_COUNTERS);
+	u64 all = (BIT_ULL(nr) - 1) | (BIT_ULL(nr_fixed) - 1) << 32;
+	bool has_v2 = this_cpu_property(X86_PROPERTY_PMU_VERSION) > 1;
+
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_LVT_MASKED | PMI_AS_VECTOR);
+	if (has_v2)
+		wrmsr_safe(MSR_CORE_PERF_GLOBAL_CTRL, all);
+	for (i = 0; i < nr; i++)
+		clear_counter(MSR_P6_EVNTSEL0 + i, MSR_IA32_PERFCTR0 + i, 0x43003c);
+	if (has_v2)
+		wrmsr_safe(MSR_CORE_PERF_GLOBAL_OVF_CTRL, all);
+}
 
 /* The vCPU's thread sleeps inside KVM, and so is scheduled out. */
 static __always_inline void halt_for(u64 microseconds)
 {
 	cli();
-	wrmsr(X2APIC_MSR(APIC_TMICT), microseconds * 1000);
+	WRITE_ONCE(*XAPIC(APIC_TMICT), microseconds * 1000);
 	safe_halt();
 }
 
 static void handle_timer(struct ex_regs *regs)
 {
-	wrmsr(X2APIC_MSR(APIC_EOI), 0);
+	WRITE_ONCE(*XAPIC(APIC_EOI), 0);
 }
 
 static void set_up_timer(void)
 {
-	wrmsr(X2APIC_MSR(APIC_TDCR), 0xb);	/* divide by 1 */
-	wrmsr(X2APIC_MSR(APIC_LVTT), WAKE_VECTOR);
+	WRITE_ONCE(*XAPIC(APIC_TDCR), 0xb);	/* divide by 1 */
+	WRITE_ONCE(*XAPIC(APIC_LVTT), WAKE_VECTOR);
 }
 
 static void test_intel(void)
 {
 	u64 val[1];
 
-	enable_all_counters();
+	clear_intel_pmu();
 
 	wrmsr(MSR_IA32_DEBUGCTLMSR, 1);
 	wrmsr(MSR_LBR_SELECT, 3);
@@ -69,7 +86,7 @@ static void test_intel(void)
 
 static void guest_code(void (*test)(void))
 {
-	x2apic_enable();
+	xapic_enable();
 	set_up_timer();
 	sti();
 	test();
@@ -93,6 +110,7 @@ int main(int argc, char *argv[])
 	TEST_REQUIRE(host_cpu_is_intel);
 
 	vm = vm_create_with_one_vcpu(&vcpu, guest_code);
+	virt_pg_map(vm, APIC_DEFAULT_GPA, APIC_DEFAULT_GPA);
 	vm_install_exception_handler(vm, WAKE_VECTOR, handle_timer);
 	set_up_intel(vcpu);
 

@@ -19,7 +19,7 @@ static void check(const char *what, u64 val, u64 min, u64 max)
 		       "%s: wanted 0x%lx to 0x%lx, got 0x%lx", what, min, max, val);
 }
 
-#define X2APIC_MSR(reg)		(APIC_BASE_MSR + ((reg) >> 4))
+#define XAPIC(reg)		((u32 *)(0xfee00000ul + (reg)))
 #define BEFORE_OVERFLOW(n)	(BIT_ULL(48) - (n))
 #define PMI_AS_VECTOR		0xf0
 
@@ -34,29 +34,30 @@ do {									\
 
 #define PMI_STORM		1000
 
-static u64 nr_pmis;
+static u64 nr_pmis, earlier_pmis;
 static void (*on_pmi)(void);
 
 static void handle_nmi(struct ex_regs *regs)
 {
+	WRITE_ONCE(nr_pmis, nr_pmis + 1);
 	if (on_pmi)
 		on_pmi();
 
-	WRITE_ONCE(nr_pmis, nr_pmis + 1);
 	if (nr_pmis >= PMI_STORM)
-		wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_LVT_MASKED);
+		WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_LVT_MASKED);
 }
 
 static void handle_pmi(struct ex_regs *regs)
 {
 	handle_nmi(NULL);
-	wrmsr(X2APIC_MSR(APIC_EOI), 0);
+	WRITE_ONCE(*XAPIC(APIC_EOI), 0);
 }
 
 static __always_inline void count_pmis_anew(void (*handler)(void))
 {
-	WRITE_ONCE(on_pmi, handler);
+	earlier_pmis += READ_ONCE(nr_pmis);
 	WRITE_ONCE(nr_pmis, 0);
+	WRITE_ONCE(on_pmi, handler);
 }
 
 static void test_amd(void)
@@ -65,7 +66,7 @@ static void test_amd(void)
 
 	count_pmis_anew(NULL);
 
-	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_DM_NMI);
 	wrmsr(MSR_F15H_PERF_CTR, BEFORE_OVERFLOW(1));
 	wrmsr(MSR_F15H_PERF_CTL, 0x5300c0);	/* instructions, with a PMI */
 	LOOP(10000, "");
@@ -80,7 +81,7 @@ static void test_intel(void)
 
 	count_pmis_anew(NULL);
 
-	wrmsr(X2APIC_MSR(APIC_LVTPC), APIC_DM_NMI);
+	WRITE_ONCE(*XAPIC(APIC_LVTPC), APIC_DM_NMI);
 	wrmsr(MSR_IA32_PMC0, BEFORE_OVERFLOW(1));
 	wrmsr(MSR_P6_EVNTSEL0, 0x5300c0);	/* instructions, with a PMI */
 	LOOP(10000, "");
@@ -91,7 +92,7 @@ static void test_intel(void)
 
 static void guest_code(void (*test)(void))
 {
-	x2apic_enable();
+	xapic_enable();
 	sti();
 	test();
 	GUEST_DONE();
@@ -121,6 +122,7 @@ int main(int argc, char *argv[])
 	TEST_REQUIRE(kvm_is_pmu_enabled());
 
 	vm = vm_create_with_one_vcpu(&vcpu, guest_code);
+	virt_pg_map(vm, APIC_DEFAULT_GPA, APIC_DEFAULT_GPA);
 	vm_install_exception_handler(vm, NMI_VECTOR, handle_nmi);
 	vm_install_exception_handler(vm, PMI_AS_VECTOR, handle_pmi);
 
