@@ -39,6 +39,18 @@ Script script_for(const Observations& seen, const Claims::OfReadings& claims) {
   return script;
 }
 
+// A test that compares two counts claims that the second is the number which the first happened to
+// be on this host. Elsewhere both may be another number.
+bool repeats_an_earlier_count(const Reading& reading, const Expectation& claimed,
+                              const std::set<std::uint64_t>& earlier_values) {
+  const auto reg = reading.step.op == Op::read_msr ? identify(reading.step.msr()) : std::nullopt;
+  const bool reads_a_counter = reading.step.op == Op::rdpmc || (reg && reg->counter());
+  const bool has_counted = !reading.expected || reading.expected->events.nominal > 0;
+  return reads_a_counter && has_counted &&
+         claimed == Expectation::between(claimed.low, claimed.low) &&
+         earlier_values.contains(claimed.low);
+}
+
 // The model knows nothing of memory, other registers or the CPU's flags.
 bool leaves_state_outside_the_pmu(const Script& script) {
   return std::ranges::any_of(script.lines, [](const Line& line) {
@@ -66,11 +78,19 @@ Reproduction reproduction_of(const Guest::History& history, const Claims& claims
 
 Transcript transcript_of(const Guest::History& history, const Claims& claims) {
   Transcript transcript{.checks_left_out = claims.checks};
+  Claims::OfReadings portable;
+  std::set<std::uint64_t> values;
   for (const Observations& seen : history.finished) {
-    transcript.reproducer.scripts.push_back(script_for(seen, claims.of_readings));
-    for (const Reading& reading : seen.judgeable())
-      transcript.checks_left_out -= claims.of_readings.count(reading.serial);
+    for (const Reading& reading : seen.judgeable()) {
+      const auto claim = claims.of_readings.find(reading.serial);
+      if (claim != claims.of_readings.end() &&
+          !repeats_an_earlier_count(reading, claim->second, values))
+        portable.insert(*claim);
+      if (reading.step.yields_a_value() && reading.value() != 0) values.insert(reading.value());
+    }
+    transcript.reproducer.scripts.push_back(script_for(seen, portable));
   }
+  transcript.checks_left_out -= portable.size();
   // A fault or a death ends a test, so that the steps and checks after it are unknown.
   if (history.unfinished ||
       (!history.finished.empty() && history.finished.back().unexpected_fault()))
