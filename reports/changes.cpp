@@ -9,6 +9,7 @@
 
 #include "harness/results/failure.hpp"
 #include "harness/results/failure_rate.hpp"
+#include "harness/results/host_results.hpp"
 #include "harness/results/json.hpp"
 #include "reports/writer.hpp"
 
@@ -17,7 +18,7 @@ namespace {
 
 using Kind = Change::Kind;
 
-constexpr std::array<std::pair<const char*, const char*>, 14> names_and_headings{{
+constexpr std::array<std::pair<const char*, const char*>, 16> names_and_headings{{
     {"new-failure", "New failures"},
     {"returned-failure", "Known failures of tests that passed"},
     {"other-failure", "Failures of another kind"},
@@ -26,42 +27,73 @@ constexpr std::array<std::pair<const char*, const char*>, 14> names_and_headings
     {"not-run", "No longer run"},
     {"lost-capability", "The guest's PMU has shrunk"},
     {"weaker-evidence", "Weaker evidence"},
+    {"not-judged", "Not judged"},
     {"new-known-failure", "New known failures"},
     {"fix", "Fixed"},
     {"newly-run", "Newly run"},
+    {"skipped", "Not compared"},
     {"new-warning", "New warnings"},
     {"drift", "Measurements that drifted"},
     {"host", "The host"},
 }};
 
-bool has_failed(Status status) { return status == Status::fail || status == Status::known_fail; }
+// A line of the suites' source names the same check only within one revision of vpmucheck.
+enum class Source { same, other };
 
-std::set<std::string> kinds_of_failure(const TestResult& test) {
-  std::set<std::string> kinds;
-  for (const std::string& message : test.messages) kinds.insert(kind_of(failure_in(message)));
-  return kinds;
+bool stand_at_the_same_place(const Failure& one, const Failure& other, Source source) {
+  if (one.step_number > 0 && other.step_number > 0) return one.step_number == other.step_number;
+  return source == Source::other || one.file.empty() || other.file.empty() ||
+         std::tie(one.file, one.line) == std::tie(other.file, other.line);
+}
+
+bool has_a_new_kind_of_failure(const TestResult& before, const TestResult& now, Source source) {
+  const std::vector<Failure> earlier = before.all_failures();
+  return std::ranges::any_of(now.all_failures(), [&](const Failure& failure) {
+    return std::ranges::none_of(earlier, [&](const Failure& old) {
+      return are_alike(old, failure) && stand_at_the_same_place(old, failure, source);
+    });
+  });
 }
 
 FailureCount failure_count(const TestResult& failed) {
   return {std::max(failed.failures, 1U), failed.runs};  // the first results did not count them
 }
 
-std::optional<Kind> change_in(const TestResult& before, const TestResult& now) {
+std::optional<Kind> change_in_failure(const TestResult& before, const TestResult& now,
+                                      Source source) {
+  if (has_a_new_kind_of_failure(before, now, source)) return Kind::other_failure;
+  if (has_become_more_frequent(failure_count(before), failure_count(now)))
+    return Kind::more_frequent;
+  return std::nullopt;
+}
+
+Kind change_to_known_failure(const TestResult& before, const TestResult& now) {
+  if (before.status == Status::error) return Kind::not_judged;
+  if (before.status == Status::skip) return Kind::new_known_failure;
+  if (!now.flaky) return Kind::returned_failure;
+  // A single run cannot show whether the test fails more often than its issue allows.
+  return now.runs > 1 ? Kind::new_known_failure : Kind::not_judged;
+}
+
+std::optional<Kind> change_in(const TestResult& before, const TestResult& now, Source source) {
   if (fails_the_run(now.status) && now.status != before.status) return Kind::new_failure;
+  if (now.status == Status::error) return Kind::not_judged;
   if (has_failed(before.status) && has_failed(now.status)) {
-    if (!std::ranges::includes(kinds_of_failure(before), kinds_of_failure(now)))
-      return Kind::other_failure;
-    if (has_become_more_frequent(failure_count(before), failure_count(now)))
-      return Kind::more_frequent;
+    const auto kind = change_in_failure(before, now, source);
+    return kind || before.status == now.status ? kind : Kind::new_known_failure;
   }
   if (before.status == now.status || (has_passed(before.status) && has_passed(now.status)))
     return std::nullopt;
   if (now.status == Status::skip) return Kind::new_skip;
-  if (now.status == Status::known_fail) {
-    return has_passed(before.status) && !now.flaky ? Kind::returned_failure
-                                                   : Kind::new_known_failure;
-  }
-  return before.status == Status::skip ? Kind::newly_run : Kind::fix;
+  if (now.status == Status::known_fail) return change_to_known_failure(before, now);
+  return has_failed(before.status) ? Kind::fix : Kind::newly_run;
+}
+
+// Some facts about a guest's PMU are sets of bits. In the others, more is better.
+bool has_lost_something(const std::string& fact, unsigned before, unsigned now) {
+  constexpr unsigned lbr_and_pebs_formats = 0xf3f;  // numbers, which have facts of their own
+  if (fact == "perf_capabilities") return (before & ~now & ~lbr_and_pebs_formats) != 0;
+  return fact == "architectural_event_mask" ? (before & ~now) != 0 : now < before;
 }
 
 std::string outcome_of(const TestResult& test) {
@@ -92,24 +124,44 @@ class Comparison {
     std::map<TestKey, const TestResult*> earlier;
     for (const TestResult& test : older_.tests) earlier[test.key()] = &test;
     const TestResult absent{.status = Status::skip};
+    const std::string& revision = newer_.host.revision;
+    const bool is_one_revision =
+        revision == older_.host.revision && revision != "unknown" && !revision.ends_with("-dirty");
+    const Source source = is_one_revision ? Source::same : Source::other;
     std::size_t with_fewer_runs = 0;
+    std::size_t always_skipped = 0;
     for (const TestResult& now : newer_.tests) {
       const auto found = earlier.extract(now.key());
       const TestResult& before = found ? *found.mapped() : absent;
-      if (const auto kind = change_in(before, now)) {
+      if (const auto kind = change_in(before, now, source)) {
         Change change{
             *kind, fmt::format("{} -> {}", found ? outcome_of(before) : "not run", outcome_of(now)),
             now.key()};
-        if (change.is_regression()) change.explanation = explanation_of(now);
+        if (change.kind <= Kind::not_judged) change.explanation = explanation_of(now);
         changes_.push_back(change);
       }
-      if (now.runs < before.runs && now.status != Status::skip) ++with_fewer_runs;
+      // After a failure, a test with a flaky issue runs more often than the user asked for.
+      if (now.runs < before.runs && is_a_verdict(now.status) && !has_failed(before.status))
+        ++with_fewer_runs;
+      if (before.status == Status::skip && now.status == Status::skip) ++always_skipped;
       compare_measurements(before, now);
     }
     for (const auto& [key, test] : earlier) {
-      if (test->status != Status::skip)
+      // A lab run that does not select the tests of the host stores them only if they fail.
+      if (judges_the_host(key.first) && newer_.host.is_a_lab_host() && newer_.complete) {
+        if (has_failed(test->status))
+          changes_.push_back({Kind::fix, outcome_of(*test) + " -> no failure", key});
+      } else if (test->status != Status::skip) {
         changes_.push_back({Kind::not_run, outcome_of(*test) + " -> not run", key});
+      }
     }
+    if (always_skipped > 0) {
+      changes_.push_back(
+          {Kind::skipped, fmt::format("{} tests were skipped on both sides", always_skipped)});
+    }
+    // A host that has none of the selected tests' features cannot hide a regression.
+    if (always_skipped < newer_.tests.size() && judged_on_both_sides(older_, newer_).empty())
+      changes_.push_back({Kind::not_judged, "no test has a verdict on both sides"});
     if (!newer_.complete) changes_.push_back({Kind::not_run, why_incomplete(newer_)});
     if (with_fewer_runs > 0) {
       changes_.push_back({Kind::weaker_evidence,
@@ -134,7 +186,8 @@ class Comparison {
       if (!older_.guests.contains(cpu_model)) continue;
       for (const auto& [name, before] : older_.guests.at(cpu_model)) {
         if (!pmu.contains(name) || pmu.at(name) == before) continue;
-        changes_.push_back({pmu.at(name) < before ? Kind::lost_capability : Kind::host,
+        const bool has_shrunk = has_lost_something(name, before, pmu.at(name));
+        changes_.push_back({has_shrunk ? Kind::lost_capability : Kind::host,
                             fmt::format("{} of the guest CPU {}: {} -> {}", name, cpu_model, before,
                                         pmu.at(name))});
       }
@@ -185,6 +238,18 @@ const char* name_of(Kind kind) {
 
 const char* heading_for(Kind kind) {
   return names_and_headings.at(static_cast<std::size_t>(kind)).second;
+}
+
+std::vector<const TestResult*> judged_on_both_sides(const Results& older, const Results& newer) {
+  std::set<TestKey> judged_before;
+  for (const TestResult& test : older.tests) {
+    if (is_a_verdict(test.status)) judged_before.insert(test.key());
+  }
+  std::vector<const TestResult*> judged;
+  for (const TestResult& test : newer.tests) {
+    if (is_a_verdict(test.status) && judged_before.contains(test.key())) judged.push_back(&test);
+  }
+  return judged;
 }
 
 std::vector<Change> changes_between(const Results& older, const Results& newer,

@@ -63,9 +63,11 @@ Difference compare(StoredRuns older, const StoredRuns& newer, double drift_perce
       const Results before = std::move(older.by_folder.extract(pairs.at(folder)).mapped());
       difference.hosts.push_back({folder, label_of(before.host), label_of(run.host),
                                   changes_between(before, run, drift_percent)});
+      difference.tests_compared += judged_on_both_sides(before, run).size();
     } else {
       std::vector<Change> changes = changes_between({}, run, drift_percent);
-      std::erase_if(changes, [](const Change& change) { return !change.is_regression(); });
+      std::erase_if(changes,
+                    [](const Change& change) { return change.kind > Change::Kind::not_judged; });
       difference.hosts.push_back({folder, "", label_of(run.host), changes});
     }
   }
@@ -98,6 +100,17 @@ bool Difference::regressed() const {
   return std::ranges::any_of(hosts, [](const OfHost& host) {
     return std::ranges::any_of(host.changes, &Change::is_regression);
   });
+}
+
+bool Difference::is_judged() const {
+  return tests_compared > 0 && std::ranges::none_of(hosts, [](const OfHost& host) {
+           return std::ranges::count(host.changes, Change::Kind::not_judged, &Change::kind) > 0;
+         });
+}
+
+ExitStatus Difference::exit_status() const {
+  if (regressed()) return ExitStatus::failure;
+  return is_judged() ? ExitStatus::success : ExitStatus::all_skipped;
 }
 
 Difference compare_files(const fs::path& older, const fs::path& newer, double drift_percent,

@@ -27,8 +27,13 @@ struct Difference {
 
   std::vector<OfHost> hosts{};
   std::vector<std::string> left_out{};
+  std::size_t tests_compared = 0;  // with a verdict on both sides
 
   [[nodiscard]] bool regressed() const;
+  // Whether some test was compared, and nothing that could hide a regression lacks its verdict.
+  [[nodiscard]] bool is_judged() const;
+  // Success needs both answers.
+  [[nodiscard]] ExitStatus exit_status() const;
 };
 
 // `older` and `newer` are result files or folders.
@@ -39,7 +44,7 @@ Difference compare_files(const fs::path& older, const fs::path& newer, double dr
 // this run did not select, take no part.
 Difference compare_with_baseline(StoredRuns baseline, const ResultsByFolder& runs);
 
-// With `only_regressions`, for the end of a run, it leaves all other changes out.
+// With `only_regressions`, for the end of a run, it shows only those and what was not judged.
 std::string to_text(const Difference& difference, bool only_regressions = false);
 std::string difference_as_json(const Difference& difference);
 

@@ -25,7 +25,7 @@ std::string section_for(const Difference::OfHost& host, bool only_regressions) {
                       host.older.empty() ? "no results of this host" : host.older, host.newer);
   std::optional<Change::Kind> heading;
   for (const Change& change : host.changes) {
-    if (only_regressions && !change.is_regression()) continue;
+    if (only_regressions && change.kind > Change::Kind::not_judged) continue;
     if (heading != change.kind) text += fmt::format("\n{}:\n", heading_for(change.kind));
     heading = change.kind;
     text += lines_for(change);
@@ -41,13 +41,20 @@ std::string to_text(const Difference& difference, bool only_regressions) {
     text += section_for(host, only_regressions);
   for (const std::string& what : difference.left_out)
     text += "Left out " + on_one_line(what) + '\n';
-  return text + (difference.regressed() ? "There are regressions.\n" : "No regression.\n");
+  if (difference.regressed()) return text + "There are regressions.\n";
+  if (difference.is_judged()) return text + "No regression.\n";
+  if (difference.tests_compared == 0)
+    return text + "Unknown: no test has a verdict on both sides.\n";
+  return text + "Unknown: what was not judged may hide a regression.\n";
 }
 
 std::string difference_as_json(const Difference& difference) {
   using Json = nlohmann::json;
   const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-  Json all{{"format", 1}, {"regressed", difference.regressed()}, {"left_out", difference.left_out}};
+  Json all{{"format", 1},
+           {"regressed", difference.regressed()},
+           {"judged", difference.is_judged()},
+           {"left_out", difference.left_out}};
   for (const Difference::OfHost& host : difference.hosts) {
     Json changes = Json::array();
     for (const Change& change : host.changes) {

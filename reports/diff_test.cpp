@@ -67,6 +67,69 @@ TEST_F(Diffs, AFailureMayVaryButNotChangeItsKind) {
   }
 }
 
+TEST_F(Diffs, AFailureThatIsNoCheckIsComparedToItsEnd) {
+  const auto warning = [](const std::string& text) {
+    Results run = night(Status::fail);
+    run.tests[0].add_failure("the host's kernel warned: " + text);
+    return run;
+  };
+  const Results before = warning("BUG: at ffff888100a3c000 in PID 7, from a.c");
+  EXPECT_THAT(regressions(before, warning("BUG: at ffffa0bcde000000 in PID 99, from a.c")),
+              IsEmpty());
+  EXPECT_THAT(regressions(before, warning("BUG: at ffff888100a3c000 in PID 7, from kvm.c")),
+              ElementsAre("other-failure"));
+}
+
+TEST_F(Diffs, ACheckOnAnotherLineIsAnotherFailureWithinOneRevision) {
+  const auto failing_at = [](unsigned line, const char* revision) {
+    Results run = night(Status::fail);
+    run.host.revision = revision;
+    run.tests[0].add_failure({.observed = "1", .expected = "2", .file = "a.cpp", .line = line}, "");
+    return run;
+  };
+  EXPECT_THAT(regressions(failing_at(5, "one"), failing_at(6, "one")),
+              ElementsAre("other-failure"));
+  EXPECT_THAT(regressions(failing_at(5, "one"), failing_at(6, "two")), IsEmpty());
+}
+
+TEST_F(Diffs, SayFineOnlyOnEvidence) {
+  const auto status = [](const std::map<std::string, Results>& older,
+                         const std::map<std::string, Results>& newer) {
+    return compare_files(folder_of(older), folder_of(newer), 0).exit_status();
+  };
+  const auto beside_a_pass = [](Status other, unsigned runs = 1) {
+    Results run = night(Status::pass);
+    run.tests.push_back({.id = "Topic.Two", .status = other, .runs = runs, .flaky = true});
+    return run;
+  };
+  const Results skipped = night(Status::skip, "two");
+  const Results erred = beside_a_pass(Status::error);
+  const Results passed = beside_a_pass(Status::pass);
+  constexpr ExitStatus unknown = ExitStatus::all_skipped;
+  EXPECT_EQ(status({{".", skipped}}, {{".", skipped}}), unknown);
+  EXPECT_EQ(status({{".", {.host = green.host}}}, {{".", green}}), unknown);
+  EXPECT_EQ(status({{".", erred}}, {{".", erred}}), unknown);
+  EXPECT_EQ(status({{".", passed}}, {{".", beside_a_pass(Status::known_fail)}}), unknown);
+  EXPECT_EQ(status({{"a", green}}, {{"a", green}, {"b", night(Status::pass, "two")}}), unknown);
+
+  EXPECT_EQ(status({{"a", green}, {"b", skipped}}, {{"a", green}, {"b", skipped}}),
+            ExitStatus::success);
+  const Results measured = beside_a_pass(Status::known_fail, 20);
+  EXPECT_EQ(status({{".", passed}}, {{".", measured}}), ExitStatus::success);
+  EXPECT_EQ(status({{".", measured}}, {{".", passed}}), ExitStatus::success);
+  EXPECT_THAT(diff(folder_of({{".", erred}}), folder_of({{".", passed}})), Not(HasSubstr("Fixed")));
+}
+
+TEST_F(Diffs, ALostBitIsNotHiddenByAHigherOne) {
+  for (const char* fact : {"perf_capabilities", "architectural_event_mask"}) {
+    Results before = green;
+    Results now = green;
+    before.guests["model"] = {{fact, 0x2000}};
+    now.guests["model"] = {{fact, 0x4000}};
+    EXPECT_THAT(regressions(before, now), ElementsAre("lost-capability"));
+  }
+}
+
 TEST_F(Diffs, AFailureMayNotBecomeMoreFrequentThanChanceAllows) {
   EXPECT_THAT(regressions(observing("0", 2, 20), observing("0", 7, 20)), IsEmpty());  // p = 0.064
   EXPECT_THAT(regressions(observing("0", 2, 20), observing("0", 8, 20)),

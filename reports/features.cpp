@@ -73,7 +73,7 @@ constexpr auto tests_by_feature = std::to_array<TestsOfFeature>({
      "LbrRecordsRestored HostModel.CanBeRestored NestedLevels.SurviveARestore"},
     {"live-migration", "Migration"},
     {"isolation",
-     "TwoVcpus TwoVms MediatedIsolation PmuOff PmuDisabled DisabledPmu "
+     "Host TwoVcpus TwoVms MediatedIsolation PmuOff PmuDisabled DisabledPmu "
      "BranchRecords.HideTheHostsOwn Scheduling.SharingACpu* Enumeration.UserModeCannot*"},
     {"event-filter",
      "EventFilters FilterEntries FilteredPebs NestedSvm.FilterReachesL2 "

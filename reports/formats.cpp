@@ -5,6 +5,7 @@
 #include <array>
 
 #include "harness/base/tables.hpp"
+#include "harness/results/run_reports.hpp"
 
 namespace vpmu {
 
@@ -18,17 +19,22 @@ namespace {
 struct FormatRow {
   std::string_view name;
   OpenWriter* open;
+  std::string_view mark;
 };
 
 constexpr std::array formats{
-    FormatRow{"html", html_writer},   FormatRow{"markdown", markdown_writer},
-    FormatRow{"junit", junit_writer}, FormatRow{"ktap", ktap_writer},
-    FormatRow{"kcidb", kcidb_writer},
+    FormatRow{"html", html_writer, html_report.mark},
+    FormatRow{"markdown", markdown_writer, "# Conformance of KVM's guest PMU\n"},
+    FormatRow{"junit", junit_writer, junit_report.mark},
+    FormatRow{"ktap", ktap_writer, "\n# A report of vpmucheck\n"},
+    FormatRow{"kcidb", kcidb_writer, R"("path":"vpmucheck)"},
 };
 
 }  // namespace
 
 std::vector<std::string> report_formats() { return names_in(formats); }
+
+std::string_view mark_of_report(std::string_view format) { return row_named(formats, format).mark; }
 
 std::unique_ptr<ReportWriter> open_report_writer(std::string_view format,
                                                  const ReportOptions& options) {

@@ -7,6 +7,8 @@
 namespace vpmu {
 
 std::vector<std::string> report_formats();
+// A text near the start of every report in this format; see foreign_files.hpp.
+std::string_view mark_of_report(std::string_view format);
 std::unique_ptr<ReportWriter> open_report_writer(std::string_view format,
                                                  const ReportOptions& options);
 

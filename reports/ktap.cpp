@@ -25,7 +25,7 @@ std::string directive_for(const TestResult& test) {
 class KtapWriter : public ReportWriter {
  public:
   std::string start(std::size_t runs) override {
-    return fmt::format("KTAP version 1\n1..{}\n", runs);
+    return fmt::format("KTAP version 1\n1..{}\n# A report of vpmucheck\n", runs);
   }
 
   std::string add(const Results& run) override {

@@ -148,7 +148,16 @@ class MigrationJudge {
       differ(blocks ? Answer::no : Answer::yes, rule.what, std::to_string(had), std::to_string(has),
              blocks ? why : "");
     }
+    compare_events(from, to);
     compare_capabilities(from, to);
+  }
+
+  // B may have as many architectural events as A, and still lack one of A's.
+  void compare_events(const GuestPmu& from, const GuestPmu& to) {
+    constexpr const char* key = "architectural_event_mask";
+    if (!from.contains(key) || !to.contains(key) || (from.at(key) & ~to.at(key)) == 0) return;
+    differ(Answer::no, "mask of architectural events", fmt::format("{:#x}", from.at(key)),
+           fmt::format("{:#x}", to.at(key)), "An event that the guest counts may be gone.");
   }
 
   void compare_capabilities(const GuestPmu& from, const GuestPmu& to) {

@@ -60,6 +60,9 @@ TEST_F(Moves, SomeThingsMustBeTheSame) {
   expect_answers(Answer::no, Answer::no, "width of fixed counters: 48 -> 40");
   pmu().at("perf_capabilities") = 0x2007;
   expect_answers(Answer::no, Answer::no, "LBR format: 5 -> 7");
+  from.guests.begin()->second["architectural_event_mask"] = 0x3;
+  pmu()["architectural_event_mask"] = 0x5;
+  expect_answers(Answer::no, Answer::no, "mask of architectural events: 0x3 -> 0x5");
   pmu().at("version") = 1;
   expect_answers(Answer::no, Answer::no, "PMU version: 2 -> 1");
   to.host.vendor = "amd";

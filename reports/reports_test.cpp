@@ -151,10 +151,11 @@ TEST(Ktap, HasOneResultLineForEachTest) {
   auto lines = split(report({mixed_run()}, "ktap"), '\n');
   std::erase_if(lines, [](const std::string& line) { return line.starts_with("  # "); });
   using testing::StartsWith;
-  EXPECT_THAT(lines, ElementsAre("KTAP version 1", "1..1", "  KTAP version 1", "  1..5",
-                                 StartsWith("  ok 1 "), StartsWith("  not ok 2 "),
-                                 HasSubstr("# XFAIL a reason"), HasSubstr("# SKIP "),
-                                 HasSubstr("# ERROR"), StartsWith("not ok 1 kvm")));
+  EXPECT_THAT(
+      lines,
+      ElementsAre("KTAP version 1", "1..1", "# A report of vpmucheck", "  KTAP version 1", "  1..5",
+                  StartsWith("  ok 1 "), StartsWith("  not ok 2 "), HasSubstr("# XFAIL a reason"),
+                  HasSubstr("# SKIP "), HasSubstr("# ERROR"), StartsWith("not ok 1 kvm")));
 }
 
 TEST(Kcidb, LinksAKnownFailureToItsIssue) {

@@ -5,6 +5,7 @@
 
 #include "harness/base/files.hpp"
 #include "harness/base/text.hpp"
+#include "harness/sysroot/stacks.hpp"
 #include "reports/configuration.hpp"
 
 namespace vpmu {
@@ -59,13 +60,15 @@ class RerunBuilder {
  private:
   void add_lab_host() {
     const std::string stack = host_.stack.empty() ? stack_of_release_0_1 : host_.stack;
-    add("--stack", stack);
+    add("--stack", sysroot::stack_or_newer(stack));  // Debian drops its older versions
     const auto kernel = host_.parts.find("kernel");
     const bool is_the_machines =
         kernel != host_.parts.end() && kernel->second.origin == Origin::machine;
     // A stack's kernel is named too, as a later release may give the stack another.
     if (const auto version = debian_version_in(host_.kernel_build); version && !is_the_machines) {
-      add("--kernel", to_text(*version));
+      const bool is_the_stacks =
+          kernel != host_.parts.end() && kernel->second.origin == Origin::stack;
+      add("--kernel", to_text(*version).append(is_the_stacks ? sysroot::or_newer_suffix : ""));
     } else if (!is_the_machines) {
       add_file("--kernel", "linux-" + host_.kernel, "that kernel's package, image or build tree");
     }

@@ -19,7 +19,8 @@ TEST(Reruns, HaveEveryOptionThatMadeTheHost) {
                 {"perf", {Origin::user, "perf", "sha256:56", true}}};
   const Rerun rerun = rerun_on(host, {.lab_cpu = "milan"}, "counters=2");
   const std::string options =
-      " --target lab-amd --lab-cpu milan --noise 3 --stack debian13 --kernel 7.1.0 --module "
+      " --target lab-amd --lab-cpu milan --noise 3 --stack debian13-or-newer --kernel 7.1.0 "
+      "--module "
       "'./my kvm.ko' --append nosmt --append=-odd --mediated --vmm direct --cpu-model counters=2";
   EXPECT_EQ(rerun.run, "vpmucheck run" + options + " --perf ./perf --out rerun");
   EXPECT_EQ(rerun.replay, "vpmucheck replay reproducer.txt" + options);
@@ -41,7 +42,7 @@ TEST(Reruns, NameTheLabOfTheFirstRelease) {
   Fingerprint host = load_results(source_file("ci/selftest/release-0.1/results.json")).host;
   host.target = "lab-amd";  // the sample was made inside the lab
   EXPECT_THAT(rerun_on(host, host, "host-passthrough").run,
-              HasSubstr("--lab-cpu synthetic-milan --stack debian12 --kernel 6.12.122 "));
+              HasSubstr("--lab-cpu synthetic-milan --stack debian12-or-newer --kernel 6.12.122 "));
 }
 
 TEST(Reruns, AShellTakesEachWordAsItIs) {

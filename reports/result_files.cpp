@@ -32,7 +32,9 @@ class Search {
 
  private:
   void add_file(const fs::path& file) {
-    if (seen_.insert(fs::weakly_canonical(file)).second) found_.files.push_back(file);
+    // A shell's <(...) is a link that leads to no path.
+    if (fs::is_fifo(file) || seen_.insert(fs::weakly_canonical(file)).second)
+      found_.files.push_back(file);
   }
 
   void leave_out(const fs::path& file, const char* why) { passed_over_.emplace_back(file, why); }

@@ -7,7 +7,8 @@
 namespace vpmu {
 
 struct SeriesVerdict {
-  bool regressed;
+  // It is a success only if nothing broke and all that could have broken was judged.
+  ExitStatus status;
   std::string text;
 };
 

@@ -7,7 +7,7 @@ add_library(vpmu_suites OBJECT
   msr/emulated_instructions.cpp msr/branch_records.cpp msr/pebs.cpp
   crossed/values.cpp crossed/control_bits.cpp crossed/pebs_records.cpp crossed/lbr_records.cpp
   lifecycle/scheduling.cpp lifecycle/reset.cpp lifecycle/transitions.cpp lifecycle/isolation.cpp
-  lifecycle/cpu_models.cpp lifecycle/no_pmu.cpp
+  lifecycle/cpu_models.cpp lifecycle/no_pmu.cpp lifecycle/host.cpp
   api/event_filter.cpp api/filter_entries.cpp api/disabled_pmu.cpp api/shapes.cpp
   api/perf_capabilities.cpp api/host_access.cpp api/nested_svm.cpp api/vmware_clocks.cpp
   api/shrunken.cpp
@@ -25,6 +25,11 @@ set_target_properties(vpmu_suites PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
 add_executable(vpmucheck $<TARGET_OBJECTS:vpmu_results> $<TARGET_OBJECTS:vpmu_reports> $<TARGET_OBJECTS:vpmu_suites>)
 target_link_libraries(vpmucheck PRIVATE vpmu_cli)
 target_sources(unit-tests PRIVATE catalogue_test.cpp known_issues_test.cpp real_cpus_test.cpp)
+if(VPMU_SANITIZE)
+  # The agents and the emulator's model cannot be sanitized, so it takes those of the usual build.
+  set_target_properties(vpmucheck PROPERTIES OUTPUT_NAME vpmucheck-sanitized
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/..)
+endif()
 target_link_libraries(unit-tests PRIVATE vpmu_suites)
 configure_file(known-issues.toml ${VPMU_LIBEXEC}/known-issues.toml COPYONLY)
 

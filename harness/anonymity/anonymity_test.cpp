@@ -109,7 +109,8 @@ TEST(AnonymousResults, HaveNoPrivateFieldLeft) {
                                        "EDITOR=kim \\\n/u/kim/qemu-kvm \\\n-S\n"}},
                          .findings = {{.observed = text, .expected = text}},
                          .failures = 1,
-                         .command = "vpmucheck run --tests /u/kim"}}};
+                         .command = "vpmucheck run --tests /u/kim",
+                         .failed_checks = {{text, text, text, text, text, text, text}}}}};
   run.add_host({.kernel = "6.12.0-db1+",
                 .kernel_build = "#1 SMP kim@db1",
                 .hostname = "db1.corp",

@@ -36,6 +36,8 @@ class RunAnonymizer {
     if (!test.command.empty()) test.command = anonymous_command(with_release_hidden(test.command));
     clean(test.summary, test.known_issue, test.known_issue_link);
     for (std::string& message : test.messages) clean(message);
+    for (Failure& one : test.failed_checks)
+      clean(one.step, one.observed, one.expected, one.allowed, one.note, one.message, one.file);
     for (Finding& finding : test.findings) clean(finding.observed, finding.expected);
     for (auto& [name, content] : test.evidence) {
       // Earlier releases stored this log whole.

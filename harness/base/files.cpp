@@ -15,17 +15,27 @@
 
 namespace vpmu {
 
-std::optional<std::string> try_read_file(const fs::path& path) {
+namespace {
+
+// Reading stops soon after `enough` bytes, as a pipe may never end.
+std::optional<std::string> read_at_least(const fs::path& path, std::uintmax_t enough) {
   const UniqueFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return std::nullopt;
   std::string content;
   std::array<char, 1 << 16> block;
-  for (;;) {
+  while (content.size() < enough) {
     const ssize_t size = read(file.get(), block.data(), block.size());
     if (size < 0) return std::nullopt;
-    if (size == 0) return content;
+    if (size == 0) break;
     content.append(block.data(), static_cast<std::size_t>(size));
   }
+  return content;
+}
+
+}  // namespace
+
+std::optional<std::string> try_read_file(const fs::path& path) {
+  return read_at_least(path, UINTMAX_MAX);
 }
 
 std::string read_file(const fs::path& path) {
@@ -90,14 +100,23 @@ void require_file(const fs::path& path, std::string_view what) {
   if (!fs::is_regular_file(path)) throw SetupError("the {} {} is not a file", what, path.string());
 }
 
-std::string read_typed_file(const fs::path& path, std::string_view what, std::uintmax_t max_bytes) {
-  require_file(path, what);
-  if (fs::file_size(path) > max_bytes) {
+std::string read_input(const fs::path& path, std::string_view what, std::uintmax_t max_bytes) {
+  std::error_code reported_by_require_file;
+  if (!fs::is_fifo(path, reported_by_require_file)) require_file(path, what);
+  auto content = read_at_least(path, max_bytes + 1);
+  if (!content)
+    throw SetupError("cannot read the {} {}: {}", what, path.string(), std::strerror(errno));
+  if (content->size() > max_bytes) {
     const bool in_mib = max_bytes >= 1 << 20;
     throw SetupError("{} is larger than {} {}, the limit for a {}", path.string(),
                      max_bytes >> (in_mib ? 20 : 10), in_mib ? "MiB" : "KiB", what);
   }
-  const std::string text = read_file(path);
+  return *std::move(content);
+}
+
+std::string read_typed_file(const fs::path& path, std::string_view what, std::uintmax_t max_bytes) {
+  require_file(path, what);  // some are read more than once, which a pipe cannot be
+  const std::string text = read_input(path, what, max_bytes);
   if (text.find('\0') != std::string::npos) throw SetupError("{} is not UTF-8", path.string());
   if (text.find('\r') != std::string::npos && text.find('\n') == std::string::npos) {
     throw SetupError("{} ends its lines with a bare CR; save it with LF or CRLF", path.string());

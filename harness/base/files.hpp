@@ -26,6 +26,10 @@ void write_all(int fd, std::string_view bytes);
 // Throws a SetupError that calls the file `what`, unless it is a readable regular file.
 void require_file(const fs::path& path, std::string_view what);
 
+// The bytes of a file or a pipe that the user named.
+// Throws a SetupError that calls it `what`, if it is unreadable or too large.
+std::string read_input(const fs::path& path, std::string_view what, std::uintmax_t max_bytes);
+
 // The text of a file that a person may have typed, without a byte order mark.
 // Throws a SetupError that calls the file `what`, if it is unreadable, too large or not UTF-8.
 std::string read_typed_file(const fs::path& path, std::string_view what, std::uintmax_t max_bytes);

@@ -69,6 +69,10 @@ void remove_files_of_run(const fs::path& root) {
   fs::remove_all(root, ignored);
 }
 
+fs::path note_for_last(const std::string& line) {
+  return scratch_root / last_lines_folder / std::to_string(std::hash<std::string>()(line));
+}
+
 // Cleans up after runs whose reaper was killed too. A live run holds the lock on its folder.
 void sweep_dead_runs() {
   std::error_code ignored;
@@ -190,11 +194,15 @@ void remove_folder_at_the_end(const fs::path& folder) {
 }
 
 void append_at_the_end(const fs::path& file, const std::string& line) {
-  const fs::path note =
-      scratch_root / last_lines_folder / std::to_string(std::hash<std::string>()(line));
+  const fs::path note = note_for_last(line);
   if (fs::exists(note)) return;
   write_file(note / "line", line + '\n');
   fs::create_symlink(file, note / "file");
+}
+
+void append_nothing_at_the_end(const std::string& line) noexcept {
+  std::error_code ignored;
+  fs::remove_all(note_for_last(line), ignored);
 }
 
 std::optional<int> orphan_status(pid_t pid) {

@@ -33,6 +33,9 @@ void remove_folder_at_the_end(const fs::path& folder);
 // Has the reaper then add a line to a file of the kernel's, such as one that removes a kprobe.
 void append_at_the_end(const fs::path& file, const std::string& line);
 
+// Withdraws such a line.
+void append_nothing_at_the_end(const std::string& line) noexcept;
+
 // The wait status of a process that the reaper has reaped.
 std::optional<int> orphan_status(pid_t pid);
 

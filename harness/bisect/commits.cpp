@@ -170,7 +170,7 @@ bool search_history(const History& history, const std::string& question,
   };
   Search search(
       [&](const std::string& commit, unsigned runs) {
-        return state.find_or_try(commit, runs, commit == good || commit == bad,
+        return state.find_or_try(commit + history.builds, runs, commit == good || commit == bad,
                                  [&] { return try_commit(commit, runs); });
       },
       print, [&](const std::string& commit) { return clone.title_of(commit); });

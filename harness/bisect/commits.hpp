@@ -14,6 +14,7 @@ struct History {
   fs::path out = "bisect";
   std::vector<std::string> pathspecs{};  // commits that touch these are tried first
   std::vector<fs::path> patches{};       // for each step
+  std::string builds{};                  // from key_of_builds()
 };
 
 // A commit that is checked out, with an empty or earlier used folder to build in.

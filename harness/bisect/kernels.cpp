@@ -53,11 +53,13 @@ bool search_in_the_lab(const BisectRequest& bisection, const std::vector<std::st
   if (out)
     state.emplace(*out / bisect_state_file_name, bisection.test + ' ' + content_key(question));
 
+  const std::string builds = key_of_builds(bisection);
   const auto tester = [&](const std::string& kernel, unsigned runs) {
     if (!state) return run_trial(bisection, kernel, runs);
     const auto place = std::ranges::find(kernels, kernel) - kernels.begin() + 1;
     return state->find_or_try(
-        kernel, runs, kernel == kernels.front() || kernel == kernels.back(), [&] {
+        kernel + key_of_kernel(kernel) + builds, runs,
+        kernel == kernels.front() || kernel == kernels.back(), [&] {
           return run_trial(
               bisection, kernel, runs,
               *out / fmt::format("console-{}-{}.log", place, fs::path(kernel).filename().string()));

@@ -6,8 +6,11 @@
 #include <algorithm>
 
 #include "harness/base/errors.hpp"
+#include "harness/base/foreign_files.hpp"
+#include "harness/base/manifest.hpp"
 #include "harness/base/progress.hpp"
 #include "harness/base/text.hpp"
+#include "harness/lab/emulator.hpp"
 #include "harness/reproducer/text.hpp"
 #include "harness/run/collector.hpp"
 #include "harness/run/jobs.hpp"
@@ -58,6 +61,29 @@ std::string to_text(const BisectRequest& bisection) {
   return request.lab.mediated ? text + "mediated\n" : text;
 }
 
+std::string key_of_kernel(const std::string& kernel) {
+  if (sysroot::names_a_version(kernel) && std::ranges::count(kernel, '.') > 1) return "";
+  try {
+    const auto found = sysroot::Kernel::find(kernel, {}, {"kvm_amd", "kvm_intel"});
+    std::string content = read_file(found.image);
+    for (const sysroot::Module& module : found.modules) content += module.content;
+    return ' ' + content_key(content);
+  } catch (const SetupError&) {
+    return "";  // its trial will say what is wrong with it
+  }
+}
+
+std::string key_of_builds(const BisectRequest& bisection) {
+  const RunRequest& request = bisection.request;
+  std::string keys = request.guest_kernel ? key_of_kernel(*request.guest_kernel) : "";
+  for (const auto& program : {request.lab.qemu, request.settings.perf}) {
+    if (program) keys += ' ' + content_key(read_file(find_program(*program).value_or(*program)));
+  }
+  if (request.lab.emulator_source)
+    keys += ' ' + lab::cache_entry_of_emulator(request.lab.emulator_source);
+  return keys;
+}
+
 void check(const BisectRequest& bisection) {
   std::set<std::string> ids;
   for (const Job& job : make_plan(request_for(bisection)).jobs) {
@@ -95,14 +121,30 @@ Trial run_trial(const BisectRequest& bisection, const std::optional<std::string>
   request.lab.kernel_is_used_once = true;
   request.settings.repeat = runs;
   Collector collector;
-  if (console) collector.on_log = [&](const std::string& text) { write_file(*console, text); };
+  if (console) {
+    collector.on_log = [&](const std::string& text) {
+      spare_unless_marked(*console, lab::console_mark);
+      write_file(*console, text);
+    };
+  }
+  std::string id;
   try {
-    run_plan(make_plan(request), collector);
+    const Plan plan = make_plan(request);
+    id = plan.jobs.front().test_ids.front();
+    run_plan(plan, collector);
   } catch (const std::runtime_error& error) {
     return {.detail = without_controls(error.what())};
   }
   for (const std::string& warning : collector.results.warnings) say(warning);
-  return trial_from(collector.results.tests.at(0), bisection.symptom);
+  Trial trial{.detail = "the test gave no result"};
+  for (const TestResult& test : collector.results.tests) {
+    if (test.id == id) {
+      trial = trial_from(test, bisection.symptom);
+    } else {
+      say(fmt::format("{} failed too: {}", test.id, fmt::join(test.messages, "; ")));
+    }
+  }
+  return trial;
 }
 
 }  // namespace vpmu::bisect

@@ -35,6 +35,14 @@ Target lab_for(const BisectRequest& bisection);
 // Every setting that can change a trial. A stored search is resumed only if this is the same.
 std::string to_text(const BisectRequest& bisection);
 
+// A text to add to the name of a stored trial, so that no trial stands in for one with another
+// build of QEMU, perf, the guest's kernel or the emulator. It is empty if the user gave none of
+// those.
+std::string key_of_builds(const BisectRequest& bisection);
+
+// The same for a kernel. It is empty for an exact version of Debian's, which never changes.
+std::string key_of_kernel(const std::string& kernel);
+
 // Throws SetupError unless the bisection names one test or a sound reproducer, and its options
 // suit its target.
 void check(const BisectRequest& bisection);

@@ -101,6 +101,7 @@ Action define_bisect_git(CLI::App& verb) {
     const auto tester = [&](const bisect::Checkout& checkout, unsigned runs) {
       return bisect::build_and_try(bisection, checkout, *recipe, history->out, runs);
     };
+    history->builds = bisect::key_of_builds(bisection);
     const std::string question = bisect::question_for(bisection, *recipe, history->patches);
     return bisect::search_history(*history, question, options->repeats, tester, print_line)
                ? EXIT_SUCCESS

@@ -20,7 +20,7 @@ Action define_diff(CLI::App& verb) {
     const Difference difference =
         compare_files(files->front(), files->back(), *drift, triage_with(*known_issues));
     print(json->empty() ? to_text(difference) : difference_as_json(difference));
-    return difference.regressed() ? EXIT_FAILURE : EXIT_SUCCESS;
+    return static_cast<int>(difference.exit_status());
   };
 }
 

@@ -2,6 +2,7 @@
 // The verbs that read results.
 #include "harness/base/draft.hpp"
 #include "harness/base/files.hpp"
+#include "harness/base/foreign_files.hpp"
 #include "harness/base/tables.hpp"
 #include "harness/cli/verbs.hpp"
 #include "harness/run/policy_files.hpp"
@@ -42,9 +43,11 @@ int show_migration(const std::vector<fs::path>& sources, const ReportOptions& op
 // Nothing reaches `out`, or standard output, before the last result has been read.
 void write_report(const ResultFiles& inputs, const std::string& format,
                   const ReportOptions& options, const std::optional<fs::path>& out) {
+  if (out) refuse_to_replace(*out, inputs.files);
   Draft draft(out);
   stream_report(inputs, *open_report_writer(format, options), options,
                 [&](std::string_view piece) { draft.append(piece); });
+  if (out) spare_unless_marked(*out, mark_of_report(format));
   draft.publish();
 }
 
@@ -78,6 +81,7 @@ Action define_report(CLI::App& verb) {
   add_known_issues(verb, chosen->known_issues);
   return [chosen] {
     if (!chosen->known_issues.empty()) chosen->options.triage = triage_with(chosen->known_issues);
+    if (chosen->out) refuse_to_replace(*chosen->out, chosen->known_issues);
     write_report(find_result_files(chosen->sources), chosen->format, chosen->options, chosen->out);
     return EXIT_SUCCESS;
   };

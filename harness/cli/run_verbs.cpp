@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The verbs that run programs in guests, and `list`.
+#include "harness/base/foreign_files.hpp"
 #include "harness/base/tables.hpp"
 #include "harness/cli/verbs.hpp"
 #include "harness/results/json.hpp"
+#include "harness/results/run_reports.hpp"
 #include "harness/run/exploration.hpp"
 #include "harness/run/programs.hpp"
 #include "harness/run/replaying.hpp"
@@ -24,8 +26,8 @@ std::vector<Results> runs_in(const ResultsByFolder& parts) {
 // The baseline is read first, since it may be the very folder that the run writes to.
 std::optional<StoredRuns> load_baseline(const RunRequest& request) {
   if (!request.baseline) return std::nullopt;
-  if (request.resume &&
-      fs::weakly_canonical(*request.baseline) == fs::weakly_canonical(request.out)) {
+  std::error_code absent;
+  if (request.resume && fs::equivalent(*request.baseline, request.out, absent)) {
     throw SetupError("a resumed run cannot be its own baseline; give results.json.previous");
   }
   try {
@@ -37,8 +39,6 @@ std::optional<StoredRuns> load_baseline(const RunRequest& request) {
   }
 }
 
-constexpr const char* html_report_name = "report.html";
-
 ExitStatus run_suites(const RunRequest& request) {
   std::optional<StoredRuns> baseline = load_baseline(request);
   if (request.dry_run) {
@@ -46,12 +46,14 @@ ExitStatus run_suites(const RunRequest& request) {
     return ExitStatus::success;
   }
   const RunOutcome outcome = run_and_record(request, write_reports);
-  print("The report is " + (request.out / html_report_name).string() + '\n');
+  print("The report is " + (request.out / html_report.file_name).string() + '\n');
   print('\n' + report_of(runs_in(outcome.runs), *feature_text_writer()));
   if (!baseline) return outcome.status;
   const Difference difference = compare_with_baseline(*std::move(baseline), outcome.runs);
   print("\nAgainst the baseline:\n" + to_text(difference, true));
-  return difference.regressed() ? ExitStatus::failure : outcome.status_if_no_worse;
+  if (difference.regressed()) return ExitStatus::failure;
+  return outcome.status_if_no_worse != ExitStatus::success ? outcome.status_if_no_worse
+                                                           : difference.exit_status();
 }
 
 void add_choice_of_known_issues(CLI::App& verb, RunRequest& request) {
@@ -69,8 +71,10 @@ void add_dedicated_host(CLI::App& verb, RunRequest& request) {
 
 void write_reports(const fs::path& folder, const ResultsByFolder& parts) {
   const std::vector<Results> runs = runs_in(parts);
-  write_file(folder / html_report_name, report_of(runs, "html"));
-  write_file(folder / "junit.xml", report_of(runs, "junit"));
+  for (const RunReport& report : {html_report, junit_report}) {
+    spare_unless_marked(folder / report.file_name, report.mark);
+    write_file(folder / report.file_name, report_of(runs, report.format));
+  }
 }
 
 void add_guest_options(CLI::App& verb, RunRequest& request) {
@@ -175,8 +179,12 @@ Action define_run(CLI::App& verb) {
 void record_refused_run(const CLI::App& app, const std::string& cause) {
   const CLI::App& verb = *app.get_subcommand("run");
   const CLI::results_t& out = verb.get_option("--out")->results();
-  if (out.size() != 1 || verb.count("--dry-run") + verb.count("--resume") > 0) return;
-  record_refusal(out.front(), cause, write_reports);
+  if (!verb.parsed() || verb.count("--dry-run") + verb.count("--resume") > 0) return;
+  for (const std::string& folder : out) record_refusal(folder, cause, write_reports);
+  // The default folder is not made for this, but an earlier run's reports in it must go.
+  const fs::path usual = RunRequest().out;
+  if (out.empty() && fs::exists(usual / results_file_name))
+    record_refusal(usual, cause, write_reports);
 }
 
 Action define_replay(CLI::App& verb) {

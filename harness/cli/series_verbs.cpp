@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The verbs for those who write patches.
+#include "harness/base/foreign_files.hpp"
 #include "harness/base/tables.hpp"
 #include "harness/cli/verbs.hpp"
 #include "harness/compare/compare.hpp"
@@ -67,7 +68,7 @@ Action define_compare(CLI::App& verb) {
     const SeriesVerdict verdict = judge_series(compare::build_and_run(*request));
     write_file(request->run.out / compare::summary_file_name, verdict.text);
     print(verdict.text);
-    return verdict.regressed ? EXIT_FAILURE : EXIT_SUCCESS;
+    return static_cast<int>(verdict.status);
   };
 }
 
@@ -88,7 +89,9 @@ Action define_export(CLI::App& verb) {
   verb.add_option("--out", options->out, "The C file (default: standard output)")
       ->type_name("FILE");
   return [options] {
+    if (options->out) refuse_to_replace(*options->out, {options->test});
     const std::string code = to_c(programs_of(options->test), options->format);
+    if (options->out) spare_unless_equal(*options->out, code);  // the user may have edited it
     options->out ? write_file(*options->out, code) : print(code);
     return EXIT_SUCCESS;
   };

@@ -5,23 +5,20 @@
 
 #include "harness/base/cache.hpp"
 #include "harness/base/errors.hpp"
+#include "harness/base/foreign_files.hpp"
 #include "harness/base/parallel.hpp"
 #include "harness/base/progress.hpp"
 #include "harness/compare/hosts.hpp"
+#include "harness/compare/second_look.hpp"
 #include "harness/lab/capacity.hpp"
+#include "harness/lab/emulator.hpp"
 #include "harness/plan/arguments.hpp"
 #include "harness/plan/plan.hpp"
 #include "harness/results/json.hpp"
 #include "harness/run/policy_files.hpp"
-#include "harness/sysroot/guest_image.hpp"
 
 namespace vpmu::compare {
 namespace {
-
-enum class Side { base, series };
-constexpr std::array side_names{"base", "series"};
-
-const char* name_of(Side side) { return side_names.at(static_cast<std::size_t>(side)); }
 
 RunRequest on_host(RunRequest request, const Host& host) {
   request.target = host.vendor == Vendor::amd ? Target::lab_amd : Target::lab_intel;
@@ -44,17 +41,18 @@ RunRequest with_quickest_vmm(RunRequest request, const Host& host) {
   return request;
 }
 
-UniqueFd clear_output_folder(const fs::path& out) {
-  UniqueFd lock = claim_folder(out);
-  if (!fs::is_empty(out) && !fs::exists(out / summary_file_name))
-    throw SetupError("{} holds other files; choose another --out", out.string());
-  write_file(out / summary_file_name, "The comparison has not ended.\n");
-  write_file(out / ".gitignore", "*\n");  // it may lie in the tree that is compared
-  for (const char* name : {"base", "series", "kernel", "build.log"}) fs::remove_all(out / name);
-  return lock;
+std::vector<fs::path> inputs_of(const Request& request) {
+  const RunRequest& run = request.run;
+  std::vector<fs::path> inputs = request.series.patches;
+  inputs.insert(inputs.end(), run.tests.begin(), run.tests.end());
+  inputs.insert(inputs.end(), run.known_issues.begin(), run.known_issues.end());
+  inputs.insert(inputs.end(), {request.series.tree.value_or(""), run.guest_kernel.value_or(""),
+                               run.tolerances.value_or(""), run.lab.qemu.value_or(""),
+                               run.settings.perf.value_or("")});
+  return inputs;
 }
 
-// Of all that the base's results depend on.
+// The cache key of the base's results. It covers everything that they depend on.
 std::string results_key(const RunRequest& request, const sysroot::Kernel& kernel) {
   std::string recipe =
       fmt::format("{} {}", content_key_of(kernel), fmt::join(run_arguments(request), "\n"));
@@ -67,80 +65,189 @@ std::string results_key(const RunRequest& request, const sysroot::Kernel& kernel
     if (file && fs::exists(*file)) files.insert(*file);
   }
   for (const fs::path& file : files) recipe += stamp_of(file);
-  if (request.guest_kernel) recipe += content_key_of(sysroot::guest_kernel(*request.guest_kernel));
+  recipe += lab::cache_entry_of_emulator(request.lab.emulator_source);
+  std::vector<sysroot::HostSpec> specs;
+  for (const Job& job : make_plan(request).jobs) {
+    const sysroot::HostSpec& spec = job.lab_host->software;
+    if (std::ranges::count(specs, spec) == 0) specs.push_back(spec);
+  }
+  std::set<std::string> hashes;  // of QEMU, libvirt, perf and the guest's kernel, among others
+  for (const sysroot::HostSpec& spec : specs) {
+    for (const auto& [name, part] : resolve(spec).parts) hashes.insert(part.hash);
+  }
+  recipe += fmt::format("{}", fmt::join(hashes, " "));
   for (const auto& [name, test] : load_own_tests(request.tests)) recipe += name + test.text;
   return content_key(recipe);
 }
 
 // One side on one host. Each is a `run` of its own, so that several can go at once.
 struct Task {
-  Side side;
-  Host host;
-  fs::path kernel;
-  Results* results;
-  std::string cache_entry{};  // for the base
+  const char* side;  // its folder, of run_folders
+  std::string host;
+  RunRequest request;
+  std::function<void(const Results&)> take_results;
+  std::string cache_entry{};  // for the first run of the base
 };
 
 class Runner {
  public:
-  Runner(RunRequest request, std::vector<Task> tasks)
-      : request_(std::move(request)), tasks_(std::move(tasks)) {}
+  Runner(const RunRequest& request, std::vector<Task> tasks)
+      : out_(request.out),
+        cores_(request.jobs.value_or(lab::hosts_that_fit())),
+        tasks_(std::move(tasks)) {}
 
   void run_all() {
     std::erase_if(tasks_, [this](const Task& task) {
-      if (task.side != Side::base || !is_cached(task.cache_entry)) return false;
+      if (task.cache_entry.empty() || !is_cached(task.cache_entry)) return false;
       carry_out(task);
       return true;
     });
     if (tasks_.empty()) return;
-    const std::size_t cores = request_.jobs.value_or(lab::hosts_that_fit());
-    jobs_each_ = std::max<std::size_t>(cores / tasks_.size(), 1);
+    jobs_each_ = std::max<std::size_t>(cores_ / tasks_.size(), 1);
     const Clock::time_point started = Clock::now();
     std::atomic<unsigned> finished = 0;
-    in_parallel(tasks_.size(), cores, [&](std::size_t index) {
+    in_parallel(tasks_.size(), cores_, [&](std::size_t index) {
       const Task& task = tasks_[index];
       carry_out(task);
       const unsigned done = ++finished;
       const std::string left =
           time_left(Clock::now() - started, 1.0 * done / static_cast<double>(tasks_.size()));
-      say(fmt::format("ran the {} on {} ({} of {}{})", name_of(task.side), task.host.name(), done,
-                      tasks_.size(), done < tasks_.size() ? ", " + left : ""));
+      std::string side = task.side;
+      std::ranges::replace(side, '-', ' ');
+      say(fmt::format("ran the {} on {} ({} of {}{})", side, task.host, done, tasks_.size(),
+                      done < tasks_.size() ? ", " + left : ""));
     });
   }
 
  private:
-  [[nodiscard]] Outcome run_into(const fs::path& out, const Task& task) const {
-    RunRequest request = on_host(request_, task.host);
-    request.lab.kernel = task.kernel;
+  // Thrown to keep an entry out of the cache.
+  struct NotWorthKeeping {};
+
+  // Returns the last line that the run printed.
+  [[nodiscard]] std::string run_into(const fs::path& out, const Task& task) const {
     std::vector<std::string> line{own_executable(),          "run", "--out", out, "--jobs",
                                   std::to_string(jobs_each_)};
-    std::ranges::move(run_arguments(request), std::back_inserter(line));
+    std::ranges::move(run_arguments(task.request), std::back_inserter(line));
     const Outcome outcome = run_command({line, {}, 24h});
-    write_file(out / "run.log", outcome.output);
-    return outcome;
+    write_file(out / run_log, outcome.output);
+    if (!fs::exists(out / results_file_name))
+      throw SetupError("the run on {} was refused: {}", task.host, last_lines(outcome.output, 1));
+    return last_lines(outcome.output, 1);
   }
 
-  // A series that keeps its host from booting has regressed. Without a base there is no answer.
+  // Without a base there is no answer.
+  void run_base_into(const fs::path& out, const Task& task) const {
+    const auto copy_from = [&](const fs::path& run) {
+      fs::create_directories(out);
+      fs::copy(run, out, fs::copy_options::recursive);
+    };
+    // What is left there by now is the user's, and must not be read as the base's results.
+    if (fs::exists(out)) move_to_backup(out);
+    try {
+      copy_from(cached(task.cache_entry, [&](const fs::path& into) {
+        const std::string last_line = run_into(into, task);
+        const Results results = load_results(into);
+        if (!results.complete)
+          throw SetupError("the base does not run on {}: {}", task.host, last_line);
+        if (is_worth_keeping(results)) return;
+        copy_from(into);
+        throw NotWorthKeeping();
+      }));
+    } catch (const NotWorthKeeping&) {
+      return;
+    }
+  }
+
+  // A series that keeps its host from booting leaves results that are not complete.
   void carry_out(const Task& task) const {
-    const fs::path out = request_.out / name_of(task.side) / task.host.name();
-    if (task.side == Side::series) {
+    const fs::path out = out_ / task.side / task.host;
+    if (task.cache_entry.empty()) {
       std::ignore = run_into(out, task);
     } else {
-      const fs::path kept = cached(task.cache_entry, [&](const fs::path& into) {
-        const Outcome outcome = run_into(into, task);
-        if (fs::exists(into / results_file_name) && load_results(into).complete) return;
-        throw SetupError("the base does not run on {}: {}", task.host.name(),
-                         last_lines(outcome.output, 1));
-      });
-      fs::create_directories(out);
-      fs::copy(kept, out, fs::copy_options::recursive);
+      run_base_into(out, task);
     }
-    *task.results = load_results(out);
+    task.take_results(load_results(out));
+  }
+
+  fs::path out_;
+  std::size_t cores_;
+  std::vector<Task> tasks_;
+  std::size_t jobs_each_ = 1;
+};
+
+class Comparison {
+ public:
+  Comparison(RunRequest request, fs::path base, fs::path series)
+      : request_(std::move(request)), base_(std::move(base)), series_(std::move(series)) {}
+
+  void add_results_on(const std::vector<Host>& hosts, SeriesResults& results) {
+    results.hosts.reserve(hosts.size());  // the tasks point into it
+    std::vector<Host> taken;
+    for (const Host& host : hosts) {
+      if (plan_first_runs(host, results)) taken.push_back(host);
+    }
+    Runner(request_, std::exchange(tasks_, {})).run_all();
+    for (std::size_t index = 0; index < taken.size(); ++index)
+      plan_second_runs(taken[index], results.hosts[index]);
+    Runner(request_, std::exchange(tasks_, {})).run_all();
+  }
+
+ private:
+  [[nodiscard]] RunRequest request_for(const Host& host, const fs::path& kernel) const {
+    RunRequest request = on_host(request_, host);
+    request.lab.kernel = kernel;
+    return request;
+  }
+
+  // Returns whether the host takes part.
+  bool plan_first_runs(const Host& host, SeriesResults& results) {
+    const sysroot::Kernel before = kernel_for(host, base_);
+    const sysroot::Kernel now = kernel_for(host, series_);
+    const auto leave_out = [&](const char* reason, bool may_hide_a_regression = false) {
+      results.left_out.push_back({host.cpu, host.mediated, reason, may_hide_a_regression});
+      return false;
+    };
+    if (content_key_of(before) == content_key_of(now))
+      return leave_out("both builds give the same kernel image and modules there");
+    if (host.mediated && (before.modules.empty() || now.modules.empty()))
+      return leave_out("KVM is built in, which hides whether it has the mediated PMU", true);
+    if (!can_run(host, before) && !can_run(host, now))
+      return leave_out("this KVM has no mediated PMU");
+
+    auto& of_host = results.hosts.emplace_back(SeriesResults::OfHost{host.cpu, host.mediated});
+    if (can_run(host, before)) {
+      tasks_.push_back({"base", host.name(), request_for(host, base_),
+                        [&of_host](const Results& run) { of_host.base = run; },
+                        "base-results-" + results_key(request_for(host, base_), before)});
+    }
+    if (can_run(host, now)) {
+      tasks_.push_back({"series", host.name(), request_for(host, series_),
+                        [&of_host](const Results& run) { of_host.series = run; }});
+    }
+    return true;
+  }
+
+  void plan_second_runs(const Host& host, SeriesResults::OfHost& of_host) {
+    const auto plan = [&](const char* side, const fs::path& kernel, const auto& ids, auto take) {
+      if (ids.empty()) return;
+      RunRequest request = request_for(host, kernel);
+      request.areas.clear();
+      request.filters.assign(ids.begin(), ids.end());
+      tasks_.push_back({side, host.name(), request, take});
+    };
+    const Doubts doubts = doubts_about(of_host);
+    plan("base-again", base_, doubts.of_base, [&of_host, host](const Results& run) {
+      if (!run.complete) throw SetupError("the base did not run a second time on {}", host.name());
+      take_second_run_of_base(of_host.base, run);
+    });
+    plan("series-again", series_, doubts.of_series,
+         [&of_host](const Results& run) { take_second_run_of_series(of_host.series, run); });
   }
 
   RunRequest request_;
+  fs::path base_;
+  fs::path series_;
   std::vector<Task> tasks_;
-  std::size_t jobs_each_ = 1;
 };
 
 }  // namespace
@@ -148,37 +255,15 @@ class Runner {
 SeriesResults build_and_run(const Request& request) {
   const std::vector<Host> hosts = hosts_for(request.run.lab_cpus, request.only_mediated);
   const RunRequest run = with_quickest_vmm(request.run, hosts.front());
-  const UniqueFd lock = clear_output_folder(run.out);
-  SeriesResults results;
-  fs::path base;
-  const fs::path series = run.out / "kernel";
-  {
-    Workshop workshop(request.series, request.recipe);
-    results.base_title = workshop.base_title();
-    base = workshop.build_base(run.out / "build.log");
-    workshop.build_series(series, run.out / "build.log");
-  }
-
-  std::vector<Task> tasks;
-  results.hosts.reserve(hosts.size());  // the tasks point into it
-  for (const Host& host : hosts) {
-    const sysroot::Kernel before = kernel_for(host, base);
-    const sysroot::Kernel now = kernel_for(host, series);
-    if (content_key_of(before) == content_key_of(now)) continue;
-    if (!can_run(host, before) && !can_run(host, now)) {
-      say(fmt::format("leaving out {}, as {}", host.name(),
-                      now.modules.empty() ? "KVM is built in, which hides whether it has that mode"
-                                          : "this KVM has no mediated PMU"));
-      continue;
-    }
-    auto& of_host = results.hosts.emplace_back(SeriesResults::OfHost{host.cpu, host.mediated});
-    if (can_run(host, before)) {
-      tasks.push_back({Side::base, host, base, &of_host.base,
-                       "base-results-" + results_key(on_host(run, host), before)});
-    }
-    if (can_run(host, now)) tasks.push_back({Side::series, host, series, &of_host.series});
-  }
-  Runner(run, tasks).run_all();
+  check_comparison_folder(run.out, inputs_of(request));
+  // A wrong revision or patch is refused here, while the last comparison is still whole.
+  std::optional<Workshop> workshop(std::in_place, request.series, request.recipe);
+  const UniqueFd lock = clear_comparison_folder(run.out);
+  SeriesResults results{.base_title = workshop->base_title()};
+  const fs::path base = workshop->build_base(run.out / build_log);
+  workshop->build_series(run.out / kernel_folder, run.out / build_log);
+  workshop.reset();  // which lets other comparisons build
+  Comparison(run, base, run.out / kernel_folder).add_results_on(hosts, results);
   return results;
 }
 

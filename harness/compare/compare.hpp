@@ -2,14 +2,12 @@
 // The verb `compare`: it builds a base and a series, and runs the tests on both.
 #pragma once
 
+#include "harness/compare/comparison_folder.hpp"
 #include "harness/compare/workshop.hpp"
 #include "harness/plan/request.hpp"
 #include "harness/results/series_results.hpp"
 
 namespace vpmu::compare {
-
-// In the output folder. It marks the folder as one whose content may be replaced.
-inline constexpr const char* summary_file_name = "compared.txt";
 
 struct Request {
   Series series{};

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "harness/base/errors.hpp"
+#include "harness/base/foreign_files.hpp"
 #include "harness/base/process.hpp"
 #include "harness/lab/emulator.hpp"
 #include "harness/lab/lab_host.hpp"
@@ -27,6 +28,10 @@ sysroot::HostSpec host_spec_for(const ExecRequest& request) {
   check_files(request.options);
   for (const fs::path& file : request.files) {
     if (!fs::is_directory(file)) require_file(file, "file");
+  }
+  if (request.console) {
+    refuse_to_replace(*request.console, request.files);
+    refuse_to_replace(*request.console, {request.disk.value_or("")});
   }
   sysroot::HostSpec spec = host_spec_for(request.options, vendor_for(request));
   spec.with_shell = true;
@@ -81,7 +86,9 @@ int exec_in_host(const ExecRequest& request) {
        .on_errors = [](std::string_view bytes) { write_all(STDERR_FILENO, bytes); },
        .on_console =
            [&](const std::string& text) {
-             if (request.console) write_file(*request.console, text);
+             if (!request.console) return;
+             spare_unless_marked(*request.console, console_mark);
+             write_file(*request.console, text);
            }});
 }
 

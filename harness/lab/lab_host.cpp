@@ -212,17 +212,17 @@ class LabHost {
   int relay_to_the_end() {
     try {
       const int status = relay_frames();
-      boot_.on_console(domain_->console());
+      boot_.on_console(console_mark + domain_->console());
       return status;
     } catch (const SetupError&) {
-      boot_.on_console(domain_->console());
+      boot_.on_console(console_mark + domain_->console());
       throw;
     }
   }
 
   [[noreturn]] void report(const VmDied& death) const {
     const std::string console = domain_->console();
-    boot_.on_console(console);
+    boot_.on_console(console_mark + console);
     const auto panic = linux_panic_in(console);
     const std::string cause = panic.value_or(death.what());
     if (!booted_) {

@@ -14,6 +14,9 @@ namespace vpmu::lab {
 // trace.
 inline constexpr std::size_t console_lines_shown = 100;
 
+// The first line of each console that Boot::on_console gets; see foreign_files.hpp.
+inline constexpr const char* console_mark = "vpmucheck: the console of an emulated lab host\n";
+
 // For a wait on a person.
 inline constexpr Seconds no_limit = 24h * 365;
 

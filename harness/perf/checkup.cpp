@@ -18,6 +18,7 @@
 #include "harness/perf/affinity.hpp"
 #include "harness/perf/event.hpp"
 #include "harness/perf/loops.hpp"
+#include "harness/perf/sample_rate.hpp"
 
 namespace vpmu::perf {
 namespace {
@@ -281,6 +282,7 @@ const GenericEvent* Checkup::working_event(bool on_a_general_counter) const {
 }
 
 Checkup check_up(std::chrono::duration<double> limit) {
+  const SampleRateKeeper sample_rate;
   void* memory =
       mmap(nullptr, sizeof(Checkup), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   checked(memory == MAP_FAILED ? -1 : 0, "mmap");

@@ -20,7 +20,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EmulatedCpu, name, max_skid, overflows_late)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, dedicated_host, soak, repeat, emulated_cpu, trace,
                                    keeps_programs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, host_name, source, test_ids, guest_cpu, guest_kernel, vmm,
-                                   settings, tolerances, must_be_mediated, upstream_version)
+                                   settings, tolerances, must_be_mediated, upstream_version,
+                                   flaky_rates)
 
 std::vector<TestInfo> TestSource::tests() const {
   if (reproducer) return {test_that_replays(*reproducer)};
@@ -46,6 +47,10 @@ TestResult Job::blank_result(const TestInfo& test) const {
           .summary = test.summary,
           .authority = test.authority,
           .host = host_name};
+}
+
+TestResult Job::blank_result(const std::string& id) const {
+  return blank_result(select_tests(catalogue(), {}, {id}).front());
 }
 
 bool Job::needs_linux_guest() const {

@@ -53,6 +53,9 @@ struct Job {
   std::optional<Version> upstream_version{};   // that the host's kernel matches, as the user says
   std::vector<std::string> setup_arguments{};  // with which `run` would make such a job again
 
+  // By test, the rate of failure that a flaky known issue allows it.
+  std::map<std::string, double> flaky_rates{};
+
   std::optional<Emulation> emulation{};  // on the lab and model targets
   std::optional<LabHostSpec> lab_host{};
 
@@ -63,6 +66,8 @@ struct Job {
 
   // With all but the outcome filled in.
   [[nodiscard]] TestResult blank_result(const TestInfo& test) const;
+  // The same for a test of the suites, which need not be one of this job's.
+  [[nodiscard]] TestResult blank_result(const std::string& id) const;
 
   [[nodiscard]] bool needs_linux_guest() const;
   [[nodiscard]] bool needs_perf_tool() const;

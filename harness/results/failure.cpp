@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/results/failure.hpp"
 
-#include <fmt/core.h>
-
+#include <algorithm>
 #include <cctype>
+#include <compare>
 #include <cstdint>
 #include <cstdlib>
 #include <optional>
@@ -22,13 +22,19 @@ std::optional<std::string_view> cut_last(std::string_view& text, std::string_vie
 
 bool is_digit(char letter) { return std::isdigit(static_cast<unsigned char>(letter)) != 0; }
 
+// An address in the kernel's log, such as ffff888100a3c000, need not start with a decimal digit.
+std::size_t size_of_number_at_start_of(std::string_view text) {
+  constexpr std::size_t shortest_address = 8;
+  const std::size_t size = std::min(text.find_first_not_of("0123456789abcdefx"), text.size());
+  return is_digit(text.front()) || size >= shortest_address ? size : 0;
+}
+
 std::string without_numbers(std::string_view text) {
   std::string masked;
   while (!text.empty()) {
-    const bool is_number = is_digit(text.front());
-    masked += is_number ? 'N' : text.front();
-    const std::size_t size = is_number ? text.find_first_not_of("0123456789abcdefx") : 1;
-    text.remove_prefix(std::min(size, text.size()));
+    const std::size_t size = size_of_number_at_start_of(text);
+    masked += size > 0 ? 'N' : text.front();
+    text.remove_prefix(std::max<std::size_t>(size, 1));
   }
   return masked;
 }
@@ -38,9 +44,16 @@ std::optional<std::uint64_t> leading_number(const std::string& text) {
   return std::strtoull(text.c_str(), nullptr, 0);
 }
 
+std::partial_ordering direction_of(const Failure& check) {
+  const auto observed = leading_number(check.observed);
+  const auto expected = leading_number(check.expected);
+  if (!observed || !expected) return std::partial_ordering::unordered;
+  return observed < expected ? std::partial_ordering::less : std::partial_ordering::greater;
+}
+
 }  // namespace
 
-// Such as:
+// The message of a failed check looks like this:
 //
 //   FILE:LINE
 //   Value of: SOURCE
@@ -48,7 +61,7 @@ std::optional<std::uint64_t> leading_number(const std::string& text) {
 //     Actual: step 5, STEP (of type vpmu::Reading), observed X, expected Y, allowed Z
 //   NOTE
 //   Google Test trace: ...
-Failure failure_in(std::string_view message) {
+Failure failure_in_stored_message(std::string_view message) {
   std::string_view head = message;
   std::string_view rest = cut_last(head, "\n  Actual: ").value_or("");
   cut_last(rest, "\nGoogle Test trace:");
@@ -70,15 +83,13 @@ Failure failure_in(std::string_view message) {
   return failure;
 }
 
-std::string kind_of(const Failure& failure) {
-  if (!failure.message.empty()) {
-    return without_numbers(failure.message.substr(0, failure.message.find_first_of(":\n")));
-  }
-  const auto observed = leading_number(failure.observed);
-  const auto expected = leading_number(failure.expected);
-  const char* direction = !observed || !expected ? "" : observed < expected ? "low" : "high";
-  return without_numbers(fmt::format("{}|{}|{}|{}|{}", failure.step, failure.observed,
-                                     failure.expected, direction, failure.note));
+bool are_alike(const Failure& one, const Failure& other) {
+  const auto agree_in = [&](std::string Failure::* field) {
+    return without_numbers(one.*field) == without_numbers(other.*field);
+  };
+  if (!one.is_a_check() || !other.is_a_check()) return agree_in(&Failure::message);
+  return agree_in(&Failure::step) && agree_in(&Failure::observed) && agree_in(&Failure::expected) &&
+         agree_in(&Failure::note) && direction_of(one) == direction_of(other);
 }
 
 }  // namespace vpmu

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// One of a failed test's messages, taken apart. Stored results have every message, but only the
-// first few findings, so the fields are read back from the text that Check writes.
+// One thing that went wrong in a test. Known issues and `diff` compare these, and never the prose
+// that is shown to the user.
 #pragma once
 
 #include <string>
@@ -9,20 +9,32 @@
 namespace vpmu {
 
 struct Failure {
-  // Of a failed check. Its place in the source, and the source's own text, are left out.
+  // These five describe a check that did not hold. They are empty for any other failure.
   std::string step{};
   std::string observed{};
   std::string expected{};
   std::string allowed{};
-  std::string note{};  // what the test says about it
+  std::string note{};  // what the test says about the check
 
-  // All of a failure that is not a check, such as a dead guest.
+  // The whole text of a failure that is not a check, such as a dead guest. A step of a reproducer
+  // has both this and the fields of a check.
   std::string message{};
+
+  // The place of the check in a suite's source, or in a reproducer, for which `file` is empty.
+  std::string file{};
+  unsigned line = 0;
+  unsigned step_number = 0;  // among all steps of a reproducer, from 1
+
+  [[nodiscard]] bool is_a_check() const { return !expected.empty(); }
+  bool operator==(const Failure&) const = default;
 };
 
-Failure failure_in(std::string_view message);
+// Results that were stored before failures became data have only their messages. This reads the
+// fields back from one of those.
+Failure failure_in_stored_message(std::string_view message);
 
-// The same for two failures that differ only in their numbers, if both are too low or too high.
-std::string kind_of(const Failure& failure);
+// Whether two failures differ at most in their numbers, and both are too low or both too high.
+// Where they stand in the source is not compared.
+bool are_alike(const Failure& one, const Failure& other);
 
 }  // namespace vpmu

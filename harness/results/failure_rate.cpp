@@ -7,6 +7,8 @@
 namespace vpmu {
 namespace {
 
+constexpr double significance_of_a_rate = 0.01;
+
 double log_of_choose(double all, double chosen) {
   return std::lgamma(all + 1) - std::lgamma(chosen + 1) - std::lgamma(all - chosen + 1);
 }
@@ -14,15 +16,21 @@ double log_of_choose(double all, double chosen) {
 }  // namespace
 
 bool exceeds_rate(FailureCount count, double rate) {
-  constexpr double significance = 0.01;
   if (count.failures <= 1) return false;
   double chance = 0;
-  for (unsigned failures = count.failures; failures <= count.runs && chance < significance;
-       ++failures) {
+  for (unsigned failures = count.failures;
+       failures <= count.runs && chance < significance_of_a_rate; ++failures) {
     chance += std::exp(log_of_choose(count.runs, failures) + failures * std::log(rate) +
                        (count.runs - failures) * std::log1p(-rate));
   }
-  return chance < significance;
+  return chance < significance_of_a_rate;
+}
+
+unsigned runs_to_judge(double rate) {
+  constexpr double fewest = 20;
+  constexpr double most = 1000;
+  const double to_show_constant_failure = std::log(significance_of_a_rate) / std::log(rate) + 1;
+  return static_cast<unsigned>(std::clamp(to_show_constant_failure, fewest, most));
 }
 
 bool has_become_more_frequent(FailureCount before, FailureCount now, double significance) {

@@ -13,6 +13,9 @@ struct FailureCount {
 // A single failure fits any rate.
 bool exceeds_rate(FailureCount count, double rate);
 
+// How often to run a test that has failed once, to see whether it fails more often than `rate`.
+unsigned runs_to_judge(double rate);
+
 // Fisher's exact test, one-sided.
 bool has_become_more_frequent(FailureCount before, FailureCount now, double significance = 0.05);
 

@@ -7,6 +7,7 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/base/json.hpp"
+#include "harness/results/host_results.hpp"
 #include "harness/results/sense.hpp"
 
 namespace vpmu {
@@ -60,13 +61,18 @@ class Replay : public Listener {
   void warn(const std::string& warning) override { run_.results.warnings.push_back(warning); }
   void test_started(const TestResult& test) override {
     if (run_.results.hosts.empty()) throw std::invalid_argument("no host comes before this test");
-    if (finished_.contains(test.key())) throw std::invalid_argument(test.id + " is there twice");
+    if (finished_.contains(test.key()) && !judges_the_host(test.id))
+      throw std::invalid_argument(test.id + " is there twice");
     in_flight_[test.key()] = test;
   }
   void test_finished(const TestResult& test) override {
     test_started(test);
     in_flight_.erase(test.key());
-    finished_.insert(test.key());
+    // A later record of a host's result takes in the earlier ones.
+    if (!finished_.insert(test.key()).second) {
+      std::erase_if(run_.results.tests,
+                    [&](const TestResult& earlier) { return earlier.key() == test.key(); });
+    }
     run_.results.tests.push_back(test);
   }
 

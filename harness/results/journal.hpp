@@ -11,6 +11,7 @@ namespace vpmu {
 
 inline constexpr int journal_format = 1;
 inline constexpr const char* journal_file_name = "journal.jsonl";
+inline constexpr std::string_view journal_mark = R"({"journal":)";
 
 // The options that a resumed run must be given again, by their flags.
 using RecordedOptions = std::map<std::string, std::string>;

@@ -28,6 +28,20 @@ Fingerprint with_mode(Fingerprint host) {
   return host;
 }
 
+// Results may have been edited, or merged by another program. They count as results from hardware
+// only if none of a host's fields says that it was emulated.
+bool shows_emulation(const Fingerprint& host) {
+  return host.emulated || host.is_a_lab_host() || host.target.starts_with("model-") ||
+         !host.lab_cpu.empty() || !host.stack.empty() || host.noise_seed ||
+         host.hypervisor == "TCGTCGTCGTCG" || host.cpu.starts_with("PMU model");
+}
+
+void settle_whether_emulated(Results& results) {
+  results.host.emulated =
+      shows_emulation(results.host) || std::ranges::any_of(results.hosts, shows_emulation);
+  for (Fingerprint& host : results.hosts) host.emulated = results.host.emulated;
+}
+
 // A console may hold any bytes.
 std::string text_of(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
@@ -53,9 +67,11 @@ void from_json(const Json& in, Area& area) { area = enum_named<Area>(in, area_na
 void from_json(const Json& in, Status& status) { status = enum_named<Status>(in, status_names); }
 
 STORED_FIELDS(Finding, right, observed, expected, allowed, step)
+STORED_FIELDS(Failure, step, observed, expected, allowed, note, message, file, line, step_number)
 STORED_FIELDS(TestResult, id, area, status, cpu_model, seconds, summary, authority, messages,
               known_issue, known_issue_link, measurements, evidence, skip_cause, findings, runs,
-              failures, host, must_pass, flaky, without_qemu, command, doubt)
+              failures, host, must_pass, flaky, without_qemu, command, doubt, failed_checks,
+              fails_otherwise_without_qemu)
 STORED_FIELDS(Part, origin, file, hash, replaced)
 STORED_FIELDS(Fingerprint, emulated, target, noise_seed, vendor, cpu, family, model, stepping,
               kernel, kernel_version, qemu, libvirt, kvm_parameters, nmi_watchdog, microcode,
@@ -67,17 +83,18 @@ STORED_FIELDS(Results, host, started, complete, warnings, tests, hosts, part_of_
 
 namespace {
 
-Results results_in(const fs::path& file) {
+Results results_in(const std::string& text) {
   try {
-    const quick::Element whole = quick::load(file);
-    if (std::int64_t{whole["format"]} == results_format && whole["tests"].is_array()) {
+    const quick::Element whole = quick::parse(text);
+    if (std::int64_t{whole["format"]} == results_format && whole["tests"].is_array() &&
+        whole["host"]["emulated"].is_bool()) {
       Results results;
       quick::read(whole, results);
       return results;
     }
   } catch (const simdjson::simdjson_error&) {  // NOLINT(bugprone-empty-catch): the cause follows
   }
-  const Json json = parse_json(read_file(file));
+  const Json json = parse_json(text);
   if (!json.contains("format") || (json["format"] == results_format && !json.contains("tests"))) {
     throw std::invalid_argument("it is JSON, but not a result file of vpmucheck's");
   }
@@ -85,7 +102,10 @@ Results results_in(const fs::path& file) {
     throw std::invalid_argument(fmt::format("it has format {}, and this vpmucheck reads format {}",
                                             json.at("format").dump(), results_format));
   }
-  return json.get<Results>();
+  Results results = json.get<Results>();
+  // Results that do not say where they come from must not pass for results from hardware.
+  if (!json.contains("/host/emulated"_json_pointer)) results.host.emulated = true;
+  return results;
 }
 
 }  // namespace
@@ -128,12 +148,11 @@ std::string results_to_json(const Results& results) {
 
 Results load_results(const fs::path& path) {
   const fs::path file = fs::is_directory(path) ? path / results_file_name : path;
-  require_file(file, "result file");
+  const std::string text = read_input(file, "result file", max_results_bytes);
   try {
-    if (fs::file_size(file) > max_results_bytes)
-      throw std::length_error("it is larger than 64 MiB");
-    Results results = results_in(file);
+    Results results = results_in(text);
     results.host = with_mode(results.host);
+    settle_whether_emulated(results);
     require_sense(results);
     return results;
   } catch (const Json::parse_error& error) {

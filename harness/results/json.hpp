@@ -13,6 +13,9 @@ namespace vpmu {
 inline constexpr int results_format = 1;
 inline constexpr const char* results_file_name = "results.json";
 
+// Every result file has this near its start; see foreign_files.hpp.
+inline constexpr std::string_view results_mark = R"("kvm_parameters":)";
+
 inline constexpr std::uintmax_t max_results_bytes = 64 << 20;
 
 // Each fact that is known, as text, by its name in results.json. KVM's parameters and the
@@ -24,7 +27,7 @@ std::string results_to_json(const Results& results);
 std::string test_to_json(const TestResult& test);
 std::string results_to_json(const Results& results, const std::vector<std::string>& tests);
 
-// Takes a file or its folder. Throws a SetupError that names the file and the cause.
+// Takes a file, its folder or a pipe. Throws a SetupError that names the file and the cause.
 Results load_results(const fs::path& path);
 
 // Where a run that takes both labs keeps Intel's results, below its output folder.

@@ -7,6 +7,7 @@
 
 #include "harness/base/text.hpp"
 #include "harness/results/failure_rate.hpp"
+#include "harness/results/host_results.hpp"
 
 namespace vpmu {
 namespace {
@@ -24,13 +25,29 @@ bool fits(const Failure& pattern, const Failure& failure) {
   constexpr std::array fields{&Failure::step,    &Failure::observed, &Failure::expected,
                               &Failure::allowed, &Failure::note,     &Failure::message};
   // Even `observed = "*"` is about a check, and must not excuse a dead guest.
-  return pattern.message.empty() == failure.message.empty() &&
+  return (pattern.message.empty() ? failure.is_a_check() : !failure.message.empty()) &&
          std::ranges::all_of(fields, [&](auto field) {
            return (pattern.*field).empty() || matches_glob(pattern.*field, failure.*field);
          });
 }
 
+// The log of a host that we did not boot still holds the warnings of earlier runs. An issue that
+// excused such a warning in its own test excuses it there too.
+bool explains_old_warnings(KnownIssue issue, const Fingerprint& host, const TestResult& test) {
+  std::erase_if(issue.failures, [](const Failure& pattern) {
+    return !pattern.message.starts_with(host_kernel_warned);
+  });
+  return !host.is_a_lab_host() && !issue.failures.empty() && issue.describes(test);
+}
+
 }  // namespace
+
+bool KnownIssue::names(const std::string& test_id) const {
+  const bool is_own = names_test(own_topic, test_id);
+  return std::ranges::any_of(tests, [&](const std::string& entry) {
+    return is_own ? names_test(entry, test_id) : entry == test_id;
+  });
+}
 
 bool KnownIssue::has_shape(const std::string& shape) const {
   return std::ranges::any_of(shapes, [&](const auto& glob) { return matches_glob(glob, shape); });
@@ -57,49 +74,65 @@ bool KnownIssue::applies_to(const Fingerprint& host, const std::string& guest_cp
                           [&](const auto& glob) { return matches_glob(glob, guest_cpu); });
 }
 
-std::string KnownIssue::reason_on(const Fingerprint& host) const {
+std::optional<std::string> KnownIssue::why_outdated_on(const Fingerprint& host) const {
   const std::map<std::string, Version> running{{"kernel", host.kernel_version},
                                                {"qemu", host.qemu},
                                                {"perf", host.perf.value_or(Version{})}};
-  std::string text = reason;
+  const auto series_of = [](const Version& version) {
+    return std::pair(version.parts[0], version.parts[1]);
+  };
   for (const auto& [part, version] : last_seen) {
-    if (running.at(part) <= version) continue;
-    text +=
-        fmt::format(" It was last seen with {} {}, and may have been mended since and come back.",
-                    part, to_text(version));
+    if (series_of(running.at(part)) <= series_of(version)) continue;
+    return fmt::format(
+        "That issue was last seen with {0} {1}, so it excuses nothing with {0} {2}: the fault may "
+        "have been fixed, and have come back.",
+        part, to_text(version), to_text(running.at(part)));
   }
-  return text;
+  return std::nullopt;
 }
 
-bool KnownIssue::explains(const TestResult& test) const {
-  if (flaky_rate && exceeds_rate({test.failures, test.runs}, *flaky_rate)) return false;
+std::optional<std::string> KnownIssue::why_too_frequent(const TestResult& test) const {
+  if (!flaky_rate || !exceeds_rate({test.failures, test.runs}, *flaky_rate)) return std::nullopt;
+  return fmt::format(
+      "That issue strikes in {:g}% of runs, so it does not excuse {} failures in {}.",
+      100 * *flaky_rate, test.failures, test.runs);
+}
+
+bool KnownIssue::describes(const TestResult& test) const {
   if (failures.empty() && !symptoms) return true;  // which format 1 allows
-  const auto accounts_for = [&](const std::string& message) {
-    if (symptoms) {
+  if (test.messages.empty()) return false;
+  if (symptoms) {
+    return std::ranges::all_of(test.messages, [&](const std::string& message) {
       return std::ranges::any_of(*symptoms, [&](const std::string& symptom) {
         return message.find(symptom) != std::string::npos;
       });
-    }
-    const Failure failure = failure_in(message);
+    });
+  }
+  return std::ranges::all_of(test.all_failures(), [&](const Failure& failure) {
     return std::ranges::any_of(failures,
                                [&](const Failure& pattern) { return fits(pattern, failure); });
-  };
-  return !test.messages.empty() && std::ranges::all_of(test.messages, accounts_for);
+  });
 }
 
-const KnownIssue* find_known_issue(const std::vector<KnownIssue>& issues, const Fingerprint& host,
-                                   const TestResult& test, const GuestPmu& guest_pmu) {
-  const bool is_own = names_test(own_topic, test.id);
-  const auto issue = std::ranges::find_if(issues, [&](const KnownIssue& candidate) {
-    const auto names_it = [&](const std::string& entry) {
-      return is_own ? names_test(entry, test.id) : entry == test.id;
-    };
-    return std::ranges::any_of(candidate.tests, names_it) &&
-           candidate.applies_to(host, test.cpu_model, guest_pmu) &&
-           ((test.status == Status::pass && !candidate.flaky_rate) ||
-            (test.status == Status::fail && candidate.explains(test)));
-  });
-  return issue != issues.end() ? &*issue : nullptr;
+std::optional<MatchedIssue> find_known_issue(const std::vector<KnownIssue>& issues,
+                                             const Fingerprint& host, const TestResult& test,
+                                             const GuestPmu& guest_pmu) {
+  if (test.status != Status::pass && test.status != Status::fail) return std::nullopt;
+  std::optional<MatchedIssue> without_excuse;
+  for (const KnownIssue& issue : issues) {
+    const bool is_about_it = issue.names(test.id) ||
+                             (test.id == boot_log_test && explains_old_warnings(issue, host, test));
+    if (!is_about_it || !issue.applies_to(host, test.cpu_model, guest_pmu)) continue;
+    auto why_no_excuse = issue.why_outdated_on(host);
+    if (test.status == Status::pass) {
+      if (!issue.flaky_rate && !why_no_excuse) return MatchedIssue{&issue};
+    } else if (issue.describes(test)) {
+      if (!why_no_excuse) why_no_excuse = issue.why_too_frequent(test);
+      if (!why_no_excuse) return MatchedIssue{&issue};
+      if (!without_excuse) without_excuse = {&issue, why_no_excuse};
+    }
+  }
+  return without_excuse;
 }
 
 }  // namespace vpmu

@@ -29,7 +29,8 @@ struct KnownIssue {
   std::vector<std::string> host_cpus{};
   std::vector<std::string> guest_cpus{};
 
-  // The newest versions that it was seen with, by "kernel", "qemu" or "perf".
+  // The newest versions that it was seen with, by "kernel", "qemu" or "perf". On a newer series of
+  // one of those, it excuses nothing.
   std::map<std::string, Version> last_seen{};
 
   // What it looks like.
@@ -42,11 +43,16 @@ struct KnownIssue {
                                 const GuestPmu& guest_pmu = {}) const;
   [[nodiscard]] bool has_shape(const std::string& shape) const;
 
-  // The reason. On a newer host it also says that the fault may have been mended, and come back.
-  [[nodiscard]] std::string reason_on(const Fingerprint& host) const;
+  // If the host has a newer series than `last_seen`, this gives a sentence that says so.
+  [[nodiscard]] std::optional<std::string> why_outdated_on(const Fingerprint& host) const;
 
-  // Whether it accounts for each of the test's messages. If not, the test has found another fault.
-  [[nodiscard]] bool explains(const TestResult& test) const;
+  // If the test failed more often than `flaky_rate` allows, this gives a sentence that says so.
+  [[nodiscard]] std::optional<std::string> why_too_frequent(const TestResult& test) const;
+
+  [[nodiscard]] bool names(const std::string& test_id) const;
+
+  // Whether it describes each of the test's failures. If not, the test has found another fault.
+  [[nodiscard]] bool describes(const TestResult& test) const;
 };
 
 // Leaves out those that have expired, and says so.
@@ -54,8 +60,15 @@ struct KnownIssue {
 std::vector<KnownIssue> load_known_issues(const fs::path& file,
                                           const std::vector<std::string>& test_ids);
 
-// The first issue that explains this failure, or that expected one where the test passed.
-const KnownIssue* find_known_issue(const std::vector<KnownIssue>& issues, const Fingerprint& host,
-                                   const TestResult& test, const GuestPmu& guest_pmu);
+struct MatchedIssue {
+  const KnownIssue* issue;
+  std::optional<std::string> why_no_excuse{};
+};
+
+// The issue that describes this failure, or that expected one where the test passed. An issue that
+// excuses the failure is preferred to one that does not, and then an earlier to a later one.
+std::optional<MatchedIssue> find_known_issue(const std::vector<KnownIssue>& issues,
+                                             const Fingerprint& host, const TestResult& test,
+                                             const GuestPmu& guest_pmu);
 
 }  // namespace vpmu

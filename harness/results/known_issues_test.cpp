@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/results/known_issues.hpp"
 
+#include "harness/results/host_results.hpp"
 #include "harness/run/verdict.hpp"
 #include "harness/testing/support.hpp"
 
@@ -59,19 +60,26 @@ TEST_F(KnownIssues, CanBeOfOneVersionOfTheGuestsPmu) {
   EXPECT_EQ(status_with({}), Status::unexpected_pass);
 }
 
-TEST_F(KnownIssues, SayWhenTheHostIsNewerThanAnyTheyWereSeenOn) {
-  const auto reason_with = [this](const std::string& line) {
-    TestResult test{
-        .id = "Counting.Branches", .status = Status::fail, .messages = {"observed 0 events"}};
+TEST_F(KnownIssues, ExcuseNothingPastTheSeriesOnWhichTheyWereLastSeen) {
+  const auto judged_with = [this](const std::string& line, Status status = Status::fail) {
+    TestResult test{.id = "Counting.Branches", .status = status, .messages = {"observed 0 events"}};
     verdict::apply_policy(test, {load(text + line)}, host);
-    return test.known_issue;
+    return test;
   };
-  EXPECT_EQ(reason_with(R"(last_seen = { kernel = "6.12.43", qemu = "10" })"), reason_with(""));
-  EXPECT_THAT(reason_with(R"(last_seen = { kernel = "6.12.42" })"),
-              HasSubstr("last seen with kernel 6.12.42"));
+  EXPECT_EQ(judged_with(R"(last_seen = { kernel = "6.12.1", qemu = "10" })").status,
+            Status::known_fail);
+  for (const std::string older : {R"({ kernel = "6.11.99" })", R"({ qemu = "9.2" })"}) {
+    const TestResult failed = judged_with("last_seen = " + older);
+    EXPECT_EQ(failed.status, Status::fail);
+    EXPECT_THAT(failed.known_issue, HasSubstr("so it excuses nothing with"));
+    EXPECT_EQ(judged_with("last_seen = " + older, Status::pass).status, Status::pass);
+  }
+  const std::string current = "[[issue]]\ntests = 'Counting'\nreason = 'It is still there.'";
+  EXPECT_EQ(judged_with("last_seen = { kernel = '6.1' }\n" + current).known_issue,
+            "It is still there.");
   for (const char* wrong : {R"("6.12")", "{}", R"({ kernel = "<6.12" })", R"({ kernel = "6.x" })",
                             R"({ linux = "6" })"}) {
-    EXPECT_THROW(reason_with(std::string("last_seen = ") + wrong), SetupError) << wrong;
+    EXPECT_THROW(judged_with(std::string("last_seen = ") + wrong), SetupError) << wrong;
   }
 }
 
@@ -157,6 +165,34 @@ TEST_F(KnownIssuesOfFormat2, MatchFieldsAndNotTheText) {
   test.messages = {"hang: no answer"};
   EXPECT_EQ(judged(), Status::known_fail);
   issues.front().failures = {{.observed = "*"}};
+  EXPECT_EQ(judged(), Status::fail);
+}
+
+TEST_F(KnownIssuesOfFormat2, GoByAStoredFailureAndNotByItsText) {
+  test.messages = {"any words"};
+  test.failed_checks = {failure_in_stored_message(check_that("0 branches"))};
+  EXPECT_EQ(judged(), Status::known_fail);
+  test.messages = {check_that("0 branches")};
+  test.failed_checks.front().observed = "#GP";
+  EXPECT_EQ(judged(), Status::fail);
+}
+
+TEST_F(KnownIssuesOfFormat2, StillNameAReproducersStepByItsMessage) {
+  test.failed_checks = {{.observed = "0x4", .expected = "0x5", .message = "rdmsr X: seen 0x4"}};
+  for (const Failure& pattern : {Failure{.message = "rdmsr X: *"}, {.observed = "0x4"}}) {
+    issues.front().failures = {pattern};
+    EXPECT_EQ(judged(), Status::known_fail);
+  }
+}
+
+TEST_F(KnownIssuesOfFormat2, ExcuseAnEarlierRunsWarningInTheLogOfAHostThatStayedUp) {
+  test = {.id = boot_log_test, .status = Status::fail, .cpu_model = test.cpu_model};
+  test.add_failure("the host's kernel warned: unchecked MSR access");
+  issues.front().failures = {{.message = "*"}};
+  EXPECT_EQ(judged(), Status::fail);
+  issues.front().failures = {{.message = "the host's kernel warned: unchecked *"}};
+  EXPECT_EQ(judged(), Status::known_fail);
+  host.target = "lab-amd";
   EXPECT_EQ(judged(), Status::fail);
 }
 

@@ -80,7 +80,7 @@ void read(Element in, std::map<std::string, T>& out) {
 }
 
 // The result lasts until this thread's next call. Throws simdjson::simdjson_error.
-inline Element load(const std::string& file) {
+inline Element parse(const std::string& text) {
   // simdjson 3.0 chooses its code by CPUID alone, though a kernel may have turned AVX off.
   [[maybe_unused]] static const bool has_chosen = [] {
     if (__builtin_cpu_supports("avx2") == 0)
@@ -91,7 +91,7 @@ inline Element load(const std::string& file) {
   thread_local simdjson::dom::parser parser;
   if (parser.max_depth() != max_depth && parser.allocate(0, max_depth) != simdjson::SUCCESS)
     throw std::bad_alloc();
-  return parser.load(file).value();
+  return parser.parse(text).value();
 }
 
 }  // namespace vpmu::quick

@@ -20,11 +20,26 @@ Status worse_of(Status one, Status other) {
                                [&](Status status) { return status == one || status == other; });
 }
 
+void TestResult::add_failure(Failure failure, std::string text) {
+  failed_checks.push_back(std::move(failure));
+  messages.push_back(std::move(text));
+}
+
+std::vector<Failure> TestResult::all_failures() const {
+  if (failed_checks.size() == messages.size()) return failed_checks;
+  std::vector<Failure> parsed;
+  std::ranges::transform(messages, std::back_inserter(parsed), failure_in_stored_message);
+  return parsed;
+}
+
 std::string TestResult::blame() const {
   std::string text;
   if (without_qemu == Status::pass)
     text = "It passes without QEMU, which points to QEMU or libvirt.";
-  if (without_qemu == Status::fail) text = "It fails without QEMU too, which points to the kernel.";
+  if (without_qemu == Status::fail) {
+    text = fails_otherwise_without_qemu ? "Without QEMU it fails in another way."
+                                        : "It fails without QEMU too, which points to the kernel.";
+  }
   return text.empty() || doubt.empty() ? text + doubt : text + ' ' + doubt;
 }
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "harness/base/version.hpp"
+#include "harness/results/failure.hpp"
 
 namespace vpmu {
 
@@ -95,6 +96,17 @@ struct TestResult {
   std::string command{};  // if it failed, the one that repeats it
   std::string doubt{};    // if it failed on hardware and not in the lab, a sentence that says so
 
+  std::vector<Failure> failed_checks{};  // one for each of a failed test's messages
+  bool fails_otherwise_without_qemu = false;
+
+  // Adds a failure, and the text that shows it to the user. The second form is for a failure that
+  // is not a check.
+  void add_failure(Failure failure, std::string text);
+  void add_failure(const std::string& text) { add_failure({.message = text}, text); }
+
+  // A Failure for each message. Unlike `failed_checks`, this also serves for older stored results.
+  [[nodiscard]] std::vector<Failure> all_failures() const;
+
   // Whose fault it may be. Empty if there is no doubt, and the direct VMM gave no verdict.
   [[nodiscard]] std::string blame() const;
 
@@ -178,6 +190,8 @@ struct Fingerprint {
   // Its release, with all that sets it apart from that kernel as it is shipped and booted.
   [[nodiscard]] std::string describe_kernel() const;
 
+  [[nodiscard]] bool is_a_lab_host() const { return target.starts_with("lab-"); }
+
   bool operator==(const Fingerprint&) const = default;
 };
 
@@ -188,6 +202,13 @@ inline bool fails_the_run(Status status) {
 inline bool has_passed(Status status) {
   return status == Status::pass || status == Status::unexpected_pass;
 }
+
+inline bool has_failed(Status status) {
+  return status == Status::fail || status == Status::known_fail;
+}
+
+// A skip and an error say nothing about the system under test.
+inline bool is_a_verdict(Status status) { return has_passed(status) || has_failed(status); }
 
 // What a guest's PMU says it has, by names such as "general_counters". More is always better.
 using GuestPmu = std::map<std::string, unsigned>;

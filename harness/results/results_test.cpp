@@ -35,6 +35,23 @@ TEST(ResultFiles, Format1OpensWhole) {
   EXPECT_EQ(load_results(file_holding(results_to_json(results))), results);
 }
 
+TEST(ResultFiles, AreFromHardwareOnlyIfTheySaySoAndNothingSaysOtherwise) {
+  const auto is_emulated = [](const std::string& host, const std::string& other_host = "") {
+    const std::string text = fmt::format(
+        R"({{"format": 1, "tests": [], "host": {{{}}}, "hosts": [{{{}}}]}})", host, other_host);
+    return load_results(file_holding(text)).host.emulated;
+  };
+  const std::string hardware = R"("emulated": false)";
+  EXPECT_FALSE(is_emulated(hardware));
+  EXPECT_TRUE(is_emulated(R"("target": "kvm")"));
+  for (const char* sign : {R"("target": "lab-amd")", R"("target": "model-intel")",
+                           R"("lab_cpu": "genoa")", R"("stack": "debian13")", R"("noise_seed": 1)",
+                           R"("hypervisor": "TCGTCGTCGTCG")", R"("cpu": "PMU model: AMD")"}) {
+    EXPECT_TRUE(is_emulated(hardware + ',' + sign)) << sign;
+    EXPECT_TRUE(is_emulated(hardware, sign)) << sign;
+  }
+}
+
 // A byte order mark sends a file past simdjson 3.0, to the reader that names faults.
 TEST(ResultFiles, BothReadersAgree) {
   Results results = load_results(source_file("reports/published/emulated/genoa-7.3"));

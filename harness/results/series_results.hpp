@@ -15,8 +15,16 @@ struct SeriesResults {
     Results series{};
   };
 
+  struct LeftOut {
+    std::string cpu;
+    bool mediated;
+    std::string reason;
+    bool may_hide_a_regression = false;
+  };
+
   std::string base_title{};
-  std::vector<OfHost> hosts{};  // those that the series can affect
+  std::vector<OfHost> hosts{};  // those that ran
+  std::vector<LeftOut> left_out{};
 };
 
 }  // namespace vpmu

@@ -71,7 +71,7 @@ std::string describe_test(const TestResult& test, bool show_cpu_model) {
     if (shown < test.messages.size()) {
       text += indented(fmt::format("and {} more failed checks", test.messages.size() - shown));
     }
-    text += indented(test.blame());
+    text += indented(test.known_issue) + indented(test.blame());
     if (!test.command.empty()) text += indented("To repeat: " + on_one_line(test.command));
   }
   return without_controls(text);

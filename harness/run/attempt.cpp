@@ -4,8 +4,10 @@
 #include <fmt/core.h>
 #include <gtest/gtest-spi.h>
 
-#include <ranges>
+#include <algorithm>
 
+#include "harness/results/failure_rate.hpp"
+#include "harness/results/host_results.hpp"
 #include "harness/run/verdict.hpp"
 #include "harness/suite/fixture.hpp"
 #include "harness/suite/reproduction.hpp"
@@ -13,24 +15,46 @@
 namespace vpmu {
 namespace {
 
-// Newer releases of GoogleTest end it with a newline, which known issues would then have to match.
+// Newer releases of GoogleTest end a message with a newline.
 std::string text_of(const testing::TestPartResult& part) {
   const std::string text = part.summary();
   return text.substr(0, text.find_last_not_of('\n') + 1);
 }
 
-// Adds GoogleTest's failures and skips to `result`.
-void collect_checks(const testing::TestPartResultArray& parts, TestResult& result,
-                    std::optional<Skipped>& skipped) {
-  for (int index = 0; index < parts.size(); ++index) {
-    const testing::TestPartResult& part = parts.GetTestPartResult(index);
-    if (part.skipped()) skipped = Skipped{text_of(part)};
-    if (part.failed()) {
-      result.messages.push_back(
-          fmt::format("{}:{}\n{}", part.file_name(), part.line_number(), text_of(part)));
-    }
-  }
+// GoogleTest puts what a test streams into a check on the lines after the matcher's explanation.
+std::string note_in(const std::string& text, const std::string& explanation) {
+  const std::string ours = text.substr(0, text.rfind("\nGoogle Test trace:"));
+  const std::size_t at = ours.find(explanation + '\n');
+  return at == std::string::npos ? "" : ours.substr(at + explanation.size() + 1);
 }
+
+// While this lives, GoogleTest's failures and skips on this thread go to one result.
+class CheckCollector final : public testing::ScopedFakeTestPartResultReporter {
+ public:
+  CheckCollector(TestResult& result, verdict::Attempt& attempt)
+      : ScopedFakeTestPartResultReporter(nullptr), result_(result), attempt_(attempt) {
+    take_explained_check();
+  }
+
+  void ReportTestPartResult(const testing::TestPartResult& part) override {
+    if (part.skipped()) attempt_.skipped = Skipped{text_of(part)};
+    if (!part.failed()) return;
+    const std::string text =
+        fmt::format("{}:{}\n{}", part.file_name(), part.line_number(), text_of(part));
+    Failure failure{.message = text};
+    if (const auto check = take_explained_check()) {
+      failure = check->failure;
+      failure.note += note_in(text, check->explanation);
+    }
+    failure.file = part.file_name();
+    failure.line = static_cast<unsigned>(part.line_number());
+    result_.add_failure(std::move(failure), text);
+  }
+
+ private:
+  TestResult& result_;
+  verdict::Attempt& attempt_;
+};
 
 // Returns whether the guest can still be used. If this fails, the test keeps its verdict.
 bool add_reproducer(PmuTest& test, const Guest::History& history, const Claims& claims,
@@ -41,14 +65,6 @@ bool add_reproducer(PmuTest& test, const Guest::History& history, const Claims& 
     return true;
   } catch (const std::exception&) {
     return false;
-  }
-}
-
-void add_warnings(const char* kernel, const std::string& warnings, TestResult& result) {
-  constexpr std::size_t most_kept = 10;
-  const std::vector<std::string> lines = split(warnings, '\n');
-  for (const std::string& line : lines | std::views::take(most_kept)) {
-    result.messages.push_back(fmt::format("{} kernel warned: {}", kernel, line));
   }
 }
 
@@ -85,11 +101,9 @@ TestResult run_once(GuestPool& pool, const TestInfo& info, TestResult result, La
                     trace::TimelineTracer* tracer) {
   if (tracer != nullptr) tracer->begin();
   const std::unique_ptr<PmuTest> test = info.make();
-  testing::TestPartResultArray parts;
-  const testing::ScopedFakeTestPartResultReporter reporter(&parts);
   verdict::Attempt attempt;
+  const CheckCollector collector(result, attempt);
   bool usable = try_to([&] { test->perform(pool, info, result); }, attempt, result);
-  collect_checks(parts, result, attempt.skipped);
   result.findings = take_findings();
   const Guest::History history = test->take_history();
   const Claims claims = take_claims();
@@ -103,12 +117,13 @@ TestResult run_once(GuestPool& pool, const TestInfo& info, TestResult result, La
   }
   const bool was_cut_short = pool.contention().end_test();  // another vCPU may still be busy
   const auto tidy_up = [&] {
-    add_warnings("the guest's", pool.take_guest_warnings(), result);
+    verdict::add_warnings(result, "the guest's kernel warned: ", pool.take_guest_warnings());
     pool.end_test(!was_cut_short);
   };
   if (!usable || !try_to(tidy_up, attempt, result) || last == Last::yes) pool.stop_guests();
   throw_if_interrupted();  // Ctrl-C may be what ended the guest
-  if (pool.host_log) add_warnings("the host's", pool.host_log->take_warnings(), result);
+  if (pool.host_log)
+    verdict::add_warnings(result, host_kernel_warned, pool.host_log->take_warnings());
 
   verdict::settle_attempt(result, attempt);
   if (fails_the_run(result.status) && !history.listings.empty()) {
@@ -120,20 +135,35 @@ TestResult run_once(GuestPool& pool, const TestInfo& info, TestResult result, La
   return result;
 }
 
+void run_once_more(GuestPool& pool, const TestInfo& info, const TestResult& blank, Last last,
+                   trace::TimelineTracer* tracer, TestResult& so_far) {
+  pool.experiments.erase(info.topic);
+  verdict::add_repeat(so_far, run_once(pool, info, blank, last, tracer));
+}
+
 }  // namespace
 
 TestResult run_test(GuestPool& pool, const TestInfo& info, const TestResult& blank, Last last,
                     trace::TimelineTracer* tracer) {
   const unsigned runs = pool.platform().settings.repeat;
-  const auto run = [&](unsigned number) {
-    return run_once(pool, info, blank, number == runs ? last : Last::no, tracer);
-  };
-  TestResult result = run(1);
-  for (unsigned number = 2; number <= runs && result.status != Status::skip; ++number) {
-    pool.experiments.erase(info.topic);
-    verdict::add_repeat(result, run(number));
-  }
+  const auto last_in = [&](unsigned number) { return number == runs ? last : Last::no; };
+  TestResult result = run_once(pool, info, blank, last_in(1), tracer);
+  for (unsigned number = 2; number <= runs && result.status != Status::skip; ++number)
+    run_once_more(pool, info, blank, last_in(number), tracer, result);
   return result;
+}
+
+void measure_rate_of_failure(GuestPool& pool, const TestInfo& info, const TestResult& blank,
+                             Last last, double allowed_rate, TestResult& result) {
+  constexpr unsigned fewest_runs = 3;
+  const unsigned runs = runs_to_judge(allowed_rate);
+  // A test that always fails may take long each time, for example if its guest hangs.
+  const auto always_fails = [&] {
+    return result.failures == result.runs && result.runs >= fewest_runs &&
+           exceeds_rate({result.failures, result.runs}, allowed_rate);
+  };
+  for (unsigned number = result.runs + 1; number <= runs && !always_fails(); ++number)
+    run_once_more(pool, info, blank, last, nullptr, result);
 }
 
 }  // namespace vpmu

@@ -18,4 +18,9 @@ enum class Last { no, yes };
 TestResult run_test(GuestPool& pool, const TestInfo& info, const TestResult& blank, Last last,
                     trace::TimelineTracer* tracer = nullptr);
 
+// Runs a failed test again and adds the runs to `result`, until they can show whether it fails more
+// often than a flaky known issue allows. The test stays failed whatever they give.
+void measure_rate_of_failure(GuestPool& pool, const TestInfo& info, const TestResult& blank,
+                             Last last, double allowed_rate, TestResult& result);
+
 }  // namespace vpmu

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Keeps a run's results in memory, as they came: no known issue is applied.
+// Keeps a run's results in memory, as they came: no known issue is applied. The results that judge
+// the host stand last.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <mutex>
 
-#include "harness/results/result.hpp"
+#include "harness/results/host_results.hpp"
+#include "harness/run/verdict.hpp"
 
 namespace vpmu {
 
@@ -27,7 +30,15 @@ class Collector : public Listener {
   void test_started(const TestResult& /*test*/) override {}
   void test_finished(const TestResult& test) override {
     const std::scoped_lock lock(mutex_);
-    results.tests.push_back(test);
+    auto& tests = results.tests;
+    if (!judges_the_host(test.id)) {
+      tests.insert(std::ranges::find_if(tests, judges_the_host, &TestResult::id), test);
+    } else if (const auto earlier = std::ranges::find(tests, test.key(), &TestResult::key);
+               earlier != tests.end()) {
+      verdict::add_another_host(*earlier, test);
+    } else {
+      tests.push_back(test);
+    }
     if (on_result) on_result(test);
   }
   void append_to_log(const std::string& /*file_name*/, const std::string& text) override {

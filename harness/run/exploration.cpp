@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "harness/base/foreign_files.hpp"
 #include "harness/base/progress.hpp"
 #include "harness/base/text.hpp"
 #include "harness/reproducer/text.hpp"
@@ -27,6 +28,12 @@ std::string file_name_for(const std::string& shape) {
   return name + ".txt";
 }
 
+// A reproducer of an earlier exploration may have been edited, and may never be found again.
+void keep(const fs::path& file, const std::string& text) {
+  spare_unless_equal(file, text);
+  write_file(file, text);
+}
+
 class Findings {
  public:
   explicit Findings(fs::path folder) : folder_(std::move(folder)) {}
@@ -38,9 +45,9 @@ class Findings {
     for (const auto& [name, text] : round.evidence) {
       const auto group = groups_.find(name);
       if (group == groups_.end()) {  // evidence from a host that died
-        write_file(folder_ / round.id / fs::path(name).filename(), text);
+        keep(folder_ / round.id / fs::path(name).filename(), text);
       } else if (group->second.steps == 0) {
-        write_file(folder_ / file_name_for(name), text);
+        keep(folder_ / file_name_for(name), text);
         group->second.steps = parse_reproducer(text, name).lines().size();
         say("found " + name);
       }
@@ -59,7 +66,7 @@ class Findings {
     std::size_t unknown = 0;
     for (const auto& [shape, group] : groups_) {
       const auto issue = std::ranges::find_if(issues, [&, &name = shape](const KnownIssue& one) {
-        return one.applies_to(host, guest_cpu) && one.has_shape(name);
+        return one.applies_to(host, guest_cpu) && !one.why_outdated_on(host) && one.has_shape(name);
       });
       if (issue == issues.end()) ++unknown;
       by_issue[issue == issues.end() ? "NEW:" : "Known: " + issue->reason] +=

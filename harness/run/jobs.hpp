@@ -10,9 +10,10 @@ namespace vpmu {
 void run_plan(const Plan& plan, Listener& listener);
 
 // Runs the job's tests in this process, on the targets `kvm`, `self` and the bare models.
-// Hashing is slow under emulation, so a lab host leaves that to the process that made its image.
-enum class HashParts { no, yes };
-void run_local_job(const Job& job, HashParts hash_parts, Listener& listener);
+// A lab host exists for this one job, so its kernel is judged from boot to shutdown. It leaves the
+// hashing of its parts, which is slow under emulation, to the process that made its image.
+enum class Place { users_machine, lab_host };
+void run_local_job(const Job& job, Place place, Listener& listener);
 
 // Boots a lab host for each job, several at once.
 void run_lab_jobs(const Plan& plan, Listener& listener);

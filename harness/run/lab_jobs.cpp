@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <list>
+#include <mutex>
 
 #include "harness/base/errors.hpp"
 #include "harness/base/parallel.hpp"
 #include "harness/lab/emulator.hpp"
 #include "harness/lab/lab_host.hpp"
+#include "harness/results/host_results.hpp"
 #include "harness/results/json.hpp"
 #include "harness/run/jobs.hpp"
 #include "harness/run/timekeeper.hpp"
@@ -22,11 +24,40 @@ namespace {
 
 constexpr const char* job_in_image = "/lab/job.json";
 
+// What the lab hosts of one plan have in common.
+class SharedByHosts {
+ public:
+  SharedByHosts(const Plan& plan, Listener& listener) : listener_(listener), timekeeper_(plan) {}
+
+  Listener& listener() { return listener_; }
+  Timekeeper& timekeeper() { return timekeeper_; }
+
+  // Any lab host may still fail a test that judges the host, so only a failure of those is reported
+  // before the last one has shut down.
+  void report(const TestResult& test) {
+    if (!judges_the_host(test.id) || fails_the_run(test.status))
+      return listener_.test_finished(test);
+    const std::scoped_lock lock(mutex_);
+    held_back_.push_back(test);
+  }
+
+  void finish() {
+    for (const TestResult& test : held_back_) listener_.test_finished(test);
+    timekeeper_.finish();
+  }
+
+ private:
+  Listener& listener_;
+  Timekeeper timekeeper_;
+  std::mutex mutex_;
+  std::vector<TestResult> held_back_;
+};
+
 // Passes one boot's events on, and takes finished tests out of the job.
 class Relay : public Listener {
  public:
-  Relay(Job& job, const Parts& parts, Listener& next, Timekeeper& timekeeper)
-      : job_(job), parts_(parts), next_(next), timekeeper_(timekeeper) {}
+  Relay(Job& job, const Parts& parts, SharedByHosts& shared)
+      : job_(job), parts_(parts), shared_(shared), next_(shared.listener()) {}
 
   void take_output(std::string_view bytes) {
     partial_line_ += bytes;
@@ -36,12 +67,14 @@ class Relay : public Listener {
     }
   }
 
-  // Ends the test in flight, or else the next one, so that every boot makes progress.
+  // Ends the test in flight, or else the next one, so that every boot makes progress. After the
+  // last test, it is the shutdown that has gone wrong.
   void blame(decltype(verdict::host_died) judge, const std::string& message,
              VmDied::Evidence evidence) {
     if (!has_reported_) throw SetupError("before its first test, {}", message);
-    if (job_.test_ids.empty()) return next_.warn(message + ", after its last test");
-    TestResult result = judge(job_.blank_result(job_.tests().front()), message);
+    TestResult result = judge(job_.test_ids.empty() ? job_.blank_result(shutdown_test)
+                                                    : job_.blank_result(job_.tests().front()),
+                              message);
     result.evidence = std::move(evidence);
     test_finished(result);
   }
@@ -64,18 +97,20 @@ class Relay : public Listener {
     if (job_.lab_host->setup == HostSetup::standard) next_.guest_found(cpu_model, pmu);
   }
   void warn(const std::string& warning) override { next_.warn(warning); }
-  void test_started(const TestResult& test) override { next_.test_started(test); }
+  void test_started(const TestResult& test) override {
+    if (!judges_the_host(test.id)) next_.test_started(test);
+  }
   void test_finished(const TestResult& test) override {
-    std::erase(job_.test_ids, test.id);
-    next_.test_finished(test);
-    timekeeper_.test_finished(test);
+    const bool was_planned = std::erase(job_.test_ids, test.id) > 0;
+    shared_.report(test);
+    if (was_planned) shared_.timekeeper().test_finished(test);
   }
 
  private:
   Job& job_;
   const Parts& parts_;
+  SharedByHosts& shared_;
   Listener& next_;
-  Timekeeper& timekeeper_;
   std::string partial_line_;
   bool has_reported_ = false;
 };
@@ -96,10 +131,11 @@ lab::Boot boot_for(const Job& job, const fs::path& emulator) {
 }
 
 // Returns when the host has run all of `job`, or has died. The tests that are left stay in `job`.
-void boot_once(Job& job, sysroot::Sysroot sysroot, const fs::path& emulator, Listener& listener,
-               Timekeeper& timekeeper) {
+void boot_once(Job& job, sysroot::Sysroot sysroot, const fs::path& emulator,
+               SharedByHosts& shared) {
   const Parts parts = sysroot.parts;
-  Relay relay(job, parts, listener, timekeeper);
+  Listener& listener = shared.listener();
+  Relay relay(job, parts, shared);
   std::string errors;
   lab::Boot boot = boot_for(job, emulator);
   boot.on_output = [&](std::string_view bytes) { relay.take_output(bytes); };
@@ -118,7 +154,7 @@ void boot_once(Job& job, sysroot::Sysroot sysroot, const fs::path& emulator, Lis
       if (errors.starts_with(prefix)) errors.erase(0, prefix.size());
       throw SetupError("in the lab host: {}", errors.substr(0, errors.find_last_not_of('\n') + 1));
     }
-    if (!job.test_ids.empty()) {
+    if (status != 0 || !job.test_ids.empty()) {
       relay.blame(verdict::harness_died,
                   fmt::format("the harness in the lab host ended with status {}", status),
                   {{"errors.txt", errors}});
@@ -171,13 +207,13 @@ void run_lab_jobs(const Plan& plan, Listener& listener) {
   const auto make_sysroots = [&] { sysroots.emplace(jobs); };
   const fs::path emulator = lab::emulator(jobs.front().emulation->emulator_source, make_sysroots);
   if (!sysroots) make_sysroots();
-  Timekeeper timekeeper(plan);
+  SharedByHosts shared(plan, listener);
 
   in_parallel(jobs.size(), plan.hosts_at_once, [&](std::size_t index) {
     for (Job job = jobs[index]; !job.test_ids.empty();)
-      boot_once(job, sysroots->of(job), emulator, listener, timekeeper);
+      boot_once(job, sysroots->of(job), emulator, shared);
   });
-  timekeeper.finish();
+  shared.finish();
 }
 
 void run_job_in_lab_host(Listener& listener) {
@@ -185,7 +221,7 @@ void run_job_in_lab_host(Listener& listener) {
   read_file(lab::gate);
   const Job job = read_job_in_lab_host(job_in_image);
   if (job.needs_perf_tool()) serve_kallsyms_from_a_copy();
-  run_local_job(job, HashParts::no, listener);
+  run_local_job(job, Place::lab_host, listener);
 }
 
 }  // namespace vpmu

@@ -6,12 +6,15 @@
 #include "harness/base/errors.hpp"
 #include "harness/guest/guest.hpp"
 #include "harness/host/plain_vcpu.hpp"
+#include "harness/host/sample_rate_guard.hpp"
 #include "harness/host/vms.hpp"
 #include "harness/lab/emulator.hpp"
 #include "harness/probe/output.hpp"
+#include "harness/results/host_results.hpp"
 #include "harness/results/user_tolerances.hpp"
 #include "harness/run/jobs.hpp"
 #include "harness/run/session.hpp"
+#include "harness/run/shutdown.hpp"
 #include "harness/run/verdict.hpp"
 #include "harness/sysroot/guest_image.hpp"
 #include "harness/sysroot/parts.hpp"
@@ -67,8 +70,12 @@ void require_pmu_free_for_guests(const host::Facts& facts) {
 
 class LocalJob {
  public:
-  LocalJob(const Job& job, HashParts hash_parts, Listener& listener)
-      : job_(job), hashes_(hash_parts == HashParts::yes), listener_(listener) {}
+  LocalJob(const Job& job, Place place, const std::shared_ptr<perf::KernelLog>& host_log,
+           Listener& listener)
+      : job_(job), is_in_lab_host_(place == Place::lab_host), listener_(listener) {
+    platform_.host_log = host_log;
+    if (host_log) platform_.warnings_before_the_run = host_log->take_warnings();
+  }
 
   void run_on_kvm() {
     // The host's libvirt may have the right to /dev/kvm where the user does not.
@@ -149,7 +156,7 @@ class LocalJob {
     platform_.qemu = host_.qemu = vmm.qemu;
     platform_.load_linux = [this](VmSpec& spec) { sysroot::load_linux(spec, guest_kernel_.get()); };
     host_.libvirt = vmm.libvirt;
-    if (hashes_ && vmm.qemu_binary && !job_.emulation) {
+    if (!is_in_lab_host_ && vmm.qemu_binary && !job_.emulation) {
       host_.parts["qemu"] =
           sysroot::part_of(*vmm.qemu_binary, origin_of_choice(job_.vmm.qemu.has_value()));
     }
@@ -168,12 +175,12 @@ class LocalJob {
       if_present([&] {
         const PerfTool perf(job_.settings.perf);
         host_.perf = perf.version();
-        if (!hashes_) return;
+        if (is_in_lab_host_) return;
         host_.parts["perf"] =
             sysroot::part_of(perf.binary(), origin_of_choice(job_.settings.perf.has_value()));
       });
     }
-    if (hashes_ && job_.needs_linux_guest()) {
+    if (!is_in_lab_host_ && job_.needs_linux_guest()) {
       if_present([&] {
         host_.parts["guest_kernel"] =
             sysroot::part_of(guest_kernel_.get(), job_.guest_kernel_origin);
@@ -188,6 +195,10 @@ class LocalJob {
     host_.tolerance = tolerance_for(job_.tolerances, host_);
     platform_.tolerance = host_.tolerance.value_or(UserTolerance{});
     listener_.host_found(host_);
+    if (is_in_lab_host_ && !platform_.warnings_before_the_run.empty()) {
+      listener_.test_finished(verdict::host_warned(job_.blank_result(boot_log_test),
+                                                   platform_.warnings_before_the_run));
+    }
     if (host_.tolerance) {
       listener_.warn(describe(*host_.tolerance));
     } else if (!job_.tolerances.empty()) {
@@ -212,7 +223,7 @@ class LocalJob {
   }
 
   const Job& job_;
-  bool hashes_;
+  bool is_in_lab_host_;
   Listener& listener_;
   Fingerprint host_;
   Platform platform_{.settings = job_.settings};
@@ -223,10 +234,17 @@ class LocalJob {
 
 }  // namespace
 
-void run_local_job(const Job& job, HashParts hash_parts, Listener& listener) {
-  LocalJob local(job, hash_parts, listener);
-  if (job.emulation) return local.run_on_model();
-  job.target == Target::self ? local.run_on_self() : local.run_on_kvm();
+void run_local_job(const Job& job, Place place, Listener& listener) {
+  if (job.emulation) return LocalJob(job, place, nullptr, listener).run_on_model();
+  const auto host_log = std::make_shared<perf::KernelLog>(perf::KernelLog::Since::boot);
+  host::SampleRateGuard sample_rate;
+  if (job.target == Target::self) {
+    LocalJob(job, place, host_log, listener).run_on_self();
+  } else {
+    LocalJob(job, place, host_log, listener).run_on_kvm();
+  }
+  if (const auto remedy = sample_rate.restore()) listener.warn(*remedy);
+  if (place == Place::lab_host) shut_down_kvm(job, *host_log, listener);
 }
 
 }  // namespace vpmu

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The folder of `run --out`. From the moment that a run holds it, nothing in it reads as a success
-// until that run has had one.
+// The folder of `run --out`. From the moment that a run's plan is accepted, nothing in it reads as
+// a success until that run has had one. A file that no run wrote is never destroyed.
 #pragma once
 
 #include "harness/base/files.hpp"
@@ -17,7 +17,8 @@ class OutputFolder {
   explicit OutputFolder(fs::path path);
 
   // Sets an earlier run's files aside, and leaves results that say that this run has none.
-  void start_afresh() const;
+  // `baseline` is an input of this run's, which may be one of those files.
+  void start_afresh(const std::optional<fs::path>& baseline = std::nullopt) const;
 
   // Holds the folder of a later part of the run, and with `afresh` does the same there.
   void add_part(const std::string& part, bool afresh);
@@ -29,11 +30,18 @@ class OutputFolder {
   [[nodiscard]] ResultsByFolder load() const;
 
  private:
-  void write_no_results(const std::string& part, const std::string& why) const;
+  void write_stand_in(const std::string& part, Results results) const;
 
   fs::path path_;
   std::map<std::string, UniqueFd> locks_;  // by part; the first has no name
 };
+
+// What stands in for the results of a run that has not begun: before it ends, and if it cannot.
+Results results_of_a_pending_run();
+Results results_of_a_refused_run(const std::string& cause);
+
+// Removes all that runs have written to `folder`, and then the folder itself if that empties it.
+void remove_run(const fs::path& folder);
 
 // Whether the last run in `folder` ended before it found a host, and so has nothing to resume.
 bool has_not_begun(const fs::path& folder);

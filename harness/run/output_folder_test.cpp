@@ -14,7 +14,8 @@ TEST(OutputFolders, KeepASecondRunOut) {
 }
 
 TEST(OutputFolders, KeepEarlierResultsThroughManyFalseStarts) {
-  const fs::path out = file_holding("earlier", results_file_name).parent_path();
+  const std::string earlier = results_to_json({.host = {.target = "kvm"}});
+  const fs::path out = file_holding(earlier, results_file_name).parent_path();
   const OutputFolder folder(out);
   for (const char* cause : {"one typo", "another"}) {
     folder.start_afresh();
@@ -22,19 +23,34 @@ TEST(OutputFolders, KeepEarlierResultsThroughManyFalseStarts) {
     EXPECT_THAT(load_results(out).warnings, ElementsAre(HasSubstr(cause)));
   }
   EXPECT_EQ(exit_status_of(load_results(out)), ExitStatus::failure);
-  EXPECT_EQ(read_file(out / "results.json.previous"), "earlier");
+  EXPECT_EQ(read_file(out / "results.json.previous"), earlier);
 }
 
 TEST(OutputFolders, KeepAnEarlierJournalOverOneThatNamesNoHost) {
   for (const char* journal : {"", "{\"jour", "{\"journal\":1}\n{\"boot\":\"b\"}\n{\"ho"}) {
-    const fs::path out = file_holding("earlier", "journal.jsonl").parent_path();
+    const std::string earlier = "{\"journal\":1}\n{\"host\":{}}\n";
+    const fs::path out = file_holding(earlier, "journal.jsonl").parent_path();
     const OutputFolder folder(out);
     folder.start_afresh();
     write_file(out / "journal.jsonl", journal);
     folder.start_afresh();
-    EXPECT_EQ(read_file(out / "journal.jsonl.previous"), "earlier");
+    EXPECT_EQ(read_file(out / "journal.jsonl.previous"), earlier);
     EXPECT_FALSE(fs::exists(out / "journal.jsonl"));
   }
+}
+
+TEST(OutputFolders, LoseNeitherEditedEvidenceNorTheBaseline) {
+  const Results run{.host = {.target = "kvm"},
+                    .tests = {{.id = "A.B", .evidence = {{"ours", "1"}, {"edited", "2"}}}}};
+  const fs::path out = file_holding(results_to_json(run), results_file_name).parent_path();
+  const std::string baseline = results_to_json({.host = {.target = "self"}});
+  write_file(out / "results.json.previous", baseline);
+  write_file(out / "evidence/A.B/ours", "1");
+  write_file(out / "evidence/A.B/edited", "3");
+  OutputFolder(out).start_afresh(out / "results.json.previous");
+  EXPECT_FALSE(fs::exists(out / "evidence/A.B/ours"));
+  EXPECT_EQ(read_file(out / "evidence/A.B/edited"), "3");
+  EXPECT_EQ(read_file(out / "results.json.previous.~1~"), baseline);
 }
 
 TEST(OutputFolders, HaveBegunIfEitherFileMayHoldResults) {

@@ -47,6 +47,17 @@ verdict::Policy load_policy(const RunRequest& request, const Plan& plan) {
   return policy;
 }
 
+std::map<std::string, double> flaky_rates_in(const verdict::Policy& policy, const Job& job) {
+  std::map<std::string, double> rates;
+  if (is_bare_model(job.target)) return rates;  // where no issue applies
+  for (const KnownIssue& issue : policy.issues) {
+    for (const std::string& id : job.test_ids) {
+      if (issue.flaky_rate && issue.names(id)) rates[id] = std::max(rates[id], *issue.flaky_rate);
+    }
+  }
+  return rates;
+}
+
 std::function<void(Results&)> triage_with(const std::vector<fs::path>& known_issues) {
   return [policy = verdict::Policy{load_all_known_issues(known_issues)}](Results& run) {
     for (TestResult& test : run.tests)

@@ -10,6 +10,9 @@ namespace vpmu {
 // Throws SetupError for a damaged file, or a required test that the plan leaves out.
 verdict::Policy load_policy(const RunRequest& request, const Plan& plan);
 
+// For Job::flaky_rates. Where several issues name a test, the highest rate needs the most runs.
+std::map<std::string, double> flaky_rates_in(const verdict::Policy& policy, const Job& job);
+
 // Applies more known issues to results that were stored without them.
 std::function<void(Results&)> triage_with(const std::vector<fs::path>& known_issues);
 

@@ -6,7 +6,10 @@
 #include <algorithm>
 
 #include "harness/base/errors.hpp"
+#include "harness/base/foreign_files.hpp"
 #include "harness/base/text.hpp"
+#include "harness/lab/lab_host.hpp"
+#include "harness/results/host_results.hpp"
 #include "harness/results/json.hpp"
 #include "harness/results/terminal.hpp"
 #include "harness/run/same_system.hpp"
@@ -100,7 +103,11 @@ void Recorder::test_started(const TestResult& test) {
 
 void Recorder::test_finished(const TestResult& test) {
   const std::scoped_lock lock(mutex_);
-  const TestResult stored = with_stored_host(test);
+  TestResult stored = with_stored_host(test);
+  if (const auto earlier = host_results_.find(test.key()); earlier != host_results_.end()) {
+    verdict::add_another_host(stored = earlier->second, with_stored_host(test));
+    if (stored == earlier->second) return;
+  }
   if (journal_) journal_->test_finished(stored);
   print(describe_test(take(stored), has_several_cpu_models()));
   save();
@@ -119,6 +126,11 @@ std::string Recorder::command_for(const TestResult& test) const {
 const TestResult& Recorder::take(const TestResult& test) {
   // In order of id, as lab hosts that run side by side finish in any order.
   auto& tests = results_.tests;
+  if (judges_the_host(test.id) && !host_results_.insert_or_assign(test.key(), test).second) {
+    const auto replaced = std::ranges::find(tests, test.key(), &TestResult::key);
+    tests_as_json_.erase(tests_as_json_.begin() + (replaced - tests.begin()));
+    tests.erase(replaced);
+  }
   TestResult& result =
       *tests.insert(std::ranges::upper_bound(tests, test.id, {}, &TestResult::id), test);
   verdict::apply_policy(result, facts_.policy, results_.host_of(result), results_.guest_of(result));
@@ -127,8 +139,8 @@ const TestResult& Recorder::take(const TestResult& test) {
   tests_as_json_.insert(tests_as_json_.begin() + (&result - tests.data()), test_to_json(result));
 
   const fs::path evidence = folder_ / evidence_folder_of(test, results_);
-  fs::remove_all(evidence);  // left by an earlier run
   for (const auto& [name, content] : test.evidence) {
+    spare_unless_equal(evidence / as_file_name(name), content);
     write_file(evidence / as_file_name(name), content);
   }
   return result;
@@ -139,6 +151,7 @@ void Recorder::append_to_log(const std::string& file_name, const std::string& te
   const bool is_this_runs =
       !logs_begun_.insert(file_name).second || !hosts_before_resuming_.empty();
   const fs::path file = folder_ / file_name;
+  if (!is_this_runs) spare_unless_marked(file, lab::console_mark);
   write_file(file, (is_this_runs ? try_read_file(file).value_or("") : "") + text);
 }
 

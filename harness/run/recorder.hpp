@@ -62,6 +62,7 @@ class Recorder : public Listener {
   // A host that comes back changed gets a second record. This maps its name to the latest one's.
   std::map<std::string, std::string> stored_host_names_;
   std::set<std::string> logs_begun_;
+  std::map<TestKey, TestResult> host_results_;  // before known issues are applied
 };
 
 }  // namespace vpmu

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/run/recorder.hpp"
 
+#include "harness/results/host_results.hpp"
 #include "harness/testing/support.hpp"
 
 namespace vpmu {
@@ -39,6 +40,22 @@ TEST_F(RecorderTest, ASkipOfARequiredTestFailsTheRun) {
   EXPECT_EQ(exit_status_of(results), ExitStatus::failure);
   EXPECT_THAT(results.tests.back().messages,
               ElementsAre(AllOf(HasSubstr("required"), HasSubstr("luck"))));
+}
+
+TEST_F(RecorderTest, AHostsResultTakesInEveryLabHostsAndSurvivesAResume) {
+  const TestResult blank{.id = shutdown_test};
+  recorder.host_found({});
+  recorder.test_finished(verdict::host_died(blank, "one"));
+  recorder.test_finished(verdict::host_died(blank, "two"));
+
+  Recorder resumed(folder, {}, terminal.get());
+  resumed.resume();
+  resumed.test_finished({.id = shutdown_test, .status = Status::pass});
+  resumed.finish();
+  const Results results = load_results(folder);
+  ASSERT_EQ(results.tests.size(), 1);
+  EXPECT_EQ(results.tests.front().status, Status::fail);
+  EXPECT_THAT(results.tests.front().messages, ElementsAre("one", "two"));
 }
 
 // The sample ends with a test in flight, in a boot that is long over.

@@ -60,7 +60,8 @@ ExitStatus replay_and_show(const RunRequest& request, bool beside_model) {
   std::string verdicts;
   for (const Results& run : runs) {
     columns.push_back(column_for(run));
-    verdicts += '\n' + describe_host(run.host) + describe_test(run.tests.at(0), false);
+    verdicts += '\n' + describe_host(run.host);
+    for (const TestResult& test : run.tests) verdicts += describe_test(test, false);
     // A replay has no output folder to keep these in.
     const auto& evidence = run.tests.at(0).evidence;
     if (const auto console = evidence.find(console_evidence); console != evidence.end()) {

@@ -68,6 +68,7 @@ CheckedRun check(RunRequest& request) {
   if (request.resume) take_defaults_of(earlier.emplace(read_journal(request.out)), request);
   Plan plan = make_plan(request);
   verdict::Policy policy = load_policy(request, plan);
+  for (Job& job : plan.jobs) job.flaky_rates = flaky_rates_in(policy, job);
   if (earlier) require_same_options(*earlier, request, plan);
   auto recordings = recordings_for(request, plan);
   return {std::move(plan), std::move(policy), std::move(recordings)};
@@ -109,6 +110,21 @@ void try_to_report(const std::function<void()>& report) {
   }
 }
 
+// Until the request is accepted, only the reports change, so that they cannot show an earlier run's
+// success. Those of a run that is being resumed show that it stopped early.
+CheckedRun check_and_report(RunRequest& request, const WriteReports& write_reports) {
+  if (request.resume) return check(request);
+  write_reports(request.out, {{".", results_of_a_pending_run()}});
+  try {
+    return check(request);
+  } catch (...) {
+    try_to_report([&, cause = current_failure()] {
+      write_reports(request.out, {{".", results_of_a_refused_run(cause)}});
+    });
+    throw;
+  }
+}
+
 RunOutcome outcome_of(ResultsByFolder runs, const verdict::Policy& policy) {
   Results all{.complete = true};
   for (const auto& [folder, run] : runs) {
@@ -130,12 +146,9 @@ RunOutcome run_and_record(RunRequest request, const WriteReports& write_reports)
   OutputFolder out(request.out);
   const auto report = [&] { write_reports(request.out, out.load()); };
   request.resume = request.resume && !has_not_begun(request.out);
-  if (!request.resume) {
-    out.start_afresh();
-    report();
-  }
+  const CheckedRun run = check_and_report(request, write_reports);
   try {
-    const CheckedRun run = check(request);
+    if (!request.resume) out.start_afresh(request.baseline);
     for (const Recording& recording : run.recordings) {
       if (!recording.part.empty())
         out.add_part(recording.part, recording.progress == Recording::Progress::none);
@@ -158,10 +171,8 @@ RunOutcome run_and_record(RunRequest request, const WriteReports& write_reports)
 void record_refusal(const fs::path& out, const std::string& cause,
                     const WriteReports& write_reports) {
   try_to_report([&] {
-    const OutputFolder folder(out);
-    folder.start_afresh();
-    folder.note_why_not_begun(cause);
-    write_reports(out, folder.load());
+    const OutputFolder held(out);
+    write_reports(out, {{".", results_of_a_refused_run(cause)}});
   });
 }
 

@@ -21,7 +21,8 @@ struct RunOutcome {
 // Throws SetupError if the request is wrong or its target cannot start.
 RunOutcome run_and_record(RunRequest request, const WriteReports& write_reports);
 
-// For a run that was refused before run_and_record(). It never throws.
+// For a run that was refused before run_and_record(). It replaces only the reports, and never
+// throws.
 void record_refusal(const fs::path& out, const std::string& cause,
                     const WriteReports& write_reports);
 

@@ -8,6 +8,8 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/manifest.hpp"
 #include "harness/base/progress.hpp"
+#include "harness/results/host_results.hpp"
+#include "harness/sysroot/stacks.hpp"
 
 namespace vpmu {
 namespace {
@@ -28,6 +30,7 @@ void require_no_stray_result(const JournaledRun& earlier, const Plan& plan) {
   for (const Job& job : plan.jobs) {
     for (const std::string& id : job.test_ids) strays.erase({id, job.guest_cpu});
   }
+  std::erase_if(strays, [](const TestKey& key) { return judges_the_host(key.first); });
   if (strays.empty()) return;
   throw SetupError("cannot resume: the run has {} [{}], which these options leave out",
                    strays.begin()->first, strays.begin()->second);
@@ -67,8 +70,15 @@ void take_defaults_of(const JournaledRun& earlier, RunRequest& request) {
   request.lab.cpus_of_release_0_1 = host.lab_cpu.empty();
   const bool ran_in_the_lab =
       host.target == name_of(Target::lab_amd) || host.target == name_of(Target::lab_intel);
-  if (request.lab.stack || !ran_in_the_lab) return;
-  request.lab.stack = host.stack.empty() ? stack_of_release_0_1 : host.stack;
+  if (!ran_in_the_lab) return;
+  // Debian may have moved on since the run began. The hosts' records show whether a part changed.
+  if (!request.lab.stack) {
+    request.lab.stack =
+        sysroot::stack_or_newer(host.stack.empty() ? stack_of_release_0_1 : host.stack);
+  }
+  const std::string exact = to_text(host.kernel_version);
+  if (request.lab.kernel && exact.starts_with(*request.lab.kernel + '.'))
+    request.lab.kernel = exact;
 }
 
 void require_same_options(const JournaledRun& earlier, const RunRequest& request,

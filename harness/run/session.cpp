@@ -11,7 +11,9 @@
 #include <cmath>
 
 #include "harness/base/errors.hpp"
+#include "harness/results/host_results.hpp"
 #include "harness/run/attempt.hpp"
+#include "harness/run/verdict.hpp"
 
 namespace vpmu {
 namespace {
@@ -24,6 +26,7 @@ GuestPmu as_numbers(const Capabilities& pmu) {
           {"fixed_counters", pmu.fixed_counters},
           {"fixed_width", pmu.fixed_width},
           {"architectural_events", static_cast<unsigned>(std::popcount(pmu.architectural_events))},
+          {"architectural_event_mask", static_cast<unsigned>(pmu.architectural_events)},
           {"full_width_writes", flag(pmu.has_full_width_aliases())},
           {"lbr", flag(pmu.lbr_format() != 0)},
           {"pebs_format", pmu.pebs_format()},
@@ -55,7 +58,11 @@ class Session {
       const Clock::time_point started = Clock::now();
       const Last last = finished_ + 1 == job_.test_ids.size() ? Last::yes : Last::no;
       TestResult result = run_test(pool_, info, blank, last, tracer_ ? &*tracer_ : nullptr);
-      if (result.status == Status::fail) result.without_qemu = try_without_qemu(info, blank);
+      if (result.status == Status::fail) {
+        if (const auto flaky = job_.flaky_rates.find(result.id); flaky != job_.flaky_rates.end())
+          measure_rate_of_failure(pool_, info, blank, last, flaky->second, result);
+        try_without_qemu(info, blank, result);
+      }
       result.seconds = std::round(Seconds(Clock::now() - started).count() * 1000) / 1000;
       listener_.test_finished(result);
       ++finished_;
@@ -73,23 +80,19 @@ class Session {
   }
 
  private:
-  // That tells KVM's faults from QEMU's.
-  std::optional<Status> try_without_qemu(const TestInfo& info, const TestResult& blank) {
+  // A second try on the direct VMM tells KVM's faults from QEMU's.
+  void try_without_qemu(const TestInfo& info, const TestResult& blank, TestResult& result) {
     const Platform& usual = pool_.platform();
     if (!job_.source.is_the_suites() || !usual.direct_backend || usual.is_direct() ||
-        info.machine.direct || !runs_without_qemu(info.area)) {
-      return std::nullopt;
+        info.machine.direct || !runs_without_qemu(info.area) || judges_the_host(result.id)) {
+      return;
     }
     if (!direct_pool_) {
       Platform direct = usual;
       direct.backend = usual.direct_backend;
       direct_pool_.emplace(direct);
     }
-    // Each pool reads the whole log, and neither may take the other's warnings for its own.
-    direct_pool_->host_log->take_warnings();
-    const Status status = run_test(*direct_pool_, info, blank, Last::yes).status;
-    pool_.host_log->take_warnings();
-    return status;
+    verdict::add_try_without_qemu(result, run_test(*direct_pool_, info, blank, Last::yes));
   }
 
   // If the VMM can start no guest at all, the run stops. That is not a failure of each test.

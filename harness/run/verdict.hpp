@@ -23,9 +23,19 @@ void settle_attempt(TestResult& result, const Attempt& attempt);
 // every run that failed or erred are kept. A test passes only if no run was skipped.
 void add_repeat(TestResult& so_far, const TestResult& next);
 
+// Adds what one more host gave for a test of host_results.hpp, in the same way.
+void add_another_host(TestResult& so_far, const TestResult& next);
+
+// Notes what a failed test gave on the direct VMM. A warning of the host's there is a failure too.
+void add_try_without_qemu(TestResult& result, const TestResult& second_try);
+
+// Adds a failure for each line of a kernel's `warnings`. Of a flood, it keeps one of each kind.
+void add_warnings(TestResult& test, std::string_view opening, const std::string& warnings);
+
 // These take a blank result, for a test that did not get to the end of its body.
 TestResult skipped(TestResult test, const Skipped& why);
 TestResult host_died(TestResult test, const std::string& message);
+TestResult host_warned(TestResult test, const std::string& warnings);
 TestResult harness_died(TestResult test, const std::string& message);
 
 // What the user's files say about verdicts. It is applied last, and only where results are stored.

@@ -63,6 +63,30 @@ TEST(Repeats, KeepAnErrorAndALaterDeathBesideAFailure) {
   EXPECT_TRUE(result.evidence.contains("console.txt"));
 }
 
+TEST(Repeats, KeepAFailureOfANewKindAfterAFloodOfOthers) {
+  TestResult result = settled({});
+  for (int number = 0; number < 200; ++number)
+    add_repeat(result, settled({}, {"wrong by " + std::to_string(number)}));
+  add_repeat(result, settled({.fatal = "hang"}));
+  EXPECT_EQ(result.messages.size(), 101);
+  EXPECT_EQ(result.failed_checks.back().message, "hang");
+}
+
+TEST(SecondTries, BlameTheKernelOnlyForTheSameFailure) {
+  const auto after = [](const std::string& first, const TestResult& second_try) {
+    TestResult result = settled({}, {first});
+    add_try_without_qemu(result, second_try);
+    return result;
+  };
+  const std::string warning = "the host's kernel warned: WARNING: at pmu.c";
+  EXPECT_THAT(after("wrong by 1", settled({}, {"wrong by 2"})).blame(), HasSubstr("the kernel"));
+  EXPECT_THAT(after("wrong", settled({})).blame(), HasSubstr("points to QEMU"));
+  EXPECT_THAT(after("wrong", settled({}, {"hang"})).blame(), HasSubstr("in another way"));
+  EXPECT_EQ(after(warning, settled({})).blame(), "") << "the kernel may warn only once";
+  EXPECT_THAT(after("wrong", settled({}, {"wrong", warning})).messages,
+              ElementsAre("wrong", HasSubstr(warning)));
+}
+
 TEST(Policies, AKnownIssueDoesNotExcuseATestThatMustPass) {
   const std::vector<KnownIssue> issues{{.tests = {"A.B"}, .reason = "why"}};
   const Fingerprint host{.kernel = "7.3"};

@@ -95,10 +95,19 @@ Guest::History PmuTest::take_history() {
 }
 
 void PmuTest::conclude(const std::string& failures) {
+  std::vector<Failure> each;
+  for (const std::string& line : split(failures, '\n')) each.push_back({.message = line});
+  conclude(each);
+}
+
+void PmuTest::conclude(const std::vector<Failure>& failures) {
   leave_no_reproducer();
   keep_finding(
       {failures.empty(), failures.empty() ? "no difference" : "a difference", "no difference"});
-  for (const std::string& line : split(failures, '\n')) result_->messages.push_back(line);
+  for (const Failure& failure : failures) {
+    const std::string place = failure.line > 0 ? fmt::format("line {}: ", failure.line) : "";
+    result_->add_failure(failure, place + failure.message);
+  }
 }
 
 void PmuTest::describe_guest_in(Reproducer& reproducer) {

@@ -68,8 +68,10 @@ class PmuTest {
   // For a test that does more than its programs show, so that they alone would not repeat it.
   void leave_no_reproducer() { is_replayable_ = false; }
 
-  // For a test that uses no matchers: each line of `failures` is a failed check.
+  // For a test that uses no matchers. It passes if there are no failures. In the first form, each
+  // line is one. In the second, each is shown by its `message`, after its line if it has one.
   void conclude(const std::string& failures);
+  void conclude(const std::vector<Failure>& failures);
 
   // How many events late a PMI may come on this CPU.
   std::uint64_t skid() { return pool_->tolerances().skid; }

@@ -8,9 +8,9 @@
 namespace vpmu {
 
 GuestPool::GuestPool(Platform platform)
-    : platform_(std::move(platform)), contention_(platform_.kvm_host) {
-  if (platform_.kvm_host || !platform_.backend) host_log.emplace();
-}
+    : host_log(platform.host_log),
+      platform_(std::move(platform)),
+      contention_(platform_.kvm_host) {}
 
 VmBackend& GuestPool::backend_for(const Machine& machine) {
   if (!machine.direct) return *platform_.backend;

@@ -31,8 +31,8 @@ class GuestPool {
     return {platform_.tolerance.extra_events, platform_.tolerance.extra_ppm};
   }
 
-  // Nothing on the bare model, which involves no kernel.
-  std::optional<perf::KernelLog> host_log;
+  // The platform's.
+  std::shared_ptr<perf::KernelLog> host_log;
 
   // For each guest that boots from now on.
   decltype(Guest::on_start) on_program_start;

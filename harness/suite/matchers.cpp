@@ -12,6 +12,7 @@ constexpr std::ptrdiff_t right_findings_kept = 2;
 constexpr std::ptrdiff_t wrong_findings_kept = 8;
 std::vector<Finding> findings;
 Claims claims;
+std::optional<ExplainedCheck> explained_check;
 
 // Of several claims on one reading, the first that it does not meet is kept.
 void note_claim(const Reading& reading, const Expectation& expected) {
@@ -79,6 +80,17 @@ Check<std::uint64_t> in_range(std::uint64_t low, std::uint64_t high, const std::
 std::vector<Finding> take_findings() { return std::exchange(findings, {}); }
 
 Claims take_claims() { return std::exchange(claims, {}); }
+
+void keep_explained_check(const Finding& finding, std::string step, std::string complaint) {
+  explained_check = {{.step = std::move(step),
+                      .observed = finding.observed,
+                      .expected = finding.expected,
+                      .allowed = finding.allowed,
+                      .note = std::move(complaint)},
+                     to_text(finding)};
+}
+
+std::optional<ExplainedCheck> take_explained_check() { return std::exchange(explained_check, {}); }
 
 bool has_found_a_fault() { return !std::ranges::all_of(findings, &Finding::right); }
 

@@ -19,6 +19,15 @@ bool has_found_a_fault();
 
 std::string to_text(const Finding& finding);
 
+// A matcher knows the numbers of a failed check, and GoogleTest then learns its place and the
+// test's note. The matcher leaves its half here, for the code that receives GoogleTest's report.
+struct ExplainedCheck {
+  Failure failure;
+  std::string explanation;  // as it stands in GoogleTest's message, just before the note
+};
+void keep_explained_check(const Finding& finding, std::string step, std::string complaint);
+std::optional<ExplainedCheck> take_explained_check();
+
 // What the checks since the last call expected, for a reproducer.
 struct Claims {
   using OfReadings = std::map<Reading::Serial, Expectation>;
@@ -46,8 +55,15 @@ class Check {
     const Finding finding = judge_(value);
     // GoogleMock asks a second time, with a stream, to have a failure explained.
     if (out == nullptr) keep_finding(finding);
-    if (out != nullptr && !finding.right) *out << to_text(finding);
-    return finding.right;
+    if (out == nullptr || finding.right) return finding.right;
+    *out << to_text(finding);
+    if constexpr (std::is_same_v<T, Reading>) {
+      keep_explained_check(finding, to_text(value.step), "");
+    } else {
+      const bool is_text = std::is_same_v<T, std::string>;
+      keep_explained_check(finding, "", is_text ? testing::PrintToString(value) : "");
+    }
+    return false;
   }
   void DescribeTo(std::ostream* out) const { *out << claim_; }
   void DescribeNegationTo(std::ostream* out) const { *out << "not: " << claim_; }

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "harness/host/facts.hpp"
+#include "harness/perf/kernel_log.hpp"
 #include "harness/results/result.hpp"
 #include "harness/vm/backends.hpp"
 
@@ -39,6 +40,11 @@ struct Platform {
   UserTolerance tolerance{};  // for this host
   // Makes a VM boot the Linux guest. Throws SetupError if no kernel can be had.
   std::function<void(VmSpec&)> load_linux{};
+
+  // All pools share one reader of the host's log, so that each warning is seen exactly once. The
+  // bare model involves no kernel, and has none.
+  std::shared_ptr<perf::KernelLog> host_log{};
+  std::string warnings_before_the_run{};  // from that log, one on each line
 
   [[nodiscard]] bool is_direct() const { return backend && backend == direct_backend; }
 };

@@ -9,6 +9,23 @@
 namespace vpmu {
 namespace {
 
+Failure numbers_of(const Mismatch& mismatch) {
+  const Reading& reading = mismatch.reading;
+  const Expectation& expected = mismatch.expected;
+  if (expected.kind == Expectation::Kind::count && !reading.fault()) {
+    const ExpectedCount& count = reading.expected.value();
+    return {
+        .observed = fmt::format("{} {}", count.events_in(reading.value()), name_of(count.event)),
+        .expected = std::to_string(count.events.nominal),
+        .allowed = fmt::format("{} to {}", count.events.low(), count.events.high())};
+  }
+  // Only the bits that were compared say whether the value was too low or too high.
+  const bool is_masked = expected.mask != Expectation().mask && !reading.fault();
+  return {.observed =
+              is_masked ? fmt::format("{:#x}", reading.value() & expected.mask) : reading.outcome(),
+          .expected = to_text(expected, reading.step)};
+}
+
 class Replay final : public PmuTest {
  public:
   Replay(std::string text, bool new_vcpu) : text_(std::move(text)), new_vcpu_(new_vcpu) {}
@@ -28,31 +45,43 @@ class Replay final : public PmuTest {
 
   void body() override {
     if (!reproducer_.new_vcpu) guest().run(program().clear_pmu_and_events());
-    std::string wrong;
     try {
-      for (Script& script : reproducer_.scripts) wrong += what_is_wrong_in(script);
+      for (Script& script : reproducer_.scripts) judge(script);
     } catch (...) {
       keep_remarks();  // what was seen before the guest died
       throw;
     }
     keep_remarks();
-    conclude(wrong);
+    conclude(failures_);
   }
 
-  std::string what_is_wrong_in(Script& script) {
+  void judge(Script& script) {
     const Observations seen = guest().run(script.program());
-    std::string wrong;
-    for (const auto& [expected, reading] : script.judge(seen)) {
-      wrong += to_text(Line{reading.step, expected}) + ": " + expected.remark_on(reading) + '\n';
+    for (const Mismatch& mismatch : script.judge(seen)) {
+      const Reading& reading = mismatch.reading;
+      add_failure(
+          {reading.step, mismatch.expected, mismatch.expected.remark_on(reading), mismatch.number},
+          "", numbers_of(mismatch));
     }
-    if (!seen.pmis().empty()) return wrong;
+    if (!seen.pmis().empty()) return;
     for (Line& line : script.handler) {
       if (line.expected == Expectation{} || line.expected.kind == Expectation::Kind::anything)
         continue;
       line.remark = "never ran, as no PMI came";
-      wrong += "on-pmi " + to_text(line) + ": " + line.remark + '\n';
+      add_failure(line, "on-pmi ",
+                  {.observed = "no PMI", .expected = to_text(line.expected, line.step)});
     }
-    return wrong;
+  }
+
+  void add_failure(const Line& line, const std::string& prefix, Failure failure) {
+    const std::vector<Line> lines = reproducer_.lines();
+    failure.step = to_text(line.step);
+    failure.message = prefix + to_text(line) + ": " + line.remark;
+    failure.line = line.number;
+    // Unlike its line, a step's number stays the same when a comment is added to the file.
+    failure.step_number = static_cast<unsigned>(std::ranges::count_if(
+        lines, [&](const Line& other) { return other.number <= line.number; }));
+    failures_.push_back(std::move(failure));
   }
 
   void keep_remarks() {
@@ -64,6 +93,7 @@ class Replay final : public PmuTest {
   std::string text_;
   bool new_vcpu_;
   Reproducer reproducer_;
+  std::vector<Failure> failures_;
 };
 
 }  // namespace

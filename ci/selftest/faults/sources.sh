@@ -4,7 +4,9 @@
 # shellcheck source=ci/lib/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../lib/common.sh"
 
+# The plan names the kernel that Debian offers only once the cache has it.
 kernel_of_stack() {
+  [[ $1 != *-or-newer ]] || "$vpmucheck" lab exec --stack "$1" true >&2
   "$vpmucheck" run --dry-run --target lab-amd --stack "$1" | sed -n '1s/.*: Linux \([0-9.]*\),.*/\1/p'
 }
 

@@ -143,7 +143,8 @@ class Worker {
                            .direct_backend = backend,
                            .domain = agent_vm(),
                            .kvm_host = host::Facts::gather(),
-                           .settings = {.dedicated_host = true, .emulated_cpu = orders_.cpu}});
+                           .settings = {.dedicated_host = true, .emulated_cpu = orders_.cpu},
+                           .host_log = std::make_shared<perf::KernelLog>()});
   }
 
   void reload_kvm(const std::string& parameter) const {

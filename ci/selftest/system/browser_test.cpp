@@ -241,7 +241,7 @@ TEST_F(Browser, AFailureHasItsCommandAndItsReproducerToCopy) {
   click(known_cell);
   ASSERT_THAT(text_of(open_dialog), Not(HasSubstr("KERNEL")));
   const std::string host =
-      "--target lab-amd --lab-cpu genoa --stack debian13 --kernel 7.1.0 --mediated";
+      "--target lab-amd --lab-cpu genoa --stack debian13-or-newer --kernel 7.1.0 --mediated";
   EXPECT_EQ(copied_by("command"),
             "vpmucheck run " + host + " --out rerun --filter Filters.Edge --repeat 3");
   EXPECT_EQ(copied_by("reproducer"), run.tests[1].evidence.at("reproducer.txt"));

@@ -7,7 +7,6 @@
 
 #include "ci/selftest/system/driver.hpp"
 #include "harness/results/json.hpp"
-#include "harness/results/known_issues.hpp"
 
 namespace vpmu {
 namespace {
@@ -53,14 +52,85 @@ TEST_F(Gate, ARunThatCannotStartSaysSoAndKeepsTheEarlierResults) {
   const Results earlier = Finished(passing, out).results();
   for (const auto& [mistake, cause] : {std::pair{Words{"--filter", "None"}, "None"},
                                        {{"--repeat", "often"}, "often"},
-                                       {{"--baseline", "/no/such"}, "/no/such"}}) {
+                                       {{"--baseline", "/no/such.json"}, "such.json"}}) {
     EXPECT_THAT(Finished(passing + mistake, out), Exited(2));
     EXPECT_THAT(read_file(out / "junit.xml"),
                 AllOf(HasSubstr("<error"), HasSubstr("could not start"), HasSubstr(cause)));
-    EXPECT_THAT(invoke(vpmucheck({"diff", out / "results.json.previous", out})), Exited(1));
+    EXPECT_EQ(load_results(out), earlier);
+    EXPECT_FALSE(fs::exists(out / "results.json.previous"));
   }
-  EXPECT_EQ(load_results(out / "results.json.previous"), earlier);
-  EXPECT_THAT(Finished(passing + Words{"--resume"}, out), Exited(0)) << "it has nothing to lose";
+}
+
+TEST_F(Gate, ATypoLeavesNoGreenReportInTheDefaultFolder) {
+  const Words in_out{"env", "-C", out};
+  EXPECT_THAT(invoke(in_out + passing + Words{"--fliter"}), Exited(2));
+  EXPECT_TRUE(fs::is_empty(out));
+  ASSERT_THAT(invoke(in_out + passing), Exited(0));
+  EXPECT_THAT(invoke(in_out + passing + Words{"--fliter"}), Exited(2));
+  EXPECT_THAT(read_file(out / "results/junit.xml"), HasSubstr("<error"));
+}
+
+TEST_F(Gate, AFailedBuildLeavesNoGreenReport) {
+  ASSERT_THAT(Finished(passing, out), Exited(0));
+  // A checkout in which ci/build fails.
+  const fs::path checkout = make_scratch_folder("checkout");
+  fs::create_directory(checkout / "ci");
+  for (const char* name : {"ci/run-suites", "ci/lib"})
+    fs::copy(source_file(name), checkout / name, fs::copy_options::recursive);
+  fs::copy(stand_in("build", "exit 2") / "build", checkout / "ci");
+  EXPECT_THAT(Finished({checkout / "ci/run-suites"}, out), Exited(2));
+  for (const char* report : {"junit.xml", "report.html"})
+    EXPECT_THAT(read_file(out / report), HasSubstr("the build failed"));
+  ASSERT_THAT(Finished(passing, out), Exited(0));
+  EXPECT_FALSE(fs::exists(out / "junit.xml.~1~") || fs::exists(out / "report.html.~1~"));
+}
+
+TEST_F(Gate, NoFileOfTheUsersIsLost) {
+  const Words names{"report.html", "junit.xml", "results.json", "journal.jsonl",
+                    "evidence/Tricks.Faults/programs.txt"};
+  for (const std::string& name : names) write_file(out / name, "the user's " + name);
+  EXPECT_THAT(Finished(failing + Words{"--fliter"}, out), Exited(2));
+  for (int night = 0; night < 3; ++night) EXPECT_THAT(Finished(failing, out), Exited(1));
+  for (const std::string& name : names) {
+    EXPECT_EQ(read_file(out / (name + ".~1~")), "the user's " + name);
+    EXPECT_FALSE(fs::exists(out / (name + ".~2~"))) << "our own files need no backup";
+  }
+}
+
+TEST_F(Gate, NoVerbWritesOverItsInput) {
+  fs::copy(published / "genoa-7.3/results.json", out);
+  write_file(out / "steps.txt", "loop 1\n");
+  for (const Words& words :
+       {Words{"report", out, "--format", "ktap", "--out", out / "results.json"},
+        {"export", out / "steps.txt", "--format", "selftest", "--out", out / "steps.txt"},
+        {"lab", "exec", "--file", out / "steps.txt", "--console", out / "steps.txt", "true"}}) {
+    const Outcome run = invoke(vpmucheck(words));
+    EXPECT_THAT(run, Exited(2));
+    EXPECT_THAT(run.output, HasSubstr("would destroy the input"));
+  }
+  EXPECT_EQ(read_file(out / "steps.txt"), "loop 1\n");
+  for (const char* format : {"html", "markdown", "junit", "ktap", "kcidb"}) {
+    const fs::path file = file_holding("the user's");
+    for (int time = 0; time < 2; ++time)
+      output_of({vpmucheck({"report", out, "--format", format, "--out", file})});
+    EXPECT_EQ(read_file(file.string() + ".~1~"), "the user's");
+    EXPECT_FALSE(fs::exists(file.string() + ".~2~")) << format;
+  }
+}
+
+TEST_F(Gate, ABaselineWithNoTestInCommonShowsNothing) {
+  const Finished run(passing + Words{"--baseline", published / "model-intel"});
+  EXPECT_THAT(run, Exited(77));
+  EXPECT_THAT(run.output, HasSubstr("Unknown: no test has a verdict on both sides"));
+}
+
+TEST_F(Gate, ResultsMayComeFromAPipe) {
+  const char* script = R"("$0" diff <(cat "$1") <(cat "$1") && "$0" features <(cat "$1"))";
+  EXPECT_THAT(
+      invoke({"bash", "-c", script, built("vpmucheck"), published / "model-amd/results.json"}),
+      Exited(0));
+  EXPECT_THAT(invoke({"bash", "-c", R"("$0" features <(yes))", built("vpmucheck")}).output,
+              HasSubstr("larger than 64 MiB"));
 }
 
 TEST_F(Gate, ARunKilledBeforeItsJournalNamesAHostStartsAgain) {
@@ -150,19 +220,6 @@ TEST_F(Gate, StoredFailuresAreTriagedWithoutASecondRun) {
         << folder;
     EXPECT_EQ(json_from({"diff", folder.path(), file})["regressed"], true);
     EXPECT_EQ(json_from(Words{"diff", folder.path(), file} + issues)["regressed"], false);
-  }
-}
-
-TEST_F(Gate, OurIssuesWithNoLastVersionSayWhereTheyWereLastSeen) {
-  std::vector<std::string> ids;
-  const auto listed = json_from({"list"});
-  for (const auto& test : listed.at("tests")) ids.push_back(test.at("id"));
-  const auto is_open = [](const std::optional<VersionSet>& versions) {
-    return !versions || versions->contains({{999}});
-  };
-  for (const KnownIssue& issue : load_known_issues(source_file("suites/known-issues.toml"), ids)) {
-    const bool has_no_end = is_open(issue.kernel) && is_open(issue.qemu) && is_open(issue.perf);
-    EXPECT_EQ(!issue.last_seen.empty(), has_no_end) << issue.reason;
   }
 }
 

@@ -67,7 +67,7 @@ class Kernels : public testing::Test {
                                    &sysroot::Module::content));
   }
 
-  const std::string version = sysroot::kernel_of_stack("debian13");
+  const std::string version = sysroot::kernel_of_stack("debian13-or-newer");
   const Kernel stock = Kernel::find(version, {}, {"kvm_amd"});
   const fs::path debians_image = sysroot::fetch_package("linux-image-" + stock.release);
   const fs::path modules_folder = fs::path("lib/modules") / stock.release;

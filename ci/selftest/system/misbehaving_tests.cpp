@@ -64,6 +64,11 @@ struct Tricks : Misbehaving {
 };
 
 PMU_TEST(Tricks, FailsSayingSkipped, "", "") { EXPECT_THAT(1, Is(2)) << "[  SKIPPED ]\n"; }
+PMU_TEST(Tricks, FailsWithANote, "", "") {
+  SCOPED_TRACE("a trace");
+  const auto seen = run(program().set(first, 7).read(first));
+  EXPECT_THAT(seen[0], Reads(8)) << "a note, observed 1, expected 2";
+}
 PMU_TEST(Tricks, ChecksNothing, "", "") { run(loop()); }
 PMU_TEST(Tricks, Throws, "", "") { throw std::runtime_error("a slip"); }
 PMU_TEST(Tricks, Skips, "", "") { require(false, "needs a miracle"); }
@@ -211,6 +216,35 @@ PMU_TEST(HarmsItsHost, ByHavingTakenThem, "", "") { check_something(); }
 PMU_TEST(HarmsItsHost, ByCrashingIt, "", "") { std::ofstream("/proc/sysrq-trigger") << 'c'; }
 PMU_TEST(HarmsItsHost, ByResettingIt, "", "") { std::ofstream("/proc/sysrq-trigger") << 'b'; }
 PMU_TEST(HarmsItsHost, Not, "", "") { check_something(); }
+
+using HarmsItsHostLater = HarmsItsHost;
+
+PMU_TEST(HarmsItsHostLater, InTheSecondTry, "", "") {
+  if (is_on_direct_vmm()) std::ofstream("/dev/kmsg") << "WARNING: in the second try\n";
+  EXPECT_THAT(is_on_direct_vmm() ? 3 : 1, Is(2));
+}
+
+PMU_TEST(HarmsItsHostLater, AfterTheLastTest, "", "") {
+  check_something();
+  std::atexit([] { std::ofstream("/proc/sysrq-trigger") << 'c'; });
+}
+
+// Each of these fails in its first run, and then in one run of so many.
+struct FailsAtARate : Misbehaving {
+  static void fail_once_in(unsigned so_many, unsigned& runs) {
+    EXPECT_THAT(runs++ % so_many, IsAtLeast(1));
+  }
+};
+
+PMU_TEST(FailsAtARate, Seldom, "", "") {
+  static unsigned runs = 0;
+  fail_once_in(1000, runs);
+}
+
+PMU_TEST(FailsAtARate, Often, "", "") {
+  static unsigned runs = 0;
+  fail_once_in(2, runs);
+}
 
 }  // namespace
 }  // namespace vpmu

@@ -71,7 +71,7 @@ modules:
 TEST_F(Series, CompareSaysWhatBrokeAndWhatWasFixed) {
   make_tree();
   EXPECT_THAT(compare(),
-              AllOf(Exited(0), testing::Field(&Outcome::output, HasSubstr("No test ran"))));
+              AllOf(Exited(77), testing::Field(&Outcome::output, HasSubstr("No test ran"))));
 
   const std::string faulty =
       modules_with({"pmu.c", "s/pmu->global_ctrl = GENMASK_ULL.*/pmu->global_ctrl = 0;/"});
@@ -82,8 +82,10 @@ TEST_F(Series, CompareSaysWhatBrokeAndWhatWasFixed) {
   EXPECT_THAT(broken.output,
               AllOf(HasSubstr("NewVcpu.Version1ProfilerCounts: pass -> fail, on genoa\n"),
                     HasSubstr("Fixed: nothing."), HasSubstr("not on hardware"),
-                    Not(HasSubstr("ice-lake-sp"))));
+                    HasSubstr("Not compared on ice-lake-sp: both builds give the same")));
   EXPECT_THAT(invoke(command_after("      ", broken.output, tree)), Exited(1));
+  EXPECT_THAT(compare().output, AllOf(HasSubstr("ran the series on genoa (1 of 1)"),
+                                      Not(HasSubstr("building the base"))));
   fs::remove_all(tree / "repeated");
 
   git({"commit", "--quiet", "-am", "break it"});
@@ -92,8 +94,7 @@ TEST_F(Series, CompareSaysWhatBrokeAndWhatWasFixed) {
   EXPECT_THAT(mended, Exited(0));
   EXPECT_THAT(mended.output, AllOf(HasSubstr("Broke: nothing."),
                                    HasSubstr("Version1ProfilerCounts: fail -> pass")));
-  EXPECT_THAT(compare().output, AllOf(HasSubstr("ran the series on genoa (1 of 1)"),
-                                      Not(HasSubstr("building the base"))));
+  EXPECT_THAT(mended.output, HasSubstr("ran the series again on genoa"));
 
   EXPECT_THAT(
       compare({"--patch", file_holding("--- a/modules\n+++ b/modules\n@@ -1 +1 @@\n-x\n+y\n")}),
@@ -156,7 +157,7 @@ TEST_F(Series, GdbStopsInKvmAndTheShellTakesCommands) {
 }
 
 TEST_F(Series, ASearchAmongKernelsKeepsItsConsolesAndNamesReleases) {
-  const auto kernel = sysroot::Kernel::find(sysroot::kernel_of_stack("debian13"), {});
+  const auto kernel = sysroot::Kernel::find(sysroot::kernel_of_stack("debian13-or-newer"), {});
   const Finished search(vpmucheck({"bisect", "kernels", "--test", late_overflow, "--vmm", "direct",
                                    "--samples", "1", file_holding("no kernel"), kernel.image}));
   EXPECT_THAT(search, Exited(2));

@@ -42,6 +42,42 @@ TEST(Verdicts, NoTrickMakesAPass) {
   EXPECT_THAT(run.test("Tricks.SkipsInAHelper"), Ended(Status::skip, "the helper's reason"));
 }
 
+TEST(Verdicts, AFailedCheckIsStoredAsData) {
+  const TestResult test =
+      Finished(misbehaving_on("model-amd", "Tricks.FailsWithANote")).test("Tricks.FailsWithANote");
+  ASSERT_EQ(test.failed_checks.size(), 1);
+  Failure check = test.failed_checks.front();
+  EXPECT_THAT(test.messages.front(), HasSubstr(fmt::format("{}:{}\n", check.file, check.line)));
+  EXPECT_EQ(check.file, "ci/selftest/system/misbehaving_tests.cpp");
+  check.file.clear();
+  check.line = 0;
+  EXPECT_TRUE(check == (Failure{.step = "rdmsr PERF_CTR0",
+                                .observed = "0x7",
+                                .expected = "0x8",
+                                .note = "a note, observed 1, expected 2"}));
+  EXPECT_TRUE(check == failure_in_stored_message(test.messages.front()))
+      << "so that new results can be compared with those of earlier releases";
+}
+
+TEST(Verdicts, AReproducersFailureNamesItsLineAndIsComparedByItsStep) {
+  const fs::path own = make_scratch_folder("own");
+  const auto run = [&](const std::string& text, const Words& more = {}) {
+    write_file(own / "a.txt", text);
+    return Finished(suites_on("model-amd") + Words{"--tests", own, "--filter", "Own"} + more);
+  };
+  const auto steps = [](int first, int second) {
+    return fmt::format("wrmsr COUNTER0 {0}\n{2}\nwrmsr COUNTER0 {1}\n{2}\n", first, second,
+                       "rdmsr COUNTER0 expect 5");
+  };
+  const Finished low = run(steps(4, 5));
+  EXPECT_THAT(low.test("Own.a"), Ended(Status::fail, "line 2: rdmsr PERF_CTR0 expect 0x5: WRONG"));
+  EXPECT_EQ(low.test("Own.a").failed_checks.at(0).line, 2);
+  const Words baseline{"--baseline", low.out};
+  EXPECT_THAT(run("# A comment moves every line.\n" + steps(3, 5), baseline), Exited(0));
+  EXPECT_THAT(run(steps(9, 5), baseline), Exited(1)) << "it is now too high";
+  EXPECT_THAT(run(steps(5, 4), baseline), Exited(1)) << "another step fails";
+}
+
 TEST(Verdicts, ATestDoesNotInheritAPinnedVcpu) {
   EXPECT_THAT(Finished(misbehaving_on("model-amd", "Pins")), Exited(0));
 }

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Debian's kernel, with a few bytes of a module changed. It stands in for a kernel that was built
+// from a series, which would take minutes.
+#pragma once
+
+#include "ci/selftest/system/driver.hpp"
+#include "harness/sysroot/host_spec.hpp"
+
+namespace vpmu {
+
+inline sysroot::Kernel stock_amd_kernel() {
+  return sysroot::Kernel::find(sysroot::kernel_of_stack("debian13-or-newer"), {}, {"kvm_amd"});
+}
+
+// The two texts must be of one length. The signature and the type information would no longer fit
+// the module, and objcopy drops both.
+inline std::string module_with(std::string content, std::string_view text,
+                               std::string_view replacement) {
+  content.replace(content.find(text), text.size(), replacement);
+  const fs::path file = file_holding(content);
+  output_of({{"objcopy", "--remove-section=.BTF", file}});
+  return read_file(file);
+}
+
+// The digit at the start of each text is the message's log level.
+inline std::string kvm_amd_that_warns() {
+  return module_with(stock_amd_kernel().modules.back().content,
+                     "6kvm_amd: Nested Virtualization enabled",
+                     "4WARNING: CPU: 0 PID: 1 at svm/svm.c:99");
+}
+
+}  // namespace vpmu

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The host's own kernel, before the first guest and after the last. A lab host exists for the run
+// alone, so there the harness adds more to these two results: every warning of each host's boot,
+// and whatever goes wrong as it unloads KVM at the end.
+#include "harness/base/text.hpp"
+#include "harness/results/host_results.hpp"
+#include "suites/common.hpp"
+
+namespace vpmu {
+namespace {
+
+class Host : public PmuSuite {
+ public:
+  static constexpr Area area = Area::lifecycle;
+
+ protected:
+  void check_prerequisites() override {
+    require_kvm();
+    require_setup(pool().host_log->is_readable(), perf::KernelLog::needs);
+  }
+};
+
+// Many servers boot with a WARN from their firmware or a driver. Such a line names its source file.
+bool is_about_another_subsystem(const std::string& warning) {
+  const auto is_matched_by = [&](const char* glob) { return matches_glob(glob, warning); };
+  return warning.starts_with("WARNING: ") &&
+         std::ranges::none_of(std::array{"*kvm*", "*/events/*", "*perf*", "*pmu*"}, is_matched_by);
+}
+
+PMU_TEST(Host, BootLogIsClean, authority::kvm,
+         "the host's kernel boots and loads KVM with no oops, and no warning from KVM or perf") {
+  std::string failures;
+  for (const std::string& warning : split(pool().platform().warnings_before_the_run, '\n')) {
+    if (!is_about_another_subsystem(warning))
+      failures += std::string(host_kernel_warned) + warning + '\n';
+  }
+  conclude(failures);
+}
+
+// The harness reads the host's log after each test, and fails the test for any warning in it.
+PMU_TEST(Host, ShutsDownCleanly, authority::kvm,
+         "the host's kernel tears down a guest whose counter still runs, and then KVM, with no "
+         "warning") {
+  leave_no_reproducer();
+  const auto seen = run(program().enable(first, Event::branches).loop(turns).read(first));
+  EXPECT_THAT(seen[0], CountedAtLeastThat());
+  pool().stop_guests();
+}
+
+}  // namespace
+}  // namespace vpmu
