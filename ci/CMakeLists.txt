@@ -32,55 +32,7 @@ target_compile_options(misbehaving-tests PRIVATE -O0)
 target_compile_options(system-tests PRIVATE -O0)
 set_target_properties(system-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 8)
 
-# The longest first. Each takes one core, so that none idles while a run ends.
-set(run_suites vpmucheck run --jobs 1)
-set(results ${PROJECT_BINARY_DIR}/results)
-set(lists ${CMAKE_CURRENT_SOURCE_DIR}/selftest/system)
-add_test(NAME system.Suites COMMAND ${run_suites} --target lab-amd --out ${results}/lab
-  --require ${CMAKE_CURRENT_SOURCE_DIR}/required/any-host.txt --must-pass ${lists}/ibs-required.txt)
-add_test(NAME system.IntelSuites COMMAND ${run_suites} --target lab-intel --out ${results}/intel
-  --filter NewVcpu --filter *Registers --filter FixedCounters --filter Rdpmc --filter Overflow --filter Pebs
-  --filter Exits --filter BranchRecords --filter *Precision --filter HostAttrs.Level2PeriodPerTask
-  --filter EventFilters --filter Shapes --filter PerfCapabilities --filter HostAccess --filter EachFixedRestored
-  --filter LbrRecordsRestored --filter PebsRecordsRestored --filter Survival.RecordCyclesPrecisely --require ${lists}/pebs-required.txt)
-add_test(NAME system.MediatedSuites COMMAND ${run_suites} --target lab-amd --mediated --out ${results}/mediated
-  --area msr --area lifecycle --area api --area perf --area exits
-  --filter Mediated* --filter Exits --filter NewVcpu --filter AmdRegisters --filter GlobalStatus --filter Overflow
-  --filter Rdpmc --filter HostAttrs.Level0* --filter HostTakesOver --filter EventFilters
-  --filter NestedLevels --require ${lists}/mediated-required.txt)
-add_test(NAME system.FaultyKvm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/faulty-kvm write-keeps-old-count)
-add_test(NAME system.ExportedSelftests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/selftest/exported-selftests)
-set_tests_properties(system.Suites system.IntelSuites system.MediatedSuites system.FaultyKvm system.ExportedSelftests
-  PROPERTIES LABELS system TIMEOUT 1800)
-
-function(add_system_test name filter labels)
-  add_test(NAME system.${name} COMMAND system-tests --gtest_filter=${filter})
-  # GoogleTest passes if a filter matches nothing.
-  set_tests_properties(system.${name} PROPERTIES LABELS "${labels}" TIMEOUT 1800
-    FAIL_REGULAR_EXPRESSION "Running 0 tests from 0 test suites")
-endfunction()
-
-# These boot many lab hosts or whole guests, to try parts of the harness that seldom change.
-set(slow Snapshots.* LabHosts.* Survival.* Nightly.* Series.* Tools.* Robustness.* Kernels.* CleanupInTheLab.*
-  Probe.NamesEachFaultOfAnAmdGuest Probe.NamesTheSettingThatGivesAnIntelGuestAPmu
-  Probe.AdvisesATimerWhereNoInterruptComes Release.ASuiteFile Mediated.IsDetectedAndTheWatchdogIsNamed
-  Mediated.ARunFailsIfKvmDidNotTurnItOn Plans.ResultsDescribeTheHostThatRanEachTest Models.Intel Models.WithNoise
-  Doctor.ASurveyOfCountersCostsNoMoreSetUpOnMoreCpus Doctor.SaysWhenPerfNeedsAModifierToSeeGuests
-  Doctor.DoesNotBlameTheHypervisorForAKernelWithoutItsDriver DirectVmm.DeathsAreToldApartAndTheRunGoesOn)
-foreach(filter ${slow})
-  string(REPLACE ".*" "" name ${filter})
-  add_system_test(${name} ${filter} "system;slow")
-endforeach()
-
-list(JOIN slow : slow_filter)
-foreach(topic Manual Doctor Models DirectVmm Probe Gate Debugging Plans Install Release Browser Fleet Mediated
-              Verdicts Libvirt Features Cleanup Usage)
-  add_system_test(${topic} ${topic}.*-${slow_filter} system)
-endforeach()
-
-add_test(NAME long.Leaks COMMAND system-tests --gtest_filter=Leaks.*)
-# With an arena for each thread, malloc takes megabytes more as they fill, which looks like a leak.
-set_tests_properties(long.Leaks PROPERTIES LABELS long TIMEOUT 1800 ENVIRONMENT MALLOC_ARENA_MAX=1)
+include(selftest/system/tests.cmake)
 
 add_custom_target(benchmarks)
 foreach(name domain_start many_exits merge_results)

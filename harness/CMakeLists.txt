@@ -28,8 +28,10 @@ vpmu_library(doctor USES vpmu_probe vpmu_sysroot vpmu_tool vpmu_trace vpmu_vm)
 vpmu_library(bug_report USES vpmu_anonymity vpmu_doctor)
 vpmu_library(cli USES vpmu_bisect vpmu_bug_report vpmu_compare vpmu_doctor vpmu_export vpmu_reports CLI11::CLI11)
 target_compile_definitions(vpmu_cli PRIVATE VPMU_VERSION="${PROJECT_VERSION}")
-# The Linux agent is static and cannot be sanitized, so no library with unit tests may depend on it.
-add_dependencies(vpmu_cli linux-agent)
+# The Linux agent is static, and so cannot be sanitized.
+if(NOT VPMU_SANITIZE)
+  add_dependencies(vpmu_cli linux-agent)
+endif()
 # In a file, so that a new commit compiles nothing.
 add_custom_target(revision ALL
   COMMAND sh -c "git describe --always --dirty >'${VPMU_LIBEXEC}/revision' 2>/dev/null || echo unknown >'${VPMU_LIBEXEC}/revision'"

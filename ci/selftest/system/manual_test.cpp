@@ -10,6 +10,7 @@ namespace {
 struct Example {
   fs::path page;
   std::string line;
+  std::vector<std::string> shown_output{};
 
   [[nodiscard]] bool is_marked() const {
     return line.ends_with("# never run") || line.ends_with("# not run in CI");
@@ -28,10 +29,17 @@ std::vector<Example> examples() {
   for (const fs::path& page : pages) {
     std::string text = read_file(page);
     for (std::size_t at = 0; (at = text.find("\\\n")) != std::string::npos;) text.erase(at, 2);
+    bool is_after_a_prompt = false;
     for (const std::string& line : split(text, '\n')) {
       std::smatch match;
-      if (line.starts_with("    ") && std::regex_match(line, match, command))
+      if (!line.starts_with("    ")) {
+        is_after_a_prompt = false;
+      } else if (std::regex_match(line, match, command)) {
         found.push_back({page, match[1]});
+        is_after_a_prompt = line.starts_with("    $ ");
+      } else if (is_after_a_prompt) {
+        found.back().shown_output.push_back(line);
+      }
     }
   }
   return found;
@@ -66,19 +74,38 @@ std::string shortened(std::string line) {
              : line + " --filter GuestPerf.CountsBranches";
 }
 
+bool depends_on_this_machine(const Example& example) {
+  return std::regex_search(example.line, std::regex("probe|doctor|bug-report"));
+}
+
+// The reproducers that the manual replays are those of faults.
+bool has_the_right_status(const Example& example, const Outcome& run) {
+  if (depends_on_this_machine(example))
+    return run.status == 0 || run.status == 1 || run.status == 77;
+  if (example.line.find("vpmucheck replay") == std::string::npos) return run.status == 0;
+  return run.status == 1 && run.output.find("WRONG") != std::string::npos;
+}
+
+void expect_the_shown_output(const Example& example, const Outcome& run) {
+  if (depends_on_this_machine(example)) return;
+  const std::regex depends_on_the_cache("fetching|, stack ");
+  for (const std::string& line : example.shown_output) {
+    if (std::regex_search(line, depends_on_the_cache)) continue;
+    EXPECT_THAT(in_one_line(run.output), HasSubstr(in_one_line(line))) << example.page;
+  }
+}
+
 TEST(Manual, EveryCommandRunsOrSaysThatNoneDoes) {
   const fs::path place = make_workplace();
-  // These tell of faults, of this machine or of KVM, by their exit status.
-  const std::regex may_find_a_fault("probe|doctor|bug-report|replay|--migrate");
   std::size_t ran = 0;
   for (const Example& example : examples()) {
     if (example.is_marked() || example.line.starts_with("ci/run-tests")) continue;
     const Outcome run = invoke({"bash", "-c", R"(cd "$0" && PATH=$0/build:$PATH && eval "$1")",
                                 place, shortened(example.line)});
-    const bool found_a_fault =
-        (run.status == 1 || run.status == 77) && std::regex_search(example.line, may_find_a_fault);
-    EXPECT_TRUE(run.status == 0 || found_a_fault) << example.page << ": " << example.line << '\n'
-                                                  << run.output;
+    EXPECT_TRUE(has_the_right_status(example, run))
+        << example.page << ": " << example.line << " exited with " << run.status << '\n'
+        << run.output;
+    expect_the_shown_output(example, run);
     ++ran;
   }
   EXPECT_GT(ran, 20);

@@ -62,7 +62,7 @@ TEST(Release, TestIdsAndTheirAreas) {
     EXPECT_TRUE(listed.contains(line)) << line;
 }
 
-TEST(Release, PathsThatTheManualNamed) {
+TEST(Release, PathsThatTheManualNamedStillExist) {
   for (const char* script :
        {"build", "run-suites", "run-tests", "fleet", "bisect-over-ssh", "faulty-kvm", "publish",
         "repeat-suites", "bisect-a-planted-fault", "fuzz-parser", "try-in-a-fresh-debian", "lint",
