@@ -22,6 +22,7 @@ class Guest {
                                            leaf::features,
                                            leaf::more_features,
                                            leaf::intel_pmu,
+                                           leaf::intel_pmu_extension,
                                            leaf::hypervisor,
                                            leaf::extended_limit,
                                            leaf::extended_features,

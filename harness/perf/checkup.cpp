@@ -19,6 +19,7 @@
 #include "harness/perf/event.hpp"
 #include "harness/perf/loops.hpp"
 #include "harness/perf/sample_rate.hpp"
+#include "harness/pmu/vendor.hpp"
 
 namespace vpmu::perf {
 namespace {
@@ -171,10 +172,10 @@ void check_precise_sampling(Checkup::Sampled& seen) {
   attr.precise_ip = 1;
   sample(seen, to_kernel(attr));
   if (seen.refusal == 0) return;
-  if (__builtin_cpu_is("intel")) {
-    attr.event = Event::loads;
-  } else {
-    attr.exclude_kernel = attr.exclude_guest = false;
+  switch (native_vendor()) {
+    case Vendor::intel: attr.event = Event::loads; break;
+    case Vendor::amd: attr.exclude_kernel = attr.exclude_guest = false; break;
+    case Vendor::unknown: return;
   }
   sample(seen, to_kernel(attr));
 }

@@ -51,7 +51,9 @@ Capabilities enumerate_intel(const Cpuid& cpuid) {
       .has_perf_capabilities = (features.ecx & feature::ecx_perf_capabilities) != 0,
       .debug_store = (features.edx & feature::edx_debug_store) != 0,
       .transactions = (more_features.ebx & ebx_hle_or_rtm) != 0,
-      .architectural_lbr = (more_features.edx & edx_architectural_lbr) != 0};
+      .architectural_lbr = (more_features.edx & edx_architectural_lbr) != 0,
+      // Its first subleaf has a bit in EAX for each valid one, and a hypervisor hides it with 0.
+      .extended_enumeration = leaf_if_present(cpuid, leaf::intel_pmu_extension).eax != 0};
 }
 
 }  // namespace
@@ -157,6 +159,7 @@ std::vector<std::string> features_beyond_the_suites(const Capabilities& pmu) {
   // IA32_PERF_CAPABILITIES has a format of its own for the architectural LBR.
   if (pmu.architectural_lbr || (pmu.lbr_format() != 0 && !pmu.has_model_specific_lbr()))
     features.emplace_back("architectural LBR");
+  if (pmu.extended_enumeration) features.emplace_back("CPUID leaf 0x23");
   if (pmu.amd_lbr) features.emplace_back("LBR (LbrExtV2)");
   if (pmu.amd_freeze_on_pmi) features.emplace_back("freezing on a PMI (LbrAndPmcFreeze)");
   return features;

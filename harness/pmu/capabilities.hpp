@@ -27,8 +27,9 @@ struct Capabilities {
 
   // The suites do not test these, and only warn of them.
   bool architectural_lbr = false;
-  bool amd_lbr = false;            // LbrExtV2
-  bool amd_freeze_on_pmi = false;  // LbrAndPmcFreeze
+  bool extended_enumeration = false;  // CPUID leaf 0x23
+  bool amd_lbr = false;               // LbrExtV2
+  bool amd_freeze_on_pmi = false;     // LbrAndPmcFreeze
 
   [[nodiscard]] bool has_global_control() const { return version >= 2; }
   [[nodiscard]] bool has_full_width_aliases() const {

@@ -23,6 +23,7 @@ inline constexpr std::uint32_t vendor = 0;
 inline constexpr std::uint32_t features = 1;
 inline constexpr std::uint32_t more_features = 7;
 inline constexpr std::uint32_t intel_pmu = 0xa;
+inline constexpr std::uint32_t intel_pmu_extension = 0x23;
 inline constexpr std::uint32_t hypervisor = 0x4000'0000;
 inline constexpr std::uint32_t extended_limit = 0x8000'0000;
 inline constexpr std::uint32_t extended_features = 0x8000'0001;

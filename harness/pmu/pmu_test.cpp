@@ -138,6 +138,10 @@ TEST(Cpuid, BranchRecordsThatTheSuitesDoNotTestAreNamed) {
   EXPECT_THAT(cpus_warned_of("freezing on a PMI (LbrAndPmcFreeze)"), ElementsAre("genoa", "turin"));
 }
 
+TEST(Cpuid, TheExtendedLeafIsNamed) {
+  EXPECT_THAT(cpus_warned_of("CPUID leaf 0x23"), ElementsAre("arrow-lake", "granite-rapids"));
+}
+
 TEST(Cpuid, NewerHardwareIsNamed) {
   const Capabilities pmu =
       enumerate_pmu(cpu_with({{0, genuine_intel}, {0xa, {.eax = 0x09300905, .edx = 0x605}}}));
