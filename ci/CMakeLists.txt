@@ -21,7 +21,7 @@ endif()
 
 file(GLOB system_tests CONFIGURE_DEPENDS selftest/system/*_test.cpp)
 add_executable(system-tests EXCLUDE_FROM_ALL ${system_tests})
-target_link_libraries(system-tests PRIVATE vpmu_testing vpmu_guest vpmu_lab vpmu_host vpmu_reports)
+target_link_libraries(system-tests PRIVATE vpmu_testing vpmu_explore vpmu_guest vpmu_lab vpmu_host vpmu_reports)
 add_library(setenv-guard MODULE EXCLUDE_FROM_ALL selftest/system/setenv_guard.cpp)
 add_library(event-filter MODULE EXCLUDE_FROM_ALL selftest/system/event_filter.cpp)
 set_target_properties(setenv-guard event-filter PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -4,7 +4,6 @@
 
 #include <array>
 #include <set>
-#include <tuple>
 #include <vector>
 
 #include "harness/pmu/shape.hpp"
@@ -29,12 +28,6 @@ struct Mismatch {
   Expectation expected;
   Reading reading;
   unsigned number = 0;  // This is the Line::number of the line.
-
-  // A structured binding takes the first two members. Read `number` by its name.
-  template <std::size_t index>
-  [[nodiscard]] const auto& get() const {
-    return std::get<index>(std::tie(expected, reading));
-  }
 };
 
 // One program.
@@ -85,9 +78,3 @@ struct TestPrograms {
 };
 
 }  // namespace vpmu
-
-template <>
-struct std::tuple_size<vpmu::Mismatch> : std::integral_constant<std::size_t, 2> {};
-template <std::size_t index>
-struct std::tuple_element<index, vpmu::Mismatch>
-    : std::tuple_element<index, std::tuple<const vpmu::Expectation, const vpmu::Reading>> {};

@@ -39,6 +39,7 @@ class CheckCollector final : public testing::ScopedFakeTestPartResultReporter {
   void ReportTestPartResult(const testing::TestPartResult& part) override {
     if (part.skipped()) attempt_.skipped = Skipped{text_of(part)};
     if (!part.failed()) return;
+    if (part.fatally_failed()) saw_a_failed_assertion_ = true;
     const std::string text =
         fmt::format("{}:{}\n{}", part.file_name(), part.line_number(), text_of(part));
     Failure failure{.message = text};
@@ -51,9 +52,12 @@ class CheckCollector final : public testing::ScopedFakeTestPartResultReporter {
     result_.add_failure(std::move(failure), text);
   }
 
+  [[nodiscard]] bool saw_a_failed_assertion() const { return saw_a_failed_assertion_; }
+
  private:
   TestResult& result_;
   verdict::Attempt& attempt_;
+  bool saw_a_failed_assertion_ = false;
 };
 
 // Returns whether the guest can still be used. If this fails, the test keeps its verdict.
@@ -102,14 +106,18 @@ TestResult run_once(GuestPool& pool, const TestInfo& info, TestResult result, La
   if (tracer != nullptr) tracer->begin();
   const std::unique_ptr<PmuTest> test = info.make();
   verdict::Attempt attempt;
-  const CheckCollector collector(result, attempt);
+  CheckCollector collector(result, attempt);
   bool usable = try_to([&] { test->perform(pool, info, result); }, attempt, result);
   result.findings = take_findings();
   const Guest::History history = test->take_history();
   const Claims claims = take_claims();
   const std::string timeline =
       tracer != nullptr && (attempt.fatal || !result.messages.empty()) ? tracer->timeline() : "";
-  if (pool.platform().settings.keeps_programs) keep_programs(*test, info, history, claims, result);
+  if (pool.platform().settings.keeps_programs) {
+    keep_programs(*test, info, history, claims, result);
+    // The checks after a failed assertion never ran, so the programs lack them.
+    if (collector.saw_a_failed_assertion()) ++result.measurements[checks_left_out_name];
+  }
   if (attempt.fatal || !result.messages.empty()) {
     attempt.contention = pool.contention().arose_during_test();
     if (is_replayable(info.area) && !add_reproducer(*test, history, claims, result)) usable = false;

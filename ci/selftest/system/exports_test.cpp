@@ -2,9 +2,9 @@
 // The explorer's random programs, exported as selftests and built, must get the verdicts that their
 // originals get on the same lab host. --gtest_random_seed=N draws other programs.
 #include "ci/selftest/system/driver.hpp"
-// The system tests do not link the explorer's library.
-#include "harness/explore/generator.cpp"  // NOLINT(bugprone-suspicious-include)
+#include "harness/explore/generator.hpp"
 #include "harness/reproducer/default_pmu.hpp"
+#include "harness/reproducer/oracle.hpp"
 #include "harness/reproducer/text.hpp"
 
 namespace vpmu {
@@ -140,6 +140,13 @@ void compare_verdicts_on(Vendor vendor) {
              totals["fail"], programs - texts.size());
   EXPECT_GE(totals["pass"], programs / 5);
   EXPECT_GE(totals["fail"], programs / 5);
+}
+
+TEST(Exports, ATestThatStopsAtAFailedAssertionIsRefused) {
+  const Outcome run = invoke(
+      {built("misbehaving-tests"), "export", "Tricks.StopsAtAnAssertion", "--format", "selftest"});
+  EXPECT_THAT(run, Exited(2));
+  EXPECT_THAT(run.output, HasSubstr("ended early"));
 }
 
 TEST(Exports, RandomProgramsKeepTheirVerdictsOnAmd) { compare_verdicts_on(Vendor::amd); }

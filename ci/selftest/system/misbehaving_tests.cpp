@@ -69,6 +69,10 @@ PMU_TEST(Tricks, FailsWithANote, "", "") {
   const auto seen = run(program().set(first, 7).read(first));
   EXPECT_THAT(seen[0], Reads(8)) << "a note, observed 1, expected 2";
 }
+PMU_TEST(Tricks, StopsAtAnAssertion, "", "") {
+  ASSERT_THAT(run(program().set(first, 7).read(first))[0], Reads(8));
+  check_something();
+}
 PMU_TEST(Tricks, ChecksNothing, "", "") { run(loop()); }
 PMU_TEST(Tricks, Throws, "", "") { throw std::runtime_error("a slip"); }
 PMU_TEST(Tricks, Skips, "", "") { require(false, "needs a miracle"); }

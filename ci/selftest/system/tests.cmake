@@ -32,7 +32,7 @@ add_system_test(FaultyKvm slow ${PROJECT_SOURCE_DIR}/ci/faulty-kvm
 add_system_test(ExportedSelftests slow ${PROJECT_SOURCE_DIR}/ci/selftest/exported-selftests)
 
 # These topics and single tests boot many lab hosts, or whole guests.
-set(slow Snapshots LabHosts Survival Nightly Series Compare HostLife Tools Robustness Kernels
+set(slow Snapshots LabHosts Survival Nightly Series Compare Exports HostLife Tools Robustness Kernels
   CleanupInTheLab MovingDebian Leaks Sanitized
   Probe.NamesEachFaultOfAnAmdGuest Probe.NamesTheSettingThatGivesAnIntelGuestAPmu
   Probe.AdvisesATimerWhereNoInterruptComes Release.ASuiteFile Mediated.IsDetectedAndTheWatchdogIsNamed
