@@ -95,8 +95,8 @@ TEST_F(FeatureVerdicts, WorksOnlyOnceABasicTestHasPassed) {
 }
 
 TEST_F(FeatureVerdicts, MakesASentenceOfAnyStoredSummary) {
-  const auto sentence = [this](const char* feature, const char* id, Status status,
-                               const char* summary) {
+  const auto sentence = [](const char* feature, const char* id, Status status,
+                           const char* summary) {
     TestResult test = made_up_test(id, status);
     test.summary = summary;
     return judged(made_up_run({test}), feature)["exceptions"][0]["sentence"].get<std::string>();

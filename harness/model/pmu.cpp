@@ -236,7 +236,8 @@ void Pmu::plan_next_poll(LabPmuPollResult& result) const {
     if (interrupt.pending) poll_when_over(interrupt.instructions_left);
   }
   if (const auto event = ibs_.counted_event()) {
-    poll_within(ibs_.events_before_sample() / pipeline_.peak_rate({.event = event}), all_contexts);
+    if (const std::uint64_t rate = pipeline_.peak_rate({.event = event}); rate > 0)
+      poll_within(ibs_.events_before_sample() / rate, all_contexts);
   }
   if (records_on_their_way() != 0) poll_when_over(state_.pebs.delay);
   for (const Counter counter : parameters_.counters) {

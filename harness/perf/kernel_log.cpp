@@ -31,7 +31,7 @@ bool is_warning(std::string_view message) {
 }
 
 KernelLog::KernelLog(Since since) : fd_(open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
-  if (since == Since::now) lseek(fd_.get(), 0, SEEK_END);
+  if (fd_ && since == Since::now) lseek(fd_.get(), 0, SEEK_END);
 }
 
 // Each read gives one record: "level,sequence,time,flags;message\n", and perhaps more lines.

@@ -61,7 +61,7 @@ TEST(ReproducerText, StepsForOneVendorAloneMakeATestOfThatVendor) {
   for (const std::string vendor : {"amd", "intel"}) {
     const std::string text = "on-pmi read-lvt\n" + vendor + " rdmsr COUNTER0 expect 0";
     EXPECT_THAT(parse_for_each_vendor(text, "typed"),
-                ElementsAre(parsed("vendor " + vendor + '\n' + text)));
+                ElementsAre(parsed(fmt::format("vendor {}\n{}", vendor, text))));
   }
   EXPECT_EQ(parsed("intel loop 1").vendor, Vendor::intel);
 }

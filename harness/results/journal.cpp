@@ -22,7 +22,8 @@ std::string line_of(const nlohmann::json& event) {
 }
 
 void sync_folder(const fs::path& folder) {
-  fsync(UniqueFd(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)).get());
+  const UniqueFd opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (opened) fsync(opened.get());
 }
 
 class Replay : public Listener {

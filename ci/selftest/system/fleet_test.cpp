@@ -25,7 +25,7 @@ struct ReservedPort {
   sockaddr* as_generic() { return reinterpret_cast<sockaddr*>(&address); }
   bool answers() {
     const UniqueFd client(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    return connect(client.get(), as_generic(), sizeof(address)) == 0;
+    return connect(checked(client.get(), "socket"), as_generic(), sizeof(address)) == 0;
   }
 
   UniqueFd socket{::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};

@@ -26,7 +26,8 @@ TEST(Libvirt, NeverCallsTheSystemBus) {
   const fs::path path = make_scratch_folder("bus") / "socket";
   sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
   path.string().copy(address.sun_path, sizeof(address.sun_path) - 1);
-  const UniqueFd bus(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  const UniqueFd bus(
+      checked(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "socket"));
   checked(bind(bus.get(), reinterpret_cast<sockaddr*>(&address), sizeof(address)), "bind");
   checked(listen(bus.get(), SOMAXCONN), "listen");
   std::atomic<unsigned> calls = 0;
