@@ -91,11 +91,6 @@ bool hold_entry(const fs::path& entry) {
   return true;
 }
 
-void release_entry(const fs::path& entry) {
-  const std::scoped_lock guard(held_entries().mutex);
-  held_entries().locks.erase(entry);
-}
-
 // The scripts that build with planted faults lock a file inside their folders.
 bool is_locked_by_a_script(const fs::path& entry) {
   return is_locked_by_another(open_to_lock(entry / "lock"), LOCK_EX);
@@ -188,18 +183,6 @@ fs::path cached(const std::string& name, const std::function<void(const fs::path
   }
   use_cache_entry(entry);
   return entry;
-}
-
-void drop_from_cache(const std::string& name) {
-  const fs::path entry = cache_folder() / name;
-  const UniqueFd lock = lock_in_cache(name);
-  require_no_foreign_file(entry);
-  release_entry(entry);
-  if (fs::is_symlink(entry)) {
-    fs::remove(entry);
-  } else if (fs::exists(entry) && !remove_unless_held(entry)) {
-    write_file(manifest_of(entry), "");
-  }
 }
 
 fs::path work_folder_in_cache(const std::string& name) {

@@ -30,10 +30,6 @@ bool is_cached(const std::string& name);
 // An entry appears whole or not at all, and only one run at a time makes it.
 fs::path cached(const std::string& name, const std::function<void(const fs::path&)>& fill);
 
-// Makes the next call of cached() fill the entry again. If the entry is a link, only the link is
-// removed. If another run holds the entry, its files stay until that call.
-void drop_from_cache(const std::string& name);
-
 // An entry that its user changes in place, such as a folder of objects. It is made if it is
 // missing.
 fs::path work_folder_in_cache(const std::string& name);

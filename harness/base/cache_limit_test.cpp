@@ -142,26 +142,8 @@ TEST_F(CacheLimit, NothingIsRemovedThroughALink) {
   EXPECT_THAT(paths_in(prune_cache(0).removed), ElementsAre(own));
   ASSERT_TRUE(is_cached("kernel-6.1.1"));
   EXPECT_TRUE(is_in_use(lent));
-  drop_from_cache("kernel-6.1.1");
-  EXPECT_FALSE(is_cached("kernel-6.1.1"));
   EXPECT_TRUE(matches_manifest(other / "manifests/kernel-6.1.1", lent));
   EXPECT_TRUE(fs::exists(snapshot));
-}
-
-TEST_F(CacheLimit, ADroppedEntryIsMadeAgain) {
-  int fills = 0;
-  const auto use = [&] { return cached("entry", [&](const fs::path&) { ++fills; }); };
-  drop_from_cache("entry");
-  const fs::path entry = use();
-  drop_from_cache("entry");
-  EXPECT_FALSE(fs::exists(entry));
-
-  const UniqueFd of_another_run(open(use().c_str(), O_RDONLY | O_CLOEXEC));
-  ASSERT_EQ(flock(of_another_run.get(), LOCK_SH), 0);
-  drop_from_cache("entry");
-  EXPECT_TRUE(fs::exists(entry));
-  use();
-  EXPECT_EQ(fills, 3);
 }
 
 TEST_F(CacheLimit, IsKeptAgainAfterGrowthOrAChangeOfTheLimit) {
