@@ -124,6 +124,7 @@ class Comparison {
     std::map<TestKey, const TestResult*> earlier;
     for (const TestResult& test : older_.tests) earlier[test.key()] = &test;
     const TestResult absent{.status = Status::skip};
+    const TestResult passed{.status = Status::pass};
     const std::string& revision = newer_.host.revision;
     const bool is_one_revision =
         revision == older_.host.revision && revision != "unknown" && !revision.ends_with("-dirty");
@@ -132,11 +133,14 @@ class Comparison {
     std::size_t always_skipped = 0;
     for (const TestResult& now : newer_.tests) {
       const auto found = earlier.extract(now.key());
-      const TestResult& before = found ? *found.mapped() : absent;
-      if (const auto kind = change_in(before, now, source)) {
-        Change change{
-            *kind, fmt::format("{} -> {}", found ? outcome_of(before) : "not run", outcome_of(now)),
-            now.key()};
+      const bool had_passed = !found && judges_the_host(now.id) && older_.hosts_were_judged;
+      const TestResult& before = found ? *found.mapped() : had_passed ? passed : absent;
+      auto kind = change_in(before, now, source);
+      // The old run might have passed this test, had it not stopped early.
+      if (kind == Kind::new_known_failure && !found && !older_.complete) kind = Kind::not_judged;
+      if (kind) {
+        const std::string outcome_before = found || had_passed ? outcome_of(before) : "not run";
+        Change change{*kind, outcome_before + " -> " + outcome_of(now), now.key()};
         if (change.kind <= Kind::not_judged) change.explanation = explanation_of(now);
         changes_.push_back(change);
       }
@@ -147,10 +151,9 @@ class Comparison {
       compare_measurements(before, now);
     }
     for (const auto& [key, test] : earlier) {
-      // A lab run that does not select the tests of the host stores them only if they fail.
-      if (judges_the_host(key.first) && newer_.host.is_a_lab_host() && newer_.complete) {
+      if (judges_the_host(key.first) && newer_.hosts_were_judged) {
         if (has_failed(test->status))
-          changes_.push_back({Kind::fix, outcome_of(*test) + " -> no failure", key});
+          changes_.push_back({Kind::fix, outcome_of(*test) + " -> pass", key});
       } else if (test->status != Status::skip) {
         changes_.push_back({Kind::not_run, outcome_of(*test) + " -> not run", key});
       }
@@ -159,8 +162,12 @@ class Comparison {
       changes_.push_back(
           {Kind::skipped, fmt::format("{} tests were skipped on both sides", always_skipped)});
     }
-    // A host that has none of the selected tests' features cannot hide a regression.
-    if (always_skipped < newer_.tests.size() && judged_on_both_sides(older_, newer_).empty())
+    // A host that merely lacks the features of the selected tests cannot hide a regression.
+    const auto is_skipped = [](const TestResult& test) {
+      return test.status == Status::skip || judges_the_host(test.id);
+    };
+    const bool lacks_them = !newer_.had_no_pmu() && std::ranges::all_of(newer_.tests, is_skipped);
+    if (!lacks_them && judged_on_both_sides(older_, newer_).empty())
       changes_.push_back({Kind::not_judged, "no test has a verdict on both sides"});
     if (!newer_.complete) changes_.push_back({Kind::not_run, why_incomplete(newer_)});
     if (with_fewer_runs > 0) {
@@ -245,8 +252,11 @@ std::vector<const TestResult*> judged_on_both_sides(const Results& older, const 
   for (const TestResult& test : older.tests) {
     if (is_a_verdict(test.status)) judged_before.insert(test.key());
   }
+  // That a host boots is no evidence about the other tests that the user has selected.
+  const bool has_no_others = std::ranges::all_of(newer.tests, judges_the_host, &TestResult::id);
   std::vector<const TestResult*> judged;
   for (const TestResult& test : newer.tests) {
+    if (judges_the_host(test.id) && !has_no_others) continue;
     if (is_a_verdict(test.status) && judged_before.contains(test.key())) judged.push_back(&test);
   }
   return judged;

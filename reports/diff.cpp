@@ -66,8 +66,8 @@ Difference compare(StoredRuns older, const StoredRuns& newer, double drift_perce
       difference.tests_compared += judged_on_both_sides(before, run).size();
     } else {
       std::vector<Change> changes = changes_between({}, run, drift_percent);
-      std::erase_if(changes,
-                    [](const Change& change) { return change.kind > Change::Kind::not_judged; });
+      std::erase_if(changes, [](const Change& change) { return !change.is_regression(); });
+      changes.push_back({Change::Kind::not_judged, "the old results lack this host"});
       difference.hosts.push_back({folder, "", label_of(run.host), changes});
     }
   }

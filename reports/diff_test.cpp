@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "harness/results/host_results.hpp"
 #include "harness/results/json.hpp"
 #include "harness/testing/support.hpp"
 
@@ -111,6 +112,16 @@ TEST_F(Diffs, SayFineOnlyOnEvidence) {
   EXPECT_EQ(status({{".", erred}}, {{".", erred}}), unknown);
   EXPECT_EQ(status({{".", passed}}, {{".", beside_a_pass(Status::known_fail)}}), unknown);
   EXPECT_EQ(status({{"a", green}}, {{"a", green}, {"b", night(Status::pass, "two")}}), unknown);
+  EXPECT_EQ(status({{"a", green}}, {{"a", green}, {"b", skipped}}), unknown);
+  Results no_pmu = skipped;
+  no_pmu.warnings = {nothing_was_tested};
+  EXPECT_EQ(status({{"a", green}, {"b", no_pmu}}, {{"a", green}, {"b", no_pmu}}), unknown);
+  Results stopped = green;
+  stopped.complete = false;
+  EXPECT_EQ(status({{".", stopped}}, {{".", beside_a_pass(Status::known_fail, 20)}}), unknown);
+  Results only_booted = skipped;
+  only_booted.tests.push_back({.id = boot_log_test, .status = Status::known_fail});
+  EXPECT_EQ(status({{".", only_booted}}, {{".", only_booted}}), unknown);
 
   EXPECT_EQ(status({{"a", green}, {"b", skipped}}, {{"a", green}, {"b", skipped}}),
             ExitStatus::success);
@@ -118,6 +129,17 @@ TEST_F(Diffs, SayFineOnlyOnEvidence) {
   EXPECT_EQ(status({{".", passed}}, {{".", measured}}), ExitStatus::success);
   EXPECT_EQ(status({{".", measured}}, {{".", passed}}), ExitStatus::success);
   EXPECT_THAT(diff(folder_of({{".", erred}}), folder_of({{".", passed}})), Not(HasSubstr("Fixed")));
+}
+
+TEST_F(Diffs, AHostsTestThatWasNotSelectedHasPassedWhereHostsWereJudged) {
+  Results clean = green;
+  Results warned = green;
+  warned.tests.push_back({.id = boot_log_test, .status = Status::known_fail});
+  EXPECT_THAT(regressions(clean, warned), IsEmpty());
+  EXPECT_THAT(regressions(warned, clean), ElementsAre("not-run"));
+  clean.hosts_were_judged = true;
+  EXPECT_THAT(regressions(clean, warned), ElementsAre("returned-failure"));
+  EXPECT_THAT(regressions(warned, clean), IsEmpty());
 }
 
 TEST_F(Diffs, ALostBitIsNotHiddenByAHigherOne) {

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "harness/base/foreign_files.hpp"
 #include "harness/base/tables.hpp"
 #include "harness/results/run_reports.hpp"
 
@@ -20,13 +21,16 @@ struct FormatRow {
   std::string_view name;
   OpenWriter* open;
   std::string_view mark;
+  // A user may paste a report of plain text into a file of their own, below their own words.
+  std::size_t max_offset_of_mark = near_the_start;
 };
 
 constexpr std::array formats{
     FormatRow{"html", html_writer, html_report.mark},
-    FormatRow{"markdown", markdown_writer, "# Conformance of KVM's guest PMU\n"},
+    FormatRow{"markdown", markdown_writer, "# Conformance of KVM's guest PMU\n", 0},
     FormatRow{"junit", junit_writer, junit_report.mark},
-    FormatRow{"ktap", ktap_writer, "\n# A report of vpmucheck\n"},
+    FormatRow{"ktap", ktap_writer, "\n# A report of vpmucheck\n",
+              sizeof("KTAP version 1\n1..1000")},
     FormatRow{"kcidb", kcidb_writer, R"("path":"vpmucheck)"},
 };
 
@@ -34,7 +38,10 @@ constexpr std::array formats{
 
 std::vector<std::string> report_formats() { return names_in(formats); }
 
-std::string_view mark_of_report(std::string_view format) { return row_named(formats, format).mark; }
+void spare_unless_a_report(const fs::path& file, std::string_view format) {
+  const FormatRow& row = row_named(formats, format);
+  spare_unless_marked(file, row.mark, row.max_offset_of_mark);
+}
 
 std::unique_ptr<ReportWriter> open_report_writer(std::string_view format,
                                                  const ReportOptions& options) {

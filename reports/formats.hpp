@@ -7,8 +7,8 @@
 namespace vpmu {
 
 std::vector<std::string> report_formats();
-// A text near the start of every report in this format; see foreign_files.hpp.
-std::string_view mark_of_report(std::string_view format);
+// Keeps `file` as a backup, unless it is one of our reports in this format.
+void spare_unless_a_report(const fs::path& file, std::string_view format);
 std::unique_ptr<ReportWriter> open_report_writer(std::string_view format,
                                                  const ReportOptions& options);
 

@@ -56,9 +56,8 @@ std::vector<Change> changes_on(const OfHost& host) {
   std::vector<Change> changes = changes_between(host.base, host.series, default_drift_percent);
   // A mode that the series adds has nothing to regress from, but its failures still count.
   if (!host.base.complete) {
-    std::erase_if(changes, [](const Change& change) {
-      return change.kind == Change::Kind::not_judged && change.test.first.empty();
-    });
+    std::erase_if(changes,
+                  [](const Change& change) { return change.kind == Change::Kind::not_judged; });
   }
   return changes;
 }

@@ -31,15 +31,14 @@ void move_to_backup(const fs::path& file) {
   say(fmt::format("kept the earlier {} as {}", file.string(), backup.filename().string()));
 }
 
-bool has_mark(const fs::path& file, std::string_view mark) {
-  constexpr std::size_t bytes_searched = 64 << 10;
-  std::string start(bytes_searched, '\0');
-  std::ifstream(file, std::ios::binary).read(start.data(), bytes_searched);
+bool has_mark(const fs::path& file, std::string_view mark, std::size_t max_offset) {
+  std::string start(max_offset + mark.size(), '\0');
+  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
   return start.find(mark) != std::string::npos;
 }
 
-void spare_unless_marked(const fs::path& file, std::string_view mark) {
-  if (has_content_to_lose(file) && !has_mark(file, mark)) move_to_backup(file);
+void spare_unless_marked(const fs::path& file, std::string_view mark, std::size_t max_offset) {
+  if (has_content_to_lose(file) && !has_mark(file, mark, max_offset)) move_to_backup(file);
 }
 
 void spare_unless_equal(const fs::path& file, std::string_view content) {

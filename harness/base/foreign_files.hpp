@@ -9,13 +9,15 @@ namespace vpmu {
 // Renames the file to the first free name of the form NAME.~1~, and says so.
 void move_to_backup(const fs::path& file);
 
-// Whether `file` holds `mark` near its start. A mark is a text that each of our files of one kind
-// has, and that other programs' files do not.
-bool has_mark(const fs::path& file, std::string_view mark);
+// A mark is a text that each of our files of one kind has, and that other programs' files do not.
+// Whether `file` has it, starting no more than `max_offset` bytes in.
+inline constexpr std::size_t near_the_start = 64 << 10;
+bool has_mark(const fs::path& file, std::string_view mark, std::size_t max_offset = near_the_start);
 
 // Call one of these before replacing `file`. The first keeps it as a backup unless it has the mark,
 // and the second unless it has exactly this content.
-void spare_unless_marked(const fs::path& file, std::string_view mark);
+void spare_unless_marked(const fs::path& file, std::string_view mark,
+                         std::size_t max_offset = near_the_start);
 void spare_unless_equal(const fs::path& file, std::string_view content);
 
 // Throws a SetupError if `output` is one of the `inputs`, or a folder that holds one.

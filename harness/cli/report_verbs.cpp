@@ -47,7 +47,7 @@ void write_report(const ResultFiles& inputs, const std::string& format,
   Draft draft(out);
   stream_report(inputs, *open_report_writer(format, options), options,
                 [&](std::string_view piece) { draft.append(piece); });
-  if (out) spare_unless_marked(*out, mark_of_report(format));
+  if (out) spare_unless_a_report(*out, format);
   draft.publish();
 }
 

@@ -27,14 +27,12 @@ std::vector<Results> runs_in(const ResultsByFolder& parts) {
 std::optional<StoredRuns> load_baseline(const RunRequest& request) {
   if (!request.baseline) return std::nullopt;
   std::error_code absent;
-  if (request.resume && fs::equivalent(*request.baseline, request.out, absent)) {
-    throw SetupError("a resumed run cannot be its own baseline; give results.json.previous");
-  }
   try {
+    if (request.resume && fs::equivalent(*request.baseline, request.out, absent))
+      throw SetupError("a resumed run cannot be its own baseline; give results.json.previous");
     return load_runs(*request.baseline);
   } catch (const std::exception& error) {
-    if (!request.dry_run && !request.resume)
-      record_refusal(request.out, error.what(), write_reports);
+    if (!request.dry_run) record_refusal(request.out, error.what(), write_reports);
     throw;
   }
 }
@@ -177,9 +175,10 @@ Action define_run(CLI::App& verb) {
 }
 
 void record_refused_run(const CLI::App& app, const std::string& cause) {
-  const CLI::App& verb = *app.get_subcommand("run");
+  const bool is_bug_report = app.got_subcommand("bug-report");
+  const CLI::App& verb = *app.get_subcommand(is_bug_report ? "bug-report" : "run");
   const CLI::results_t& out = verb.get_option("--out")->results();
-  if (!verb.parsed() || verb.count("--dry-run") + verb.count("--resume") > 0) return;
+  if (!verb.parsed() || verb.count(is_bug_report ? "--pack-only" : "--dry-run") > 0) return;
   for (const std::string& folder : out) record_refusal(folder, cause, write_reports);
   // The default folder is not made for this, but an earlier run's reports in it must go.
   const fs::path usual = RunRequest().out;

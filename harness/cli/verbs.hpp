@@ -36,7 +36,7 @@ Action define_lab_kernels(CLI::App& verb);
 Action define_lab_cpus(CLI::App& verb);
 Action define_lab_job(CLI::App& verb);
 
-// If the command line is that of a `run` with --out, leaves reports there that give the cause.
+// If the command line was to start a run, this leaves reports in its folder that give the cause.
 void record_refused_run(const CLI::App& app, const std::string& cause);
 
 // Those that a run leaves in its folder.

@@ -14,6 +14,7 @@
 #include "harness/lab/emulator.hpp"
 #include "harness/plan/arguments.hpp"
 #include "harness/plan/plan.hpp"
+#include "harness/results/host_results.hpp"
 #include "harness/results/json.hpp"
 #include "harness/run/policy_files.hpp"
 
@@ -28,10 +29,7 @@ RunRequest on_host(RunRequest request, const Host& host) {
   return request;
 }
 
-// It also refuses a wrong request, before anything is built.
-RunRequest with_quickest_vmm(RunRequest request, const Host& host) {
-  const Plan plan = make_plan(on_host(request, host));
-  load_policy(request, plan);
+RunRequest with_quickest_vmm(RunRequest request, const Plan& plan) {
   const auto needs_qemu = [](const Job& job) {
     return !std::ranges::all_of(job.tests(), is_replayable, &TestInfo::area);
   };
@@ -53,9 +51,11 @@ std::vector<fs::path> inputs_of(const Request& request) {
 }
 
 // The cache key of the base's results. It covers everything that they depend on.
-std::string results_key(const RunRequest& request, const sysroot::Kernel& kernel) {
-  std::string recipe =
-      fmt::format("{} {}", content_key_of(kernel), fmt::join(run_arguments(request), "\n"));
+// The number of known issues in force falls when one expires, though its file stays the same.
+std::string results_key(const RunRequest& request, const sysroot::Kernel& kernel,
+                        std::size_t issues_in_force) {
+  std::string recipe = fmt::format("{} {} {}", content_key_of(kernel), issues_in_force,
+                                   fmt::join(run_arguments(request), "\n"));
   std::set<fs::path> files{own_executable()};
   for (const auto& entry : fs::recursive_directory_iterator(libexec(""))) {
     if (entry.is_regular_file() && entry.path().filename() != "revision") files.insert(entry);
@@ -177,8 +177,11 @@ class Runner {
 
 class Comparison {
  public:
-  Comparison(RunRequest request, fs::path base, fs::path series)
-      : request_(std::move(request)), base_(std::move(base)), series_(std::move(series)) {}
+  Comparison(RunRequest request, std::size_t issues_in_force, fs::path base, fs::path series)
+      : request_(std::move(request)),
+        issues_in_force_(issues_in_force),
+        base_(std::move(base)),
+        series_(std::move(series)) {}
 
   void add_results_on(const std::vector<Host>& hosts, SeriesResults& results) {
     results.hosts.reserve(hosts.size());  // the tasks point into it
@@ -216,9 +219,10 @@ class Comparison {
 
     auto& of_host = results.hosts.emplace_back(SeriesResults::OfHost{host.cpu, host.mediated});
     if (can_run(host, before)) {
-      tasks_.push_back({"base", host.name(), request_for(host, base_),
-                        [&of_host](const Results& run) { of_host.base = run; },
-                        "base-results-" + results_key(request_for(host, base_), before)});
+      tasks_.push_back(
+          {"base", host.name(), request_for(host, base_),
+           [&of_host](const Results& run) { of_host.base = run; },
+           "base-results-" + results_key(request_for(host, base_), before, issues_in_force_)});
     }
     if (can_run(host, now)) {
       tasks_.push_back({"series", host.name(), request_for(host, series_),
@@ -228,11 +232,15 @@ class Comparison {
   }
 
   void plan_second_runs(const Host& host, SeriesResults::OfHost& of_host) {
-    const auto plan = [&](const char* side, const fs::path& kernel, const auto& ids, auto take) {
+    const auto plan = [&](const char* side, const fs::path& kernel, const auto& ids,
+                          const auto& take) {
       if (ids.empty()) return;
       RunRequest request = request_for(host, kernel);
-      request.areas.clear();
-      request.filters.assign(ids.begin(), ids.end());
+      // What a host's kernel logs depends on all the tests that it has run.
+      if (std::ranges::none_of(ids, judges_the_host)) {
+        request.areas.clear();
+        request.filters.assign(ids.begin(), ids.end());
+      }
       tasks_.push_back({side, host.name(), request, take});
     };
     const Doubts doubts = doubts_about(of_host);
@@ -245,6 +253,7 @@ class Comparison {
   }
 
   RunRequest request_;
+  std::size_t issues_in_force_;
   fs::path base_;
   fs::path series_;
   std::vector<Task> tasks_;
@@ -254,7 +263,10 @@ class Comparison {
 
 SeriesResults build_and_run(const Request& request) {
   const std::vector<Host> hosts = hosts_for(request.run.lab_cpus, request.only_mediated);
-  const RunRequest run = with_quickest_vmm(request.run, hosts.front());
+  // Planning one host refuses a wrong request before anything is built.
+  const Plan plan = make_plan(on_host(request.run, hosts.front()));
+  const std::size_t issues_in_force = load_policy(request.run, plan).issues.size();
+  const RunRequest run = with_quickest_vmm(request.run, plan);
   check_comparison_folder(run.out, inputs_of(request));
   // A wrong revision or patch is refused here, while the last comparison is still whole.
   std::optional<Workshop> workshop(std::in_place, request.series, request.recipe);
@@ -263,7 +275,7 @@ SeriesResults build_and_run(const Request& request) {
   const fs::path base = workshop->build_base(run.out / build_log);
   workshop->build_series(run.out / kernel_folder, run.out / build_log);
   workshop.reset();  // which lets other comparisons build
-  Comparison(run, base, run.out / kernel_folder).add_results_on(hosts, results);
+  Comparison(run, issues_in_force, base, run.out / kernel_folder).add_results_on(hosts, results);
   return results;
 }
 

@@ -34,9 +34,9 @@ UniqueFd clear_comparison_folder(const fs::path& out) {
   write_file(out / ignore_file_name, ignore_everything);
   write_file(out / summary_file_name, "The comparison has not ended.\n");
   fs::remove(out / build_log);
-  for (const fs::path& file : entries_of(out / kernel_folder)) {
-    if (file.filename() == "vmlinuz" || file.extension() == ".ko") fs::remove(file);
-  }
+  // Any other module there is loaded only if the new KVM depends on it, and is then written anew.
+  for (const char* name : {"vmlinuz", "irqbypass.ko", "kvm.ko", "kvm-amd.ko", "kvm-intel.ko"})
+    fs::remove(out / kernel_folder / name);
   for (const char* name : run_folders) {
     for (const fs::path& run : entries_of(out / name)) {
       if (!fs::is_directory(run)) continue;

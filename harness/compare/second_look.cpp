@@ -35,6 +35,11 @@ Doubts doubts_about(const SeriesResults::OfHost& host) {
 }
 
 void take_second_run_of_base(Results& base, const Results& again) {
+  // The run is repeated whole for a failure of the host, and then stores none if it has gone.
+  std::erase_if(base.tests, [&](const TestResult& test) {
+    return judges_the_host(test.id) && may_be_a_mishap(test) &&
+           result_for(test.key(), again) == nullptr;
+  });
   for (TestResult& test : base.tests) {
     const TestResult* second = result_for(test.key(), again);
     if (second == nullptr || has_passed(test.status)) continue;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/compare/second_look.hpp"
 
+#include "harness/results/host_results.hpp"
 #include "harness/testing/support.hpp"
 
 namespace vpmu::compare {
@@ -38,6 +39,15 @@ TEST(SecondLooks, NeverFavourTheSeries) {
     EXPECT_EQ(base.tests.front().status, on_base);
     EXPECT_EQ(series.tests.front().status, on_series);
   }
+}
+
+TEST(SecondLooks, KeepAFailureOfTheBasesHostOnlyIfItComesAgain) {
+  const Results warned{.complete = true, .tests = {{.id = shutdown_test, .status = Status::fail}}};
+  Results base = warned;
+  take_second_run_of_base(base, warned);
+  EXPECT_EQ(base.count(Status::fail), 1);
+  take_second_run_of_base(base, run_with(Status::pass));
+  EXPECT_EQ(base.count(Status::fail), 0);
 }
 
 TEST(SecondLooks, LeaveOnlyASoundBaseInTheCache) {

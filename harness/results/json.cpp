@@ -79,7 +79,7 @@ STORED_FIELDS(Fingerprint, emulated, target, noise_seed, vendor, cpu, family, mo
               revision, hostname, name, setup, stack, lab_cpu, parts, mediated, appended,
               kernel_version_is_stated, tolerance, direct_vmm)
 STORED_FIELDS(Results, host, started, complete, warnings, tests, hosts, part_of_parent, guests,
-              part)
+              part, hosts_were_judged)
 
 namespace {
 
@@ -130,8 +130,16 @@ std::map<std::string, std::string> fields_of(const Fingerprint& host) {
 std::string test_to_json(const TestResult& test) { return text_of(test); }
 
 std::string results_to_json(const Results& results, const std::vector<std::string>& tests) {
-  Json head = Results{results.host,  results.started,        results.complete, results.warnings, {},
-                      results.hosts, results.part_of_parent, results.guests,   results.part};
+  Json head = Results{results.host,
+                      results.started,
+                      results.complete,
+                      results.warnings,
+                      {},
+                      results.hosts,
+                      results.part_of_parent,
+                      results.guests,
+                      results.part,
+                      results.hosts_were_judged};
   head["format"] = results_format;
   std::string text = text_of(head, 2);
   // This text cannot occur inside a JSON string, where its quotes would be escaped.

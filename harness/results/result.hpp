@@ -227,6 +227,9 @@ struct Results {
   std::optional<bool> part_of_parent{};
   std::map<std::string, GuestPmu> guests{};  // by CPU model
   std::string part{};                        // the name of its folder, if it is such a later part
+  // Whether every host was judged from boot to shutdown. A test of host_results.hpp that has no
+  // result has then passed.
+  bool hosts_were_judged = false;
 
   // Adds a record to `hosts`, and brings `host` up to date.
   void add_host(const Fingerprint& record);

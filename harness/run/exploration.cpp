@@ -9,6 +9,7 @@
 #include "harness/base/progress.hpp"
 #include "harness/base/text.hpp"
 #include "harness/reproducer/text.hpp"
+#include "harness/results/host_results.hpp"
 #include "harness/results/terminal.hpp"
 #include "harness/run/collector.hpp"
 #include "harness/run/jobs.hpp"
@@ -102,12 +103,15 @@ class Findings {
 
 ExitStatus explore_and_record(const RunRequest& request) {
   const Plan plan = make_plan(request);
-  const std::vector<KnownIssue> issues = load_policy(request, plan).issues;
+  const verdict::Policy policy = load_policy(request, plan);
+  const std::vector<KnownIssue>& issues = policy.issues;
   const std::string& guest_cpu = plan.jobs.front().guest_cpu;
   const UniqueFd lock = claim_folder(request.out);
   std::optional<Findings> findings;
   Collector collector;
-  collector.on_result = [&](const TestResult& round) {
+  collector.on_result = [&](TestResult round) {
+    if (judges_the_host(round.id)) verdict::apply_policy(round, policy, collector.results.host);
+    if (round.status == Status::known_fail) return say(round.id + " has a known failure");
     (findings ? *findings : findings.emplace(request.out)).take(round);
   };
   try {

@@ -158,6 +158,7 @@ void Recorder::append_to_log(const std::string& file_name, const std::string& te
 const Results& Recorder::finish(const std::optional<std::string>& stopped_by) {
   const std::scoped_lock lock(mutex_);
   results_.complete = !stopped_by;
+  results_.hosts_were_judged = results_.complete && results_.host.is_a_lab_host();
   print(summarize(results_));
   // Not in the journal, as it no longer holds once the run is resumed.
   if (stopped_by) results_.warnings.push_back("the run stopped: " + *stopped_by);

@@ -59,7 +59,9 @@ std::vector<Recording> recordings_for(const RunRequest& request, const Plan& pla
     load_results(next->folder);  // as a crash may have damaged them
     next->progress = Recording::Progress::complete;
   }
-  if (has_a_run_to_resume(next->folder)) next->progress = Recording::Progress::begun;
+  if (!has_a_run_to_resume(next->folder)) return recordings;
+  read_unfinished_run(next->folder);  // which refuses a run that is complete
+  next->progress = Recording::Progress::begun;
   return recordings;
 }
 
@@ -111,10 +113,9 @@ void try_to_report(const std::function<void()>& report) {
 }
 
 // Until the request is accepted, only the reports change, so that they cannot show an earlier run's
-// success. Those of a run that is being resumed show that it stopped early.
+// success. Those of a run that can be resumed show already that it stopped early.
 CheckedRun check_and_report(RunRequest& request, const WriteReports& write_reports) {
-  if (request.resume) return check(request);
-  write_reports(request.out, {{".", results_of_a_pending_run()}});
+  if (!request.resume) write_reports(request.out, {{".", results_of_a_pending_run()}});
   try {
     return check(request);
   } catch (...) {

@@ -33,8 +33,13 @@ modules:
     git({"commit", "--quiet", "-m", "the base"});
   }
 
+  // Debian's modules are compressed, and these copies are not.
+  [[nodiscard]] fs::path file_of(const sysroot::Module& module) const {
+    return tree / (module.file_name.substr(0, module.file_name.find('.')) + ".ko");
+  }
+
   void edit(const sysroot::Module& module, const char* text, const char* replacement) const {
-    write_file(tree / module.file_name, module_with(module.content, text, replacement));
+    write_file(file_of(module), module_with(module.content, text, replacement));
   }
 
   void make_a_harmless_change() const {
@@ -56,6 +61,7 @@ modules:
   const Words one_test{"--not-mediated", "--filter", "Counting.Branches"};
 };
 
+// NOLINTNEXTLINE(readability-identifier-naming): it is named as matchers are
 MATCHER(ClaimsNothing, "") {
   return arg.find("Broke: nothing") == std::string::npos &&
          arg.find("For a cover letter") == std::string::npos;
@@ -78,7 +84,7 @@ TEST_F(Compare, HasNoAnswerWhereNoHostHasTheMode) {
 }
 
 TEST_F(Compare, CallsAWarningWhileKvmLoadsBroken) {
-  write_file(tree / stock.modules.back().file_name, kvm_amd_that_warns());
+  write_file(file_of(stock.modules.back()), kvm_amd_that_warns());
   const Finished run = compare(one_test);
   EXPECT_THAT(run, Exited(1));
   EXPECT_THAT(run.output, HasSubstr("Tests that it breaks: Host.BootLogIsClean."));
@@ -106,7 +112,7 @@ TEST_F(Compare, NeitherCreditsNorKeepsAMishapOfTheBase) {
 TEST_F(Compare, LosesNothingToATypoOrToItsOwnCleanUp) {
   ASSERT_THAT(compare(one_test), Exited(77));
   const std::string summary = read_file(out / "compared.txt");
-  write_file(out / "kernel/mine.patch", "the user's");
+  write_file(out / "kernel/kvm-good.ko", "the user's");
   for (const Words& typo : {Words{"--base", "no-such-tag"},
                             {"--base", "HEAD", "--patch", "no-such.patch"},
                             {"--base", "HEAD", "--guest-kernel", out / "kernel/vmlinuz"}}) {
@@ -115,7 +121,7 @@ TEST_F(Compare, LosesNothingToATypoOrToItsOwnCleanUp) {
     EXPECT_TRUE(fs::exists(out / "kernel/vmlinuz"));
   }
   ASSERT_THAT(compare(one_test), Exited(77));
-  EXPECT_EQ(read_file(out / "kernel/mine.patch"), "the user's");
+  EXPECT_EQ(read_file(out / "kernel/kvm-good.ko"), "the user's");
 
   // Linux's tree has a folder named kernel, and a user may have saved the summary beside it.
   write_file(tree / "compared.txt", summary);

@@ -65,9 +65,13 @@ TEST_F(Gate, ATypoLeavesNoGreenReportInTheDefaultFolder) {
   const Words in_out{"env", "-C", out};
   EXPECT_THAT(invoke(in_out + passing + Words{"--fliter"}), Exited(2));
   EXPECT_TRUE(fs::is_empty(out));
-  ASSERT_THAT(invoke(in_out + passing), Exited(0));
-  EXPECT_THAT(invoke(in_out + passing + Words{"--fliter"}), Exited(2));
-  EXPECT_THAT(read_file(out / "results/junit.xml"), HasSubstr("<error"));
+  for (const Words& refused :
+       {passing + Words{"--fliter"}, passing + Words{"--resume", "--fliter"},
+        passing + Words{"--resume"}, vpmucheck({"bug-report", "--fliter"})}) {
+    ASSERT_THAT(invoke(in_out + passing), Exited(0));
+    EXPECT_THAT(invoke(in_out + refused), Exited(2));
+    EXPECT_THAT(read_file(out / "results/junit.xml"), HasSubstr("<error")) << refused.back();
+  }
 }
 
 TEST_F(Gate, AFailedBuildLeavesNoGreenReport) {
@@ -115,6 +119,16 @@ TEST_F(Gate, NoVerbWritesOverItsInput) {
       output_of({vpmucheck({"report", out, "--format", format, "--out", file})});
     EXPECT_EQ(read_file(file.string() + ".~1~"), "the user's");
     EXPECT_FALSE(fs::exists(file.string() + ".~2~")) << format;
+  }
+}
+
+TEST_F(Gate, AFileThatQuotesAReportIsTheUsers) {
+  for (const char* format : {"markdown", "ktap"}) {
+    const Words report = vpmucheck({"report", published / "model-amd", "--format", format});
+    const std::string text = "# My own notes\n" + output_of({report});
+    const fs::path file = file_holding(text);
+    output_of({report + Words{"--out", file}});
+    EXPECT_EQ(read_file(file.string() + ".~1~"), text);
   }
 }
 

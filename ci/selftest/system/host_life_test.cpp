@@ -32,6 +32,19 @@ TEST(HostLife, AWarningWhileKvmLoadsFailsTheRunInEveryFormat) {
               HasSubstr("Host.BootLogIsClean [host-passthrough]: pass -> fail"));
 }
 
+TEST(HostLife, AKnownIssueExcusesAWarningInAnExplorationToo) {
+  const fs::path issues = file_holding(R"(format = 2
+      [[issue]]
+      tests = "Host.BootLogIsClean"
+      failures = [{ message = "*svm.c:99" }]
+      reason = "It is planted.")");
+  const Finished run(
+      vpmucheck({"explore", "--target", "lab-amd", "--duration", "1ms", "--module",
+                 file_holding(kvm_amd_that_warns(), "kvm-amd.ko"), "--known-issues", issues}));
+  EXPECT_THAT(run, Exited(0));
+  EXPECT_THAT(run.output, HasSubstr("Host.BootLogIsClean has a known failure"));
+}
+
 TEST(HostLife, AWarningInTheSecondTryAndAPanicAfterTheLastTestAreFailures) {
   const fs::path issues = file_holding(R"(format = 2
       [[issue]]
