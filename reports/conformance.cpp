@@ -59,6 +59,8 @@ class FeatureJudge {
     if (has_passed(*cell.status)) {
       ++result_.passed;
       is_shown_to_work_ |= is_basic;
+    } else if (cell.evidence == nullptr) {
+      throw std::logic_error(row.id + " did not pass, and has no evidence");
     } else if (cell.status == Status::skip) {
       if (is_basic) take_skip(row, cell);
     } else if (cell.status == Status::error) {

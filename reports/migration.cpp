@@ -93,7 +93,7 @@ std::optional<std::string> why_not_judged(const Summary& summary, const std::str
   const Cell cell = row != rows.end() ? summary.column->cell(*row) : Cell();
   if (!cell.status) return "did not run";
   if (cell.status != Status::skip && cell.status != Status::error) return std::nullopt;
-  const std::string outcome = cell.status == Status::skip ? "skipped" : "error";
+  std::string outcome = cell.status == Status::skip ? "skipped" : "error";
   if (cell.evidence->messages.empty()) return outcome;
   const std::string& message = cell.evidence->messages.front();
   return outcome + ": " + message.substr(0, message.find('\n'));
