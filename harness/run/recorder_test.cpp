@@ -155,7 +155,8 @@ TEST_F(RecorderTest, AHostThatComesBackChangedGetsASecondRecord) {
 // Begins a run on `before`, and tries to go on with it on `now`.
 std::string refusal_to_resume(const Fingerprint& before, const Fingerprint& now) {
   const fs::path out = make_scratch_folder("out");
-  static const Handle<std::FILE, std::fclose> terminal(std::tmpfile());
+  // NOLINTNEXTLINE(clang-analyzer-unix.Stream): the analyzer does not look inside the handle
+  const Handle<std::FILE, std::fclose> terminal(std::tmpfile());
   Recorder(out, {}, terminal.get()).host_found(before);
   Recorder resumed(out, {}, terminal.get());
   resumed.resume();
