@@ -78,12 +78,16 @@ bool depends_on_this_machine(const Example& example) {
   return std::regex_search(example.line, std::regex("probe|doctor|bug-report"));
 }
 
-// The reproducers that the manual replays are those of faults.
+// The manual replays the reproducers of faults, and asks about hosts whose migration is broken.
 bool has_the_right_status(const Example& example, const Outcome& run) {
   if (depends_on_this_machine(example))
     return run.status == 0 || run.status == 1 || run.status == 77;
-  if (example.line.find("vpmucheck replay") == std::string::npos) return run.status == 0;
-  return run.status == 1 && run.output.find("WRONG") != std::string::npos;
+  for (const auto& [word, answer] :
+       {std::pair{"vpmucheck replay", "WRONG"}, {"--migrate", "No: "}}) {
+    if (example.line.find(word) != std::string::npos)
+      return run.status == 1 && run.output.find(answer) != std::string::npos;
+  }
+  return run.status == 0;
 }
 
 void expect_the_shown_output(const Example& example, const Outcome& run) {

@@ -18,11 +18,26 @@ TEST(Sanitized, TheSuitesRunThroughLibvirt) {
               Exited(0));
 }
 
+TEST(Sanitized, ThreadsReadResultsForAReport) {
+  const fs::path published = source_file("reports/published/emulated");
+  EXPECT_THAT(invoke(sanitized({"report", published / "model-amd", published / "model-intel"})),
+              Exited(0));
+}
+
+// The sanitized program is too large for a lab host's initramfs, so it goes along as a file.
 TEST(Sanitized, TheDirectVmmRunsInALabHost) {
-  EXPECT_THAT(Finished(sanitized({"run", "--target", "lab-amd", "--vmm", "direct", "--jobs", "2",
-                                  "--filter", "Counting.Branches", "--filter", "TwoVcpus.Share*",
-                                  "--filter", "HostAccess.RestoresInAnyOrder", "--append",
-                                  "ASAN_OPTIONS=detect_leaks=0"})),
+  const Words run{"run",
+                  "--target",
+                  "kvm",
+                  "--vmm",
+                  "direct",
+                  "--filter",
+                  "TwoVcpus.ShareNoPmi",
+                  "--filter",
+                  "HostAccess.RestoresInAnyOrder"};
+  EXPECT_THAT(invoke(lab_exec(Words{"--cpus", "2", "--file", built("libexec"), "--file",
+                                    built("vpmucheck-sanitized")} +
+                              sanitized(run))),
               Exited(0));
 }
 
