@@ -151,8 +151,7 @@ Action define_lab_cpus(CLI::App& /*verb*/) {
 Action define_lab_job(CLI::App& verb) {
   verb.group("");
   return [] {
-    EventWriter writer(print);
-    run_job_in_lab_host(writer);
+    run_job_in_lab_host();
     return EXIT_SUCCESS;
   };
 }

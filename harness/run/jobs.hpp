@@ -19,7 +19,7 @@ void run_local_job(const Job& job, Place place, Listener& listener);
 void run_lab_jobs(const Plan& plan, Listener& listener);
 
 // The other end of that, and the verb that calls it and prints its events.
-void run_job_in_lab_host(Listener& listener);
+void run_job_in_lab_host();
 inline constexpr const char* job_verb = "lab-job";
 
 }  // namespace vpmu

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Each job runs in a lab host of its own. vpmucheck runs again in there, and its events come back.
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/mount.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <list>
@@ -199,6 +201,25 @@ void serve_kallsyms_from_a_copy() {
   mount(copy, original, nullptr, MS_BIND, nullptr);
 }
 
+// Writes a job's events to stdout, which init relays. If the lab host dies, the harness outside
+// blames the first test that has no result. So the job waits until each event has left the lab host
+// before it goes on to something that may crash the kernel.
+class EventsToInit : public EventWriter {
+ public:
+  EventsToInit() : EventWriter([this](const std::string& line) { send(line); }) {}
+
+ private:
+  void send(const std::string& line) const {
+    write_all(STDOUT_FILENO, line);
+    write_all(requests_.get(), "\n");
+    char reply = 0;
+    checked(TEMP_FAILURE_RETRY(read(replies_.get(), &reply, 1)), lab::flush_replies);
+  }
+
+  UniqueFd requests_{checked(open(lab::flush_requests, O_WRONLY | O_CLOEXEC), lab::flush_requests)};
+  UniqueFd replies_{checked(open(lab::flush_replies, O_RDONLY | O_CLOEXEC), lab::flush_replies)};
+};
+
 }  // namespace
 
 void run_lab_jobs(const Plan& plan, Listener& listener) {
@@ -216,12 +237,13 @@ void run_lab_jobs(const Plan& plan, Listener& listener) {
   shared.finish();
 }
 
-void run_job_in_lab_host(Listener& listener) {
+void run_job_in_lab_host() {
   libvirt::warm_up();
   read_file(lab::gate);
   const Job job = read_job_in_lab_host(job_in_image);
   if (job.needs_perf_tool()) serve_kallsyms_from_a_copy();
-  run_local_job(job, Place::lab_host, listener);
+  EventsToInit events;
+  run_local_job(job, Place::lab_host, events);
 }
 
 }  // namespace vpmu

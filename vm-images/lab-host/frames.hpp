@@ -20,6 +20,11 @@ inline constexpr const char* command_file = "/lab/command";
 // its start-up. It must then read this FIFO, which comes to its end in the second half.
 inline constexpr const char* gate = "/lab/gate";
 
+// Init relays the command's output some time after the command has written it, so a crash of the
+// kernel can lose it. A command that writes a byte to the first FIFO can read a byte from the
+// second once all of its earlier output has left the lab host.
+inline constexpr const char* flush_requests = "/lab/flush-requests";
+inline constexpr const char* flush_replies = "/lab/flush-replies";
 // Beside the modules, if an earlier boot sent it.
 inline constexpr const char* probe_file = "/lab/probe";
 

@@ -37,6 +37,9 @@ class Link {
     write_all(port_.get(), bytes_of(header).append(body));
   }
 
+  // Returns once the serial port has transmitted every frame.
+  void drain() const { checked(tcdrain(port_.get()), "ttyS1"); }
+
   [[nodiscard]] std::string receive(std::size_t size) const {
     std::string bytes(size, '\0');
     for (char& byte : bytes) checked(read(port_.get(), &byte, 1), "ttyS1");
@@ -103,17 +106,58 @@ struct Pipe {
   UniqueFd writer;
 };
 
-// Returns whether there was anything.
-bool relay(const std::array<Pipe, 2>& pipes, const Link& link, int milliseconds) {
-  std::array<pollfd, 2> ready{
-      {{pipes[0].reader.get(), POLLIN, 0}, {pipes[1].reader.get(), POLLIN, 0}}};
-  if (poll(ready.data(), ready.size(), milliseconds) <= 0) return false;
-  const Pipe& pipe = pipes.at(ready[0].revents != 0 ? 0 : 1);
-  std::array<char, 4096> block;
-  const ssize_t size = checked(read(pipe.reader.get(), block.data(), block.size()), "read");
-  link.send(pipe.kind, {block.data(), static_cast<std::size_t>(size)});
-  return true;
+// The FIFO is open for reading and for writing, so the command never waits to open it.
+UniqueFd make_fifo(const char* path) {
+  checked(mkfifo(path, 0600), path);
+  return UniqueFd(checked(open(path, O_RDWR | O_CLOEXEC), path));
 }
+
+// Passes the command's stdout and stderr on to the harness.
+class OutputRelay {
+ public:
+  explicit OutputRelay(const Link& link) : link_(link) {}
+
+  [[nodiscard]] int stdout_fd() const { return output_.writer.get(); }
+  [[nodiscard]] int stderr_fd() const { return errors_.writer.get(); }
+
+  // Sends one block of output. If no output is waiting, it answers a request to flush. Returns
+  // false if there was nothing to do within the timeout.
+  [[nodiscard]] bool serve(int milliseconds) const {
+    std::array<pollfd, 3> ready{{{flush_requests_.get(), POLLIN, 0},
+                                 {output_.reader.get(), POLLIN, 0},
+                                 {errors_.reader.get(), POLLIN, 0}}};
+    // poll() looks at the request first, so it also sees all output that came before the request.
+    if (poll(ready.data(), ready.size(), milliseconds) <= 0) return false;
+    if (ready[1].revents != 0) {
+      send_block(output_);
+    } else if (ready[2].revents != 0) {
+      send_block(errors_);
+    } else {
+      flush();
+    }
+    return true;
+  }
+
+ private:
+  void send_block(const Pipe& pipe) const {
+    std::array<char, 4096> block;
+    const ssize_t size = checked(read(pipe.reader.get(), block.data(), block.size()), "read");
+    link_.send(pipe.kind, {block.data(), static_cast<std::size_t>(size)});
+  }
+
+  void flush() const {
+    char request = 0;
+    checked(read(flush_requests_.get(), &request, 1), flush_requests);
+    link_.drain();
+    write_all(flush_replies_.get(), {&request, 1});
+  }
+
+  const Link& link_;
+  Pipe output_{FrameKind::output};
+  Pipe errors_{FrameKind::errors};
+  UniqueFd flush_requests_ = make_fifo(flush_requests);
+  UniqueFd flush_replies_ = make_fifo(flush_replies);
+};
 
 Command read_command() {
   std::vector<std::string> words;
@@ -125,13 +169,13 @@ Command read_command() {
   return {{words.begin() + 1, words.end()}, words.front()};
 }
 
-int relay_until_exit(const Child& child, const std::array<Pipe, 2>& pipes, const Link& link) {
-  for (Heartbeat heartbeat(link);; relay(pipes, link, 100)) {
+int relay_until_exit(const Child& child, const OutputRelay& relay, const Link& link) {
+  for (Heartbeat heartbeat(link);; std::ignore = relay.serve(100)) {
     heartbeat.send_if_due();
     int status = 0;
     if (waitpid(-1, &status, WNOHANG) != child.process().pid()) continue;  // orphans come here too
     kill(-1, SIGKILL);
-    while (relay(pipes, link, 0)) {
+    while (relay.serve(0)) {
     }
     return shell_status(status);
   }
@@ -173,11 +217,10 @@ void wait_for_debugger(const Link& link) {
 }
 
 int boot_and_run(const Link& link) {
-  const std::array pipes{Pipe(FrameKind::output), Pipe(FrameKind::errors)};
+  fs::create_directories(fs::path(flush_requests).parent_path());
+  const OutputRelay relay(link);
   std::optional<Child> child;
-  const auto start = [&] {
-    child.emplace(read_command(), pipes[0].writer.get(), pipes[1].writer.get());
-  };
+  const auto start = [&] { child.emplace(read_command(), relay.stdout_fd(), relay.stderr_fd()); };
   require_tsc_rate();
   pin_change_times();
   std::optional<std::string> known_probe;
@@ -187,7 +230,7 @@ int boot_and_run(const Link& link) {
     checked(mkfifo(gate, 0600), gate);
     start();
     closed_gate = await_at_gate(*child, link, known_probe.has_value());
-    if (!closed_gate) return relay_until_exit(*child, pipes, link);
+    if (!closed_gate) return relay_until_exit(*child, relay, link);
   }
   if (known_probe) send_probe_if_new(link, *known_probe);
   link.send(FrameKind::ready);
@@ -199,7 +242,7 @@ int boot_and_run(const Link& link) {
   if (fs::exists(debugger_file)) wait_for_debugger(link);
   closed_gate = {};
   if (!child) start();
-  const int status = relay_until_exit(*child, pipes, link);
+  const int status = relay_until_exit(*child, relay, link);
   send_probe_if_new(link, *known_probe);
   return status;
 }

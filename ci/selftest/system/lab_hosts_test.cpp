@@ -50,6 +50,7 @@ TEST(LabHosts, ContentionAndADeadHostAreToldFromAWrongCount) {
   EXPECT_THAT(run.test("HarmsItsHost.ByTakingItsCounters"),
               AllOf(Ended(Status::fail, "observed 0"), Ended(Status::fail, "contention began")));
   EXPECT_THAT(run.test("HarmsItsHost.ByHavingTakenThem"), Ended(Status::skip, "contention"));
+  EXPECT_THAT(run.test("HarmsItsHost.NotButSaysMuch"), Ended(Status::fail, "has long evidence"));
   EXPECT_THAT(run.test("HarmsItsHost.ByResettingIt"), Ended(Status::fail, "died: triple fault"));
   EXPECT_THAT(run.test("HarmsItsHost.ByCrashingIt"), Ended(Status::fail, "lab host died: panic"));
   EXPECT_THAT(run.test("HarmsItsHost.Not"), Ended(Status::pass, ""));

@@ -217,6 +217,13 @@ PMU_TEST(HarmsItsHost, ByTakingItsCounters, "", "") {
 }
 
 PMU_TEST(HarmsItsHost, ByHavingTakenThem, "", "") { check_something(); }
+
+// The serial port needs a while for this result, and the next test crashes the host at once.
+PMU_TEST(HarmsItsHost, NotButSaysMuch, "", "") {
+  keep_evidence("long.txt", std::string(50'000, 'x'));
+  conclude("this failure has long evidence");
+}
+
 PMU_TEST(HarmsItsHost, ByCrashingIt, "", "") { std::ofstream("/proc/sysrq-trigger") << 'c'; }
 PMU_TEST(HarmsItsHost, ByResettingIt, "", "") { std::ofstream("/proc/sysrq-trigger") << 'b'; }
 PMU_TEST(HarmsItsHost, Not, "", "") { check_something(); }
