@@ -11,5 +11,6 @@ target_link_options(agent PRIVATE -nostdlib -static -no-pie LINKER:--build-id=no
 # Static, so that it is all that the Linux guest's image needs.
 add_executable(linux-agent linux-agent/init.cpp)
 set_target_properties(linux-agent PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${VPMU_LIBEXEC})
-target_link_libraries(linux-agent PRIVATE vpmu_perf)
+target_link_libraries(linux-agent PRIVATE $<TARGET_FILE:vpmu_host>)
+add_dependencies(linux-agent vpmu_host)
 target_link_options(linux-agent PRIVATE -static -s)

@@ -5,14 +5,14 @@
 //
 //   agent   -> ready                          once per boot
 //   harness -> start_cpu                      INIT and SIPI; that CPU answers `ready`
-//   harness -> run, RunRequest, machine code
+//   harness -> run, ProgramHeader, machine code
 //   agent   -> report, Report, Observation[]
 //   harness -> misbehave, any bytes           the agent sends them back, for ever
 //
 // The Linux agent answers each of these with `report`, or with `error` and a text:
 //
-//   describe_perf                  perf::Support
-//   probe_perf, perf::Request      perf::Outcome
+//   describe_perf                  perf::KernelSupport
+//   perf_experiment, perf::Experiment      perf::Measurement
 //   await_watchdog, a count        perf::WatchdogOutcome
 //   check_health                   Health, and the kernel's new warnings
 //   take_warnings                  those warnings alone
@@ -29,7 +29,7 @@ enum class Kind : std::uint32_t {
   run,
   report,
   describe_perf,
-  probe_perf,
+  perf_experiment,
   await_watchdog,
   check_health,
   misbehave,
@@ -56,7 +56,7 @@ struct Header {
   std::uint32_t size;
 };
 
-struct RunRequest {
+struct ProgramHeader {
   std::uint32_t steps;
   std::uint32_t handler_steps;
   std::uint32_t handler_offset;
@@ -82,7 +82,7 @@ inline constexpr std::uint32_t max_recorded_pmis = 32;
 // The agent masks the PMI at this count, so that a storm ends in a report and not in a hang.
 inline constexpr std::uint32_t pmi_storm = 1000;
 
-constexpr std::uint32_t observation_count(const RunRequest& request, std::uint32_t pmis) {
+constexpr std::uint32_t observation_count(const ProgramHeader& request, std::uint32_t pmis) {
   const std::uint32_t recorded = pmis < max_recorded_pmis ? pmis : max_recorded_pmis;
   return request.steps + recorded * (1 + request.handler_steps);
 }
@@ -95,12 +95,12 @@ constexpr std::uint32_t observation_count(const RunRequest& request, std::uint32
 using Entry = void (*)(Observation* observations, const volatile std::uint32_t* pmis);
 
 // Each CPU owns four areas. Memory is mapped one to one, and ring 3 may use all of it.
-enum class Area : std::uint64_t { code, report, scratch, stacks };
+enum class Region : std::uint64_t { code, report, scratch, stacks };
 inline constexpr std::uint64_t first_area = 0x40'0000;
 inline constexpr std::uint64_t area_size = 0x1'0000;
 inline constexpr std::uint64_t cpu_stride = 4 * area_size;
 
-constexpr std::uint64_t address_of(Area area, std::uint32_t cpu) {
+constexpr std::uint64_t address_of(Region area, std::uint32_t cpu) {
   return first_area + cpu * cpu_stride + static_cast<std::uint64_t>(area) * area_size;
 }
 

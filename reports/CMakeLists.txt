@@ -1,4 +1,4 @@
-vpmu_library(reports IN . USES vpmu_anonymity vpmu_suite vpmu_sysroot vpmu_trace)
+vpmu_library(reports USES vpmu_runner)
 
 # The page is one file. Its scripts share one scope, and the last of them starts it.
 set(PAGE_SCRIPT "")

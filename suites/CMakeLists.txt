@@ -16,14 +16,14 @@ add_library(vpmu_suites OBJECT
   survival/survival.cpp survival/sampling.cpp
   tool/modifiers.cpp tool/recording.cpp
   exits/counts.cpp exits/tracepoints.cpp exits/costs.cpp exits/accesses.cpp)
-target_link_libraries(vpmu_suites PUBLIC vpmu_probe vpmu_suite vpmu_tool vpmu_trace)
+target_link_libraries(vpmu_suites PUBLIC vpmu_runner)
 # Optimizing them would double the build time, and the guest does their work.
-target_compile_options(vpmu_suites PRIVATE -O0)
+vpmu_compile_as_tests(vpmu_suites)
 # Small batches, so that an edit to one file rebuilds in seconds.
 set_target_properties(vpmu_suites PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
 # Of each template, such as std::string, the linker keeps the first copy, so an optimized one leads.
 add_executable(vpmucheck $<TARGET_OBJECTS:vpmu_results> $<TARGET_OBJECTS:vpmu_reports> $<TARGET_OBJECTS:vpmu_suites>)
-target_link_libraries(vpmucheck PRIVATE vpmu_cli)
+target_link_libraries(vpmucheck PRIVATE vpmu_commands)
 target_sources(unit-tests PRIVATE catalogue_test.cpp known_issues_test.cpp real_cpus_test.cpp)
 if(VPMU_SANITIZE)
   # The agents and the emulator's model cannot be sanitized, so it takes those of the usual build.

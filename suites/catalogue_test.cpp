@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Reports put a summary after "which checks that", far from the test's neighbours and its topic.
-#include "harness/suite/catalogue.hpp"
+#include "harness/runner/fixture/catalogue.hpp"
 
 #include <map>
 
-#include "harness/testing/support.hpp"
+#include "harness/base/testing/support.hpp"
 
 namespace vpmu {
 namespace {

@@ -2,8 +2,8 @@
 // What the topics share: the authorities that tests cite, and a few sizes and steps.
 #pragma once
 
-#include "harness/host/vms.hpp"
-#include "harness/suite/fixture.hpp"
+#include "harness/host/facts/vms.hpp"
+#include "harness/runner/fixture/fixture.hpp"
 
 namespace vpmu {
 

@@ -2,8 +2,8 @@
 // No issue of known-issues.toml may excuse a failure for ever.
 #include "harness/results/known_issues.hpp"
 
-#include "harness/suite/catalogue.hpp"
-#include "harness/testing/support.hpp"
+#include "harness/base/testing/support.hpp"
+#include "harness/runner/fixture/catalogue.hpp"
 
 namespace vpmu {
 namespace {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Which tests of area `msr` each real CPU would get, also those CPUs that the lab cannot emulate.
-#include "harness/testing/real_cpus.hpp"
+#include "harness/arch/x86/testing/real_cpus.hpp"
 
 #include <set>
 
-#include "harness/suite/fixture.hpp"
-#include "harness/testing/cpuid_backend.hpp"
+#include "harness/guest/testing/cpuid_backend.hpp"
+#include "harness/runner/fixture/fixture.hpp"
 
 namespace vpmu {
 namespace {

@@ -13,7 +13,7 @@ namespace {
 enum class Stack : std::uint8_t { main, exception, nmi, interrupt };
 
 constexpr std::uint64_t stack_top(std::uint32_t cpu, Stack stack) {
-  return protocol::address_of(protocol::Area::stacks, cpu) +
+  return protocol::address_of(protocol::Region::stacks, cpu) +
          (static_cast<std::uint64_t>(stack) + 1) * protocol::area_size / 4;
 }
 

@@ -14,19 +14,21 @@
 namespace vpmu::agent {
 namespace {
 
-using protocol::Area;
 using protocol::Header;
 using protocol::Kind;
+using protocol::Region;
 
 enum class Mail : std::uint32_t { none, request, reply };
 
 struct Mailbox {
-  protocol::RunRequest request;
+  protocol::ProgramHeader request;
   std::atomic<Mail> mail;
 };
 std::array<Mailbox, protocol::max_cpus> mailboxes;
 
-Header* reply_of(std::uint32_t cpu) { return at<Header>(protocol::address_of(Area::report, cpu)); }
+Header* reply_of(std::uint32_t cpu) {
+  return at<Header>(protocol::address_of(Region::report, cpu));
+}
 
 void post_reply(Kind kind, std::uint32_t size) {
   const std::uint32_t cpu = this_cpu();
@@ -56,14 +58,14 @@ void accept_program(const Header& header) {
   const auto code_size = static_cast<std::uint32_t>(header.size - sizeof(mailbox.request));
   if (code_size > protocol::area_size) panic("the program is too large");
   channel::receive(&mailbox.request, sizeof(mailbox.request));
-  channel::receive(at<void>(protocol::address_of(Area::code, header.cpu)), code_size);
+  channel::receive(at<void>(protocol::address_of(Region::code, header.cpu)), code_size);
   mailbox.mail = Mail::request;
   if (header.cpu != 0) apic::send(header.cpu, apic::wake_vector);
 }
 
 // Floods the channel with these bytes. The project's own tests use it to check the harness.
 [[noreturn]] void babble(std::uint32_t size) {
-  auto* bytes = at<char>(protocol::address_of(Area::code, 0));
+  auto* bytes = at<char>(protocol::address_of(Region::code, 0));
   channel::receive(bytes, size);
   bytes[size] = '\0';
   for (;;) {

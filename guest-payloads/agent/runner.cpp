@@ -21,14 +21,14 @@ namespace {
 using protocol::Observation;
 
 struct Run {
-  protocol::RunRequest request;
+  protocol::ProgramHeader request;
   Observation* volatile observations;  // null between programs
   volatile std::uint32_t pmis;
 };
 std::array<Run, protocol::max_cpus> runs;
 
 void call_code(std::uint32_t offset, Observation* observations, const Run& run) {
-  const std::uint64_t code = protocol::address_of(protocol::Area::code, this_cpu());
+  const std::uint64_t code = protocol::address_of(protocol::Region::code, this_cpu());
   at<std::remove_pointer_t<protocol::Entry>>(code + offset)(observations, &run.pmis);
 }
 
@@ -89,7 +89,7 @@ extern "C" void handle_interrupt(InterruptFrame& frame) {
   }
 }
 
-std::uint32_t run_program(const protocol::RunRequest& request, protocol::Report& report) {
+std::uint32_t run_program(const protocol::ProgramHeader& request, protocol::Report& report) {
   Run& run = runs[this_cpu()];
   auto* observations = reinterpret_cast<Observation*>(&report + 1);
   zero_bytes(observations, request.steps * sizeof(Observation));

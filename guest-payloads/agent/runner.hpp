@@ -10,6 +10,6 @@ namespace vpmu::agent {
 
 // Runs what is in this CPU's code area and fills `report`, and the Observations that
 // follow it in memory. Returns the size of both.
-std::uint32_t run_program(const protocol::RunRequest& request, protocol::Report& report);
+std::uint32_t run_program(const protocol::ProgramHeader& request, protocol::Report& report);
 
 }  // namespace vpmu::agent

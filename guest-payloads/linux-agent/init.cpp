@@ -14,8 +14,8 @@
 #include "guest-payloads/protocol.hpp"
 #include "harness/base/bytes.hpp"
 #include "harness/base/errors.hpp"
-#include "harness/perf/kernel_log.hpp"
-#include "harness/perf/probe.hpp"
+#include "harness/host/perf/experiment.hpp"
+#include "harness/host/perf/kernel_log.hpp"
 
 namespace vpmu {
 namespace {
@@ -80,7 +80,8 @@ class Agent {
   std::string answer(Kind kind, const std::string& body) {
     switch (kind) {
       case Kind::describe_perf: return bytes_of(kernel_.support());
-      case Kind::probe_perf: return bytes_of(kernel_.probe(first_in<perf::Request>(body)));
+      case Kind::perf_experiment:
+        return bytes_of(kernel_.run_experiment(first_in<perf::Experiment>(body)));
       case Kind::await_watchdog: return bytes_of(await_watchdog(first_in<std::uint64_t>(body)));
       case Kind::check_up: return bytes_of(kernel_.check_up());
       case Kind::check_health:

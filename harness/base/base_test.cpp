@@ -5,9 +5,9 @@
 
 #include "harness/base/cache.hpp"
 #include "harness/base/process.hpp"
+#include "harness/base/testing/support.hpp"
 #include "harness/base/text.hpp"
 #include "harness/base/version.hpp"
-#include "harness/testing/support.hpp"
 
 namespace vpmu {
 namespace {

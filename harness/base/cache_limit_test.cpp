@@ -6,7 +6,7 @@
 
 #include "harness/base/cache.hpp"
 #include "harness/base/process.hpp"
-#include "harness/testing/support.hpp"
+#include "harness/base/testing/support.hpp"
 
 namespace vpmu {
 namespace {

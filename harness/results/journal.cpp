@@ -8,7 +8,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/json.hpp"
 #include "harness/results/host_results.hpp"
-#include "harness/results/sense.hpp"
+#include "harness/results/validation.hpp"
 
 namespace vpmu {
 namespace {
@@ -50,12 +50,12 @@ class Replay : public Listener {
   }
 
   JournaledRun finish() && {
-    require_sense(run_.results);
+    validate(run_.results);
     for (const auto& [key, test] : in_flight_) run_.in_flight.push_back(test);
     return std::move(run_);
   }
 
-  void host_found(const Fingerprint& host) override { run_.results.add_host(host); }
+  void host_found(const HostInfo& host) override { run_.results.add_host(host); }
   void guest_found(const std::string& cpu_model, const GuestPmu& pmu) override {
     run_.results.guests[cpu_model] = pmu;
   }

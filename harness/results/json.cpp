@@ -6,8 +6,8 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/json.hpp"
 #include "harness/results/quick_json.hpp"
-#include "harness/results/sense.hpp"
 #include "harness/results/user_tolerances.hpp"
+#include "harness/results/validation.hpp"
 
 namespace vpmu {
 namespace {
@@ -22,7 +22,7 @@ Enum enum_named(const Json& name, const auto& names) {
 }
 
 // Release 0.1 recorded the mediated PMU only as KVM's parameter.
-Fingerprint with_mode(Fingerprint host) {
+HostInfo with_mode(HostInfo host) {
   const auto parameter = host.kvm_parameters.find("enable_mediated_pmu");
   if (parameter != host.kvm_parameters.end()) host.mediated = parameter->second == "Y";
   return host;
@@ -30,7 +30,7 @@ Fingerprint with_mode(Fingerprint host) {
 
 // Results may have been edited, or merged by another program. They count as results from hardware
 // only if none of a host's fields says that it was emulated.
-bool shows_emulation(const Fingerprint& host) {
+bool shows_emulation(const HostInfo& host) {
   return host.emulated || host.is_a_lab_host() || host.target.starts_with("model-") ||
          !host.lab_cpu.empty() || !host.stack.empty() || host.noise_seed ||
          host.hypervisor == "TCGTCGTCGTCG" || host.cpu.starts_with("PMU model");
@@ -39,7 +39,7 @@ bool shows_emulation(const Fingerprint& host) {
 void settle_whether_emulated(Results& results) {
   results.host.emulated =
       shows_emulation(results.host) || std::ranges::any_of(results.hosts, shows_emulation);
-  for (Fingerprint& host : results.hosts) host.emulated = results.host.emulated;
+  for (HostInfo& host : results.hosts) host.emulated = results.host.emulated;
 }
 
 // A console may hold any bytes.
@@ -66,17 +66,17 @@ void from_json(const Json& in, Origin& origin) { origin = enum_named<Origin>(in,
 void from_json(const Json& in, Area& area) { area = enum_named<Area>(in, area_names); }
 void from_json(const Json& in, Status& status) { status = enum_named<Status>(in, status_names); }
 
-STORED_FIELDS(Finding, right, observed, expected, allowed, step)
+STORED_FIELDS(CheckResult, right, observed, expected, allowed, step)
 STORED_FIELDS(Failure, step, observed, expected, allowed, note, message, file, line, step_number)
 STORED_FIELDS(TestResult, id, area, status, cpu_model, seconds, summary, authority, messages,
               known_issue, known_issue_link, measurements, evidence, skip_cause, findings, runs,
               failures, host, must_pass, flaky, without_qemu, command, doubt, failed_checks,
               fails_otherwise_without_qemu)
-STORED_FIELDS(Part, origin, file, hash, replaced)
-STORED_FIELDS(Fingerprint, emulated, target, noise_seed, vendor, cpu, family, model, stepping,
-              kernel, kernel_version, qemu, libvirt, kvm_parameters, nmi_watchdog, microcode,
-              core_types, smt, hypervisor, kernel_build, perf_event_paranoid, perf, cpu_models,
-              revision, hostname, name, setup, stack, lab_cpu, parts, mediated, appended,
+STORED_FIELDS(Component, origin, file, hash, replaced)
+STORED_FIELDS(HostInfo, emulated, target, noise_seed, vendor, cpu, family, model, stepping, kernel,
+              kernel_version, qemu, libvirt, kvm_parameters, nmi_watchdog, microcode, core_types,
+              smt, hypervisor, kernel_build, perf_event_paranoid, perf, cpu_models, revision,
+              hostname, name, setup, stack, lab_cpu, parts, mediated, appended,
               kernel_version_is_stated, tolerance, direct_vmm)
 STORED_FIELDS(Results, host, started, complete, warnings, tests, hosts, part_of_parent, guests,
               part, hosts_were_judged)
@@ -110,7 +110,7 @@ Results results_in(const std::string& text) {
 
 }  // namespace
 
-std::map<std::string, std::string> fields_of(const Fingerprint& host) {
+std::map<std::string, std::string> fields_of(const HostInfo& host) {
   Json all = host;
   all.update(all["kvm_parameters"]);
   for (const char* name : {"kvm_parameters", "parts", "name", "setup"}) all.erase(name);
@@ -161,7 +161,7 @@ Results load_results(const fs::path& path) {
     Results results = results_in(text);
     results.host = with_mode(results.host);
     settle_whether_emulated(results);
-    require_sense(results);
+    validate(results);
     return results;
   } catch (const Json::parse_error& error) {
     throw SetupError(
@@ -204,7 +204,7 @@ std::vector<fs::path> other_parts_in(const fs::path& folder, const Results& firs
   return files;
 }
 
-void EventWriter::host_found(const Fingerprint& host) { write_(text_of({{"host", host}})); }
+void EventWriter::host_found(const HostInfo& host) { write_(text_of({{"host", host}})); }
 void EventWriter::guest_found(const std::string& cpu_model, const GuestPmu& pmu) {
   write_(text_of({{"guest", cpu_model}, {"pmu", pmu}}));
 }
@@ -215,7 +215,7 @@ void EventWriter::test_finished(const TestResult& test) { write_(text_of({{"fini
 bool replay_event(std::string_view line, Listener& listener) {
   const Json event = Json::parse(line, nullptr, false);
   if (event.contains("host")) {
-    listener.host_found(with_mode(event["host"].get<Fingerprint>()));
+    listener.host_found(with_mode(event["host"].get<HostInfo>()));
   } else if (event.contains("guest")) {
     listener.guest_found(event["guest"].get<std::string>(), event.at("pmu").get<GuestPmu>());
   } else if (event.contains("warning")) {

@@ -20,7 +20,7 @@ inline constexpr std::uintmax_t max_results_bytes = 64 << 20;
 
 // Each fact that is known, as text, by its name in results.json. KVM's parameters and the
 // hashes of the parts are among them.
-std::map<std::string, std::string> fields_of(const Fingerprint& host);
+std::map<std::string, std::string> fields_of(const HostInfo& host);
 
 // A line for each test. A caller that writes the file often can keep those lines.
 std::string results_to_json(const Results& results);
@@ -49,7 +49,7 @@ class EventWriter : public Listener {
  public:
   explicit EventWriter(std::function<void(const std::string&)> write) : write_(std::move(write)) {}
 
-  void host_found(const Fingerprint& host) override;
+  void host_found(const HostInfo& host) override;
   void guest_found(const std::string& cpu_model, const GuestPmu& pmu) override;
   void warn(const std::string& warning) override;
   void test_started(const TestResult& test) override;

@@ -33,7 +33,7 @@ bool fits(const Failure& pattern, const Failure& failure) {
 
 // The log of a host that we did not boot still holds the warnings of earlier runs. An issue that
 // excused such a warning in its own test excuses it there too.
-bool explains_old_warnings(KnownIssue issue, const Fingerprint& host, const TestResult& test) {
+bool explains_old_warnings(KnownIssue issue, const HostInfo& host, const TestResult& test) {
   std::erase_if(issue.failures, [](const Failure& pattern) {
     return !pattern.message.starts_with(host_kernel_warned);
   });
@@ -53,7 +53,7 @@ bool KnownIssue::has_shape(const std::string& shape) const {
   return std::ranges::any_of(shapes, [&](const auto& glob) { return matches_glob(glob, shape); });
 }
 
-bool KnownIssue::applies_to(const Fingerprint& host, const std::string& guest_cpu,
+bool KnownIssue::applies_to(const HostInfo& host, const std::string& guest_cpu,
                             const GuestPmu& guest_pmu) const {
   const auto version = guest_pmu.find("version");
   if (guest_pmu_version && version != guest_pmu.end() && version->second != guest_pmu_version)
@@ -74,7 +74,7 @@ bool KnownIssue::applies_to(const Fingerprint& host, const std::string& guest_cp
                           [&](const auto& glob) { return matches_glob(glob, guest_cpu); });
 }
 
-std::optional<std::string> KnownIssue::why_outdated_on(const Fingerprint& host) const {
+std::optional<std::string> KnownIssue::why_outdated_on(const HostInfo& host) const {
   const std::map<std::string, Version> running{{"kernel", host.kernel_version},
                                                {"qemu", host.qemu},
                                                {"perf", host.perf.value_or(Version{})}};
@@ -115,7 +115,7 @@ bool KnownIssue::describes(const TestResult& test) const {
 }
 
 std::optional<MatchedIssue> find_known_issue(const std::vector<KnownIssue>& issues,
-                                             const Fingerprint& host, const TestResult& test,
+                                             const HostInfo& host, const TestResult& test,
                                              const GuestPmu& guest_pmu) {
   if (test.status != Status::pass && test.status != Status::fail) return std::nullopt;
   std::optional<MatchedIssue> without_excuse;

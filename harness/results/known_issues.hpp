@@ -39,12 +39,12 @@ struct KnownIssue {
   std::optional<double> flaky_rate{};
   std::vector<std::string> shapes{};  // globs for what the explorer calls this fault
 
-  [[nodiscard]] bool applies_to(const Fingerprint& host, const std::string& guest_cpu,
+  [[nodiscard]] bool applies_to(const HostInfo& host, const std::string& guest_cpu,
                                 const GuestPmu& guest_pmu = {}) const;
   [[nodiscard]] bool has_shape(const std::string& shape) const;
 
   // If the host has a newer series than `last_seen`, this gives a sentence that says so.
-  [[nodiscard]] std::optional<std::string> why_outdated_on(const Fingerprint& host) const;
+  [[nodiscard]] std::optional<std::string> why_outdated_on(const HostInfo& host) const;
 
   // If the test failed more often than `flaky_rate` allows, this gives a sentence that says so.
   [[nodiscard]] std::optional<std::string> why_too_frequent(const TestResult& test) const;
@@ -68,7 +68,7 @@ struct MatchedIssue {
 // The issue that describes this failure, or that expected one where the test passed. An issue that
 // excuses the failure is preferred to one that does not, and then an earlier to a later one.
 std::optional<MatchedIssue> find_known_issue(const std::vector<KnownIssue>& issues,
-                                             const Fingerprint& host, const TestResult& test,
+                                             const HostInfo& host, const TestResult& test,
                                              const GuestPmu& guest_pmu);
 
 }  // namespace vpmu

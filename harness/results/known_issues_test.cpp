@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/results/known_issues.hpp"
 
+#include "harness/base/testing/support.hpp"
 #include "harness/results/host_results.hpp"
-#include "harness/run/verdict.hpp"
-#include "harness/testing/support.hpp"
+#include "harness/runner/run/verdict.hpp"
 
 namespace vpmu {
 namespace {
@@ -22,7 +22,7 @@ struct KnownIssues : testing::Test {
   }
 
   std::string text = read_file(source_file("harness/results/samples/known-issues-1.toml"));
-  Fingerprint host{
+  HostInfo host{
       .vendor = "amd", .kernel = "6.12.43", .kernel_version = {{6, 12, 43}}, .qemu = {{10}}};
 };
 
@@ -38,12 +38,12 @@ TEST_F(KnownIssues, HideNoOtherSymptom) {
 }
 
 TEST_F(KnownIssues, NeedEveryCondition) {
-  std::vector<Fingerprint> others(4, host);
+  std::vector<HostInfo> others(4, host);
   others[0].vendor = "intel";
   others[1].kernel_version = {{6, 12, 54}};
   others[2].qemu = {{11}};
   others[3].kernel = "";  // the bare model
-  for (const Fingerprint& other : others) {
+  for (const HostInfo& other : others) {
     host = other;
     EXPECT_EQ(judged(Status::fail), Status::fail);
   }
@@ -142,12 +142,12 @@ struct KnownIssuesOfFormat2 : testing::Test {
 
   std::vector<KnownIssue> issues = load_known_issues(
       source_file("harness/results/samples/known-issues-2.toml"), {"Counting.Branches"});
-  Fingerprint host{.vendor = "amd",
-                   .cpu = "AMD EPYC 7763",
-                   .kernel = "5.14.0-427.13.1.el9_4.x86_64",
-                   .kernel_version = {{5, 14}},
-                   .qemu = {{10}},
-                   .perf = Version{{5, 14}}};
+  HostInfo host{.vendor = "amd",
+                .cpu = "AMD EPYC 7763",
+                .kernel = "5.14.0-427.13.1.el9_4.x86_64",
+                .kernel_version = {{5, 14}},
+                .qemu = {{10}},
+                .perf = Version{{5, 14}}};
   TestResult test{.id = "Counting.Branches",
                   .status = Status::fail,
                   .cpu_model = "EPYC-Milan",

@@ -53,13 +53,13 @@ std::filesystem::path evidence_folder_of(const TestResult& test, const Results& 
          as_file_name(run.host.cpu_models.size() > 1 ? test.id + '.' + test.cpu_model : test.id);
 }
 
-bool Fingerprint::has_cpu(const std::string& glob) const {
+bool HostInfo::has_cpu(const std::string& glob) const {
   const std::string numbers = fmt::format("family {} model {}", family, model);
   return matches_glob(glob, cpu) || matches_glob(glob, lab_cpu) || matches_glob(glob, numbers) ||
          matches_glob(glob, fmt::format("{} stepping {}", numbers, stepping));
 }
 
-std::vector<std::string> Fingerprint::replaced_modules() const {
+std::vector<std::string> HostInfo::replaced_modules() const {
   constexpr std::size_t digits_shown = 8;
   std::vector<std::string> modules;
   for (const auto& [module, part] : parts) {
@@ -70,7 +70,7 @@ std::vector<std::string> Fingerprint::replaced_modules() const {
   return modules;
 }
 
-std::string Fingerprint::describe_kernel() const {
+std::string HostInfo::describe_kernel() const {
   std::vector<std::string> changes;
   if (mediated) changes.emplace_back("the mediated PMU");
   for (const std::string& module : replaced_modules()) changes.push_back("another " + module);
@@ -79,13 +79,13 @@ std::string Fingerprint::describe_kernel() const {
   return changes.empty() ? kernel : fmt::format("{} with {}", kernel, fmt::join(changes, " and "));
 }
 
-void Results::add_host(const Fingerprint& record) {
+void Results::add_host(const HostInfo& record) {
   // Lab hosts that run side by side report in any order, and the file must not depend on it.
-  const auto rank = [](const Fingerprint& one) { return std::tie(one.setup, one.name); };
+  const auto rank = [](const HostInfo& one) { return std::tie(one.setup, one.name); };
   hosts.insert(std::ranges::upper_bound(hosts, rank(record), {}, rank), record);
   host = hosts.front();
   host.name.clear();
-  for (const Fingerprint& other : hosts) {
+  for (const HostInfo& other : hosts) {
     host.parts.insert(other.parts.begin(), other.parts.end());
     if (!host.perf) host.perf = other.perf;
   }
@@ -96,8 +96,8 @@ GuestPmu Results::guest_of(const TestResult& test) const {
   return found != guests.end() ? found->second : GuestPmu{};
 }
 
-const Fingerprint& Results::host_of(const TestResult& test) const {
-  const auto found = std::ranges::find(hosts, test.host, &Fingerprint::name);
+const HostInfo& Results::host_of(const TestResult& test) const {
+  const auto found = std::ranges::find(hosts, test.host, &HostInfo::name);
   return found != hosts.end() ? *found : host;
 }
 

@@ -51,14 +51,14 @@ inline const char* name_of(HostSetup setup) {
 Status worse_of(Status one, Status other);
 
 // The numbers of one check.
-struct Finding {
+struct CheckResult {
   bool right = false;
   std::string observed{};
   std::string expected{};
   std::string allowed{};  // empty: only what was expected
   std::string step{};     // of the program, if one made the observation
 
-  bool operator==(const Finding&) const = default;
+  bool operator==(const CheckResult&) const = default;
 };
 
 // A test's id and its guest's CPU model.
@@ -85,7 +85,7 @@ struct TestResult {
   std::map<std::string, std::string> evidence{};  // by file name
 
   std::optional<SkipCause> skip_cause{};
-  std::vector<Finding> findings{};  // the first few that were wrong, and that were right
+  std::vector<CheckResult> findings{};  // the first few that were wrong, and that were right
   unsigned runs = 1;
   unsigned failures = 0;                 // among those
   std::string host{};                    // the name of its record in Results::hosts
@@ -119,17 +119,17 @@ enum class Origin { stack, user, machine };
 inline constexpr std::array origin_names{"stack", "user", "machine"};
 
 // A file that was under test, or that could change a verdict.
-struct Part {
+struct Component {
   Origin origin = Origin::machine;
   std::string file{};
   std::string hash{};     // "sha256:..." of the file, or "build-id:..." of what is loaded
   bool replaced = false;  // by --module, --qemu or --perf
 
-  bool operator==(const Part&) const = default;
+  bool operator==(const Component&) const = default;
 };
 
 // By "kernel", "MODULE.ko", "qemu", "libvirt", "perf", "guest_kernel" and "libraries".
-using Parts = std::map<std::string, Part>;
+using Components = std::map<std::string, Component>;
 
 // What a user's file allows a class of host. docs/tolerances.md has the keys.
 struct UserTolerance {
@@ -144,7 +144,7 @@ struct UserTolerance {
 
 // A host that tests ran on. In the lab, that is the emulated one.
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): few exist, so meaning sets the order
-struct Fingerprint {
+struct HostInfo {
   bool emulated = false;
   std::string target{};
   std::optional<std::uint64_t> noise_seed{};
@@ -174,7 +174,7 @@ struct Fingerprint {
   HostSetup setup = HostSetup::standard;
   std::string stack{};    // of a lab host
   std::string lab_cpu{};  // of a lab host or the bare model
-  Parts parts{};
+  Components parts{};
   bool mediated = false;                  // KVM gives guests the PMU directly
   std::string appended{};                 // to a lab host's command line
   bool kernel_version_is_stated = false;  // by the user, and not read from the kernel
@@ -192,7 +192,7 @@ struct Fingerprint {
 
   [[nodiscard]] bool is_a_lab_host() const { return target.starts_with("lab-"); }
 
-  bool operator==(const Fingerprint&) const = default;
+  bool operator==(const HostInfo&) const = default;
 };
 
 inline bool fails_the_run(Status status) {
@@ -217,12 +217,12 @@ using GuestPmu = std::map<std::string, unsigned>;
 inline constexpr const char* nothing_was_tested = "nothing was tested, because ";
 
 struct Results {
-  Fingerprint host{};     // the first of `hosts` by HostSetup, with the parts of all of them
+  HostInfo host{};        // the first of `hosts` by HostSetup, with the parts of all of them
   std::string started{};  // UTC, as RFC 3339 writes it
   bool complete = false;
   std::vector<std::string> warnings{};
   std::vector<TestResult> tests{};
-  std::vector<Fingerprint> hosts{};  // none in the files of release 0.1
+  std::vector<HostInfo> hosts{};  // none in the files of release 0.1
   // Whether this is a later part of the run in the folder above. Release 0.1 did not say.
   std::optional<bool> part_of_parent{};
   std::map<std::string, GuestPmu> guests{};  // by CPU model
@@ -232,8 +232,8 @@ struct Results {
   bool hosts_were_judged = false;
 
   // Adds a record to `hosts`, and brings `host` up to date.
-  void add_host(const Fingerprint& record);
-  [[nodiscard]] const Fingerprint& host_of(const TestResult& test) const;
+  void add_host(const HostInfo& record);
+  [[nodiscard]] const HostInfo& host_of(const TestResult& test) const;
   // Empty if no guest has reported it.
   [[nodiscard]] GuestPmu guest_of(const TestResult& test) const;
 
@@ -262,7 +262,7 @@ class Listener {
   Listener& operator=(const Listener&) = delete;
   virtual ~Listener() = default;
 
-  virtual void host_found(const Fingerprint& host) = 0;  // before any test that names it
+  virtual void host_found(const HostInfo& host) = 0;  // before any test that names it
   virtual void guest_found(const std::string& cpu_model, const GuestPmu& pmu) = 0;
   virtual void warn(const std::string& warning) = 0;
   virtual void test_started(const TestResult& test) = 0;

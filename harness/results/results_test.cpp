@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/base/testing/support.hpp"
 #include "harness/results/json.hpp"
 #include "harness/results/terminal.hpp"
-#include "harness/testing/support.hpp"
 
 namespace vpmu {
 namespace {

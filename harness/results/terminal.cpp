@@ -43,7 +43,7 @@ std::string list_under(std::string_view heading, Status status, const Results& r
 
 }  // namespace
 
-std::string describe_host(const Fingerprint& host) {
+std::string describe_host(const HostInfo& host) {
   std::string text = host.target;
   if (host.emulated) text += " (emulated)";
   text += ": " + host.cpu;

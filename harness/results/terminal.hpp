@@ -6,7 +6,7 @@
 
 namespace vpmu {
 
-std::string describe_host(const Fingerprint& host);
+std::string describe_host(const HostInfo& host);
 
 // One line; for a failure or an error, its messages too.
 std::string describe_test(const TestResult& test, bool show_cpu_model);

@@ -55,7 +55,7 @@ std::vector<UserTolerance> load_tolerances(const fs::path& file) {
 }
 
 std::optional<UserTolerance> tolerance_for(const std::vector<UserTolerance>& all,
-                                           const Fingerprint& host) {
+                                           const HostInfo& host) {
   const auto found = std::ranges::find_if(all, [&](const UserTolerance& tolerance) {
     return std::ranges::any_of(tolerance.host_cpu,
                                [&](const std::string& glob) { return host.has_cpu(glob); });

@@ -19,7 +19,7 @@ std::vector<UserTolerance> load_tolerances(const fs::path& file);
 
 // The first that names the host's CPU.
 std::optional<UserTolerance> tolerance_for(const std::vector<UserTolerance>& all,
-                                           const Fingerprint& host);
+                                           const HostInfo& host);
 
 void to_json(nlohmann::json& out, const UserTolerance& tolerance);
 void from_json(const nlohmann::json& in, UserTolerance& tolerance);

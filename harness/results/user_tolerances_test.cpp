@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/results/user_tolerances.hpp"
 
+#include "harness/base/testing/support.hpp"
 #include "harness/results/json.hpp"
-#include "harness/testing/support.hpp"
 
 namespace vpmu {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <cstring>
 
-#include "harness/vm/direct/direct_vm.hpp"
+#include "harness/guest/vm/direct/direct_vm.hpp"
 #include "suites/common.hpp"
 
 namespace vpmu {
@@ -48,7 +48,7 @@ struct ApiSuite : PmuSuite {
 inline Check<bool> IsTaken(bool expected = true) {
   const auto word = [](bool taken) { return taken ? "taken" : "refused"; };
   return {std::string("is ") + word(expected),
-          [=](bool taken) { return Finding{taken == expected, word(taken), word(expected)}; }};
+          [=](bool taken) { return CheckResult{taken == expected, word(taken), word(expected)}; }};
 }
 inline Check<bool> IsRefused() { return IsTaken(false); }
 
@@ -56,8 +56,8 @@ inline Check<bool> IsRefused() { return IsTaken(false); }
 inline Check<std::optional<std::uint64_t>> Gives(std::uint64_t expected) {
   const std::string text = fmt::format("{:#x}", expected);
   return {"gives " + text, [=](const std::optional<std::uint64_t>& value) {
-            return Finding{value == expected, value ? fmt::format("{:#x}", *value) : "refused",
-                           text};
+            return CheckResult{value == expected, value ? fmt::format("{:#x}", *value) : "refused",
+                               text};
           }};
 }
 

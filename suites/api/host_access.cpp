@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // KVM_GET_MSRS and KVM_SET_MSRS, by which a VMM saves and restores the PMU. They follow other rules
 // than the guest's RDMSR and WRMSR.
-#include "harness/vm/direct/vcpu_state.hpp"
+#include "harness/guest/vm/direct/vcpu_state.hpp"
 #include "suites/api/api.hpp"
 
 namespace vpmu {
@@ -40,7 +40,7 @@ struct HostAccess : ApiSuite {
     if (pmu().has_global_control())
       steps.set_global_control(pmu().counter_bits() & ~second.global_bit());
     if (has_pebs()) {
-      steps.write(intel::ds_area, protocol::address_of(protocol::Area::scratch, 0))
+      steps.write(intel::ds_area, protocol::address_of(protocol::Region::scratch, 0))
           .write(intel::pebs_enable, last.global_bit());
     }
     return steps.set_before_overflow(first, period)
@@ -183,7 +183,7 @@ PMU_TEST(HostAccess, RestoresInAnyOrder, authority::api,
          "after a restore in KVM's order and in 8 others, every register is back and the PMI comes "
          "in time") {
   constexpr std::uint64_t orders = 9;
-  for (std::uint64_t seed = 0; seed < orders && !has_found_a_fault(); ++seed) {
+  for (std::uint64_t seed = 0; seed < orders && !has_failed_a_check(); ++seed) {
     run(filled());
     const auto before = run(reading_all());
     expect_the_same(before, run(program().save_and_restore(seed).then(reading_all())));

@@ -18,7 +18,7 @@ struct Shapes : ApiSuite {
       SCOPED_TRACE("the PMU " + to_text(one));
       switch_to({.direct = true, .shape = one});
       check();
-      if (has_found_a_fault()) return;
+      if (has_failed_a_check()) return;
     }
   }
 

@@ -2,7 +2,7 @@
 // Which of a guest's PMU accesses exit. With the perf-based PMU all of them do. Avoiding exits is
 // why the mediated PMU exists, and those that remain keep the event filter and hidden counters
 // safe.
-#include "harness/trace/exit_tracer.hpp"
+#include "harness/host/trace/exit_tracer.hpp"
 #include "suites/common.hpp"
 
 // The topic has another fixture in counts.cpp.

@@ -2,7 +2,7 @@
 // Exits by VM and by vCPU, as `vpmucheck exits` and `perf kvm stat` count them.
 //
 // The first tool for this, in 2012, pooled all VMs, also under --vcpu. Merged as bcf6edcd6fdb.
-#include "harness/trace/exit_tracer.hpp"
+#include "harness/host/trace/exit_tracer.hpp"
 #include "suites/tool/tool.hpp"
 
 namespace vpmu {

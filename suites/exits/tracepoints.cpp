@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // In 2012, the tool for exit analysis choked on the formats of kvm_apic and kvm_inj_exception.
-#include "harness/trace/tracepoints.hpp"
+#include "harness/host/trace/tracepoints.hpp"
 
 #include "suites/common.hpp"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Nothing passes from one vCPU to another, in one VM or in two.
-#include "harness/host/contention.hpp"
+#include "harness/host/facts/contention.hpp"
 #include "suites/lifecycle/lifecycle.hpp"
 
 namespace vpmu {

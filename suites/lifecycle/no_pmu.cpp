@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A guest that is to have no PMU must not get one by writing to its registers anyway.
-#include "harness/host/contention.hpp"
+#include "harness/host/facts/contention.hpp"
 #include "suites/lifecycle/lifecycle.hpp"
 
 namespace vpmu {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Counts stay exact whatever the host does to the vCPU's thread while it counts.
 #include "harness/base/repeater.hpp"
-#include "harness/host/contention.hpp"
+#include "harness/host/facts/contention.hpp"
 #include "suites/lifecycle/lifecycle.hpp"
 #include "suites/msr/branch_records.hpp"
 
@@ -32,9 +32,9 @@ struct Scheduling : LifecycleSuite {
   }
 
   // Enough to fill every general counter of the CPU that the vCPU is then kept on.
-  std::vector<UniqueFd> take_hosts_counters(host::Claim claim) {
+  std::vector<UniqueFd> take_hosts_counters(host::Priority claim) {
     const host::Facts& facts = require_kvm();
-    if (claim == host::Claim::pinned) require_dedicated_host("stops the counters of any VM");
+    if (claim == host::Priority::pinned) require_dedicated_host("stops the counters of any VM");
     const unsigned cpu = host::usable_cpus().front();
     guest().vm().pin(0, cpu);
     std::vector<UniqueFd> events;
@@ -106,14 +106,14 @@ PMU_TEST(Scheduling, HaltedTimeIsNotCounted, authority::events, "a halted vCPU c
 
 PMU_TEST(Scheduling, OutranksUnpinnedHostEvents, authority::kvm,
          "host events that can be multiplexed take nothing from the guest") {
-  const auto events = take_hosts_counters(host::Claim::shared);
+  const auto events = take_hosts_counters(host::Priority::shared);
   EXPECT_THAT(count(first, Event::branches, loop(200 * turns)), CountedExactly());
 }
 
 // By design, the guest's counters stand still while the host pins all of them.
 PMU_TEST(Scheduling, RecoversFromPinnedHostEvents, authority::kvm,
          "a counter that the host starved counts exactly once the host lets go") {
-  auto events = take_hosts_counters(host::Claim::pinned);
+  auto events = take_hosts_counters(host::Priority::pinned);
   measure("branches counted while starved",
           static_cast<double>(count(first, Event::branches, loop()).value()));
   events.clear();

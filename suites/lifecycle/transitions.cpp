@@ -5,7 +5,7 @@
 // judge one part each, so that a known loss of one part hides no loss of another.
 #include <future>
 
-#include "harness/host/contention.hpp"
+#include "harness/host/facts/contention.hpp"
 #include "suites/lifecycle/lifecycle.hpp"
 
 namespace vpmu {
@@ -92,7 +92,7 @@ class Transition : public LifecycleSuite {
         .user_loop(period / 2);
     // PEBS is on only while nothing counts, since some kernels let it stop the other counters.
     if (has_pebs()) {
-      steps.write(intel::ds_area, protocol::address_of(protocol::Area::scratch, vcpu()))
+      steps.write(intel::ds_area, protocol::address_of(protocol::Region::scratch, vcpu()))
           .write(intel::pebs_enable, pebs_counter.global_bit());
     }
     return steps;
@@ -165,7 +165,7 @@ struct HostTakesOver : Transition {
                              std::vector<UniqueFd> others(facts.pmu.general_counters - 1);
                              for (UniqueFd& event : others) {
                                event = host::take_general_counter(facts.pmu.vendor, std::nullopt,
-                                                                  host::Claim::shared);
+                                                                  host::Priority::shared);
                              }
                              return host::count_own_branches(facts.pmu.vendor);
                            }).get();

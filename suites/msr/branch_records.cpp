@@ -2,7 +2,7 @@
 // What the LBR records, and its registers. suites/crossed has each setting with its opposite.
 #include "suites/msr/branch_records.hpp"
 
-#include "harness/perf/event.hpp"
+#include "harness/host/perf/event.hpp"
 
 namespace vpmu {
 namespace {

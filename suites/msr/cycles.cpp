@@ -3,7 +3,7 @@
 // with that of more work, and with the time stamp counter.
 #include <algorithm>
 
-#include "harness/guest/probe.hpp"
+#include "harness/guest/agent/calibration.hpp"
 #include "suites/common.hpp"
 
 namespace vpmu {

@@ -4,7 +4,7 @@
 // In 2012, OProfile counted nothing in a guest. Written for a version 1 PMU, it never wrote the
 // global control register, which KVM reset to 0. Fixed by f19a0c2c2e6a, broken again by
 // c49467a45fe0 (Linux 6.0), and fixed again by de120e1d692d.
-#include "harness/host/plain_vcpu.hpp"
+#include "harness/host/facts/plain_vcpu.hpp"
 #include "suites/common.hpp"
 
 namespace vpmu {

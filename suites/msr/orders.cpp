@@ -12,7 +12,7 @@ struct Orders : PmuSuite {
                                    unsigned length) {
     std::size_t sequences = 1;
     for (unsigned place = 0; place < length; ++place) sequences *= moves.size();
-    for (std::size_t number = 0; number < sequences && !has_found_a_fault(); ++number) {
+    for (std::size_t number = 0; number < sequences && !has_failed_a_check(); ++number) {
       Program sequence = program().disable(counter).set(counter, 0);
       if (pmu().has_global_control()) sequence.set_global_control(counter.global_bit());
       for (std::size_t place = 0, digits = number; place < length;

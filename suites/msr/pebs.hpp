@@ -8,7 +8,7 @@ namespace vpmu {
 
 struct PebsSuite : PmuSuite {
   static constexpr const char* manual = "SDM Processor Event Based Sampling";
-  static constexpr std::uint64_t ds_address = protocol::address_of(protocol::Area::scratch, 0);
+  static constexpr std::uint64_t ds_address = protocol::address_of(protocol::Region::scratch, 0);
   static constexpr std::uint32_t buffer = 0x1000;  // from the start of the area
   static constexpr std::uint32_t capacity = 16;
 

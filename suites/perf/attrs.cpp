@@ -29,7 +29,7 @@ class AttrRow : public PerfSuite {
                               .system_calls = 100,
                               .min_milliseconds = row_.sampling == Sampling::frequency ? 100U : 0U};
     for (unsigned bits = 0; bits < 16; ++bits) {
-      perf::Request cell{row_, scope_, work};
+      perf::Experiment cell{row_, scope_, work};
       cell.attr.exclude_user = (bits & 1) != 0;
       cell.attr.exclude_kernel = (bits & 2) != 0;
       cell.attr.exclude_guest = (bits & 4) != 0;
@@ -37,7 +37,8 @@ class AttrRow : public PerfSuite {
       // A share of one or two samples would be a matter of luck.
       if (row_.samples() && !cell.attr.exclude_user && !cell.attr.exclude_host)
         cell.work.samples_in_loop = 8;
-      const auto fault = perf::fault_in(subject().probe(cell), cell, support(), !in_guest());
+      const auto fault =
+          perf::fault_in(subject().run_experiment(cell), cell, support(), !in_guest());
       EXPECT_THAT(fault.value_or(""), IsNoComplaint()) << to_text(cell.attr, scope_);
     }
   }

@@ -3,8 +3,8 @@
 // events, tells its guest nothing: perf there opens the event, and reads 0.
 #include <fmt/ranges.h>
 
-#include "harness/probe/answer.hpp"
-#include "harness/probe/refusal.hpp"
+#include "harness/host/probe/answer.hpp"
+#include "harness/host/probe/refusal.hpp"
 #include "suites/perf/perf.hpp"
 
 namespace vpmu {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // What a user of perf relies on: counts, samples, groups and multiplexing, on a known loop.
-#include "harness/host/contention.hpp"
+#include "harness/host/facts/contention.hpp"
 #include "suites/perf/perf.hpp"
 
 namespace vpmu {
@@ -10,13 +10,13 @@ struct Perf : PerfSuite {
   static constexpr std::uint64_t long_run = 20'500'000;
   static constexpr std::uint64_t sample_period = 1'000'000;
 
-  static perf::Request user_loop(Event event = Event::branches) {
+  static perf::Experiment user_loop(Event event = Event::branches) {
     return {{.event = event, .exclude_kernel = true, .exclude_guest = true},
             perf::Scope::task,
             {.turns = long_run}};
   }
 
-  Estimate events_of(const perf::Outcome& outcome, std::uint64_t per_turn = 1) {
+  Estimate events_of(const perf::Measurement& outcome, std::uint64_t per_turn = 1) {
     return through_perf(outcome.turns * per_turn, Seconds(outcome.seconds));
   }
 
@@ -29,11 +29,11 @@ struct Perf : PerfSuite {
     return {std::min(host::counters_left_by_host(facts), all - (facts.nmi_watchdog ? 1 : 0)), all};
   }
 
-  perf::Outcome sample_the_loop() {
-    perf::Request request = user_loop();
+  perf::Measurement sample_the_loop() {
+    perf::Experiment request = user_loop();
     request.attr.sampling = perf::Sampling::period;
     request.attr.rate = sample_period;
-    const perf::Outcome outcome = probe(request);
+    const perf::Measurement outcome = run_experiment(request);
     require_setup(outcome.samples.throttles == 0,
                   "needs a higher kernel.perf_event_max_sample_rate");
     return outcome;
@@ -41,18 +41,18 @@ struct Perf : PerfSuite {
 };
 
 PERF_TEST(Perf, CountsInstructions, authority::perf, "perf counts a loop's instructions") {
-  const perf::Outcome outcome = probe(user_loop(Event::instructions));
+  const perf::Measurement outcome = run_experiment(user_loop(Event::instructions));
   EXPECT_THAT(outcome.counts[0].value, IsWithin(events_of(outcome, perf::instructions_per_turn)));
 }
 
 PERF_TEST(Perf, CountsBranches, authority::perf, "perf counts a loop's branches") {
-  const perf::Outcome outcome = probe(user_loop());
+  const perf::Measurement outcome = run_experiment(user_loop());
   EXPECT_THAT(outcome.counts[0].value, IsWithin(events_of(outcome)));
 }
 
 PERF_TEST(Perf, CountsByRdpmc, authority::perf,
           "user space reads a perf event's count with RDPMC") {
-  const perf::Outcome outcome = probe(user_loop());
+  const perf::Measurement outcome = run_experiment(user_loop());
   require_setup(outcome.count_by_rdpmc.has_value(),
                 "needs /sys/bus/event_source/devices/cpu/rdpmc on");
   EXPECT_THAT(*outcome.count_by_rdpmc, IsWithin(events_of(outcome)));
@@ -71,22 +71,22 @@ PERF_TEST(Perf, SamplesLieInTheLoop, authority::perf,
 
 PERF_TEST(Perf, GroupCountsTogether, authority::perf,
           "each member of a group of perf events counts a loop") {
-  perf::Request request = user_loop();
+  perf::Experiment request = user_loop();
   request.copies = 2;
   request.grouped = true;
   will_use_counters(request.copies);
-  const perf::Outcome outcome = probe(request);
+  const perf::Measurement outcome = run_experiment(request);
   EXPECT_THAT(outcome.counts[0].value, IsWithin(events_of(outcome)));
   EXPECT_THAT(outcome.counts[1].value, IsWithin(events_of(outcome)));
 }
 
 PERF_TEST(Perf, OversizedGroupIsRefused, authority::perf,
           "a group of perf events opens until it outgrows the counters, and then gives EINVAL") {
-  perf::Request request = user_loop();
+  perf::Experiment request = user_loop();
   request.copies = perf::max_copies;
   request.grouped = true;
   require_rights(request.attr);
-  const perf::Outcome outcome = subject().probe(request);
+  const perf::Measurement outcome = subject().run_experiment(request);
   measure("largest_group", outcome.opened);
   EXPECT_THAT(outcome.error, Is(EINVAL));
   // perf checks a group against an empty PMU. So this alone tells a counter that the driver has
@@ -97,11 +97,11 @@ PERF_TEST(Perf, OversizedGroupIsRefused, authority::perf,
 // Scaling by time is only an estimate, but events take turns in the kernel, so the sum is exact.
 PERF_TEST(Perf, MultiplexingLosesNothing, authority::perf,
           "too many perf events take turns, and together count a loop once for each counter") {
-  perf::Request request = user_loop();
+  perf::Experiment request = user_loop();
   request.copies = 2 * max_general_counters;
   // perf moves on by one event at a time: every 10 ms at worst on a host, and 40 ms in our guest.
   request.work = {.turns = long_run, .min_milliseconds = 800};
-  const perf::Outcome outcome = probe(request);
+  const perf::Measurement outcome = run_experiment(request);
   std::uint64_t sum = 0;
   for (const perf::Count& count : std::span(outcome.counts).first(request.copies)) {
     sum += count.value;

@@ -6,7 +6,7 @@
 #include <future>
 #include <ranges>
 
-#include "harness/host/contention.hpp"
+#include "harness/host/facts/contention.hpp"
 #include "suites/perf/perf.hpp"
 
 namespace vpmu {
@@ -129,15 +129,15 @@ PMU_TEST(GuestFromHost, HostCountsBesideABusyGuestPmu, authority::transparency,
     busy.set_before_overflow(counter, period * (counter.index + 1))
         .enable(counter, sampling(Event::branches));
   }
-  const perf::Request request{on_host_side({.event = Event::branches, .exclude_kernel = true}),
-                              perf::Scope::task,
-                              {.turns = 3 * user_turns}};
+  const perf::Experiment request{on_host_side({.event = Event::branches, .exclude_kernel = true}),
+                                 perf::Scope::task,
+                                 {.turns = 3 * user_turns}};
   require_rights(request.attr);
   guest().start(busy.loop(3 * user_turns).count_pmis());
-  const perf::Outcome outcome = std::async(std::launch::async, [&] {
-                                  host::move_to_cpu(cpu);
-                                  return subject().probe(request);
-                                }).get();
+  const perf::Measurement outcome = std::async(std::launch::async, [&] {
+                                      host::move_to_cpu(cpu);
+                                      return subject().run_experiment(request);
+                                    }).get();
   EXPECT_THAT(without_faults(guest().finish())[0].value(), IsAtLeast(1));
   EXPECT_THAT(outcome.counts[0].value,
               IsWithin(through_perf(outcome.turns, Seconds(outcome.seconds))));

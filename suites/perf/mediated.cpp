@@ -3,8 +3,8 @@
 // So perf cannot watch guests, and neither side may see what the other left in the counters.
 #include <future>
 
-#include "harness/host/contention.hpp"
-#include "harness/host/plain_vcpu.hpp"
+#include "harness/host/facts/contention.hpp"
+#include "harness/host/facts/plain_vcpu.hpp"
 #include "suites/perf/perf.hpp"
 
 namespace vpmu {

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "harness/perf/rules.hpp"
+#include "harness/host/perf/rules.hpp"
 #include "suites/common.hpp"
 
 namespace vpmu {
@@ -31,7 +31,7 @@ class PerfSuite : public PmuSuite {
     return this_kernel_;
   }
 
-  const perf::Support& support() {
+  const perf::KernelSupport& support() {
     if (!support_) {
       support_ = subject().support();
       support_->beside_mediated_vm = !in_guest() && host_is_mediated();
@@ -103,9 +103,9 @@ class PerfSuite : public PmuSuite {
   }
 
   // Runs the probe, and fails the test if the event does not open.
-  perf::Outcome probe(const perf::Request& request) {
+  perf::Measurement run_experiment(const perf::Experiment& request) {
     require_rights(request.attr, request.scope);
-    const perf::Outcome outcome = subject().probe(request);
+    const perf::Measurement outcome = subject().run_experiment(request);
     require_opened(outcome.error, request.attr, request.scope);
     return outcome;
   }
@@ -119,7 +119,7 @@ class PerfSuite : public PmuSuite {
 
  private:
   perf::ThisKernel this_kernel_;
-  std::optional<perf::Support> support_;
+  std::optional<perf::KernelSupport> support_;
 };
 
 template <typename Test>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Finding the highest precise level by trying.
+// CheckResult the highest precise level by trying.
 //
 // In 2017 the kernel began to refuse precise_ip without a sample period (18e7a45af91a). perf's
 // probe had none, so it silently fell to level 0. Fixed in the tool by 7a1ac110c22e.
@@ -9,7 +9,7 @@ namespace vpmu {
 namespace {
 
 struct Precision : PerfSuite {
-  perf::Request sampling_at(unsigned level) {
+  perf::Experiment sampling_at(unsigned level) {
     return {on_host_side({.event = event_,
                           .sampling = perf::Sampling::period,
                           .rate = 200'000,
@@ -22,7 +22,7 @@ struct Precision : PerfSuite {
     require_rights(sampling_at(0).attr);
     event_ = event_to_sample_at(support().max_precise());
     unsigned level = perf::max_precise_ip;
-    while (level > 0 && subject().probe(sampling_at(level)).error != 0) --level;
+    while (level > 0 && subject().run_experiment(sampling_at(level)).error != 0) --level;
     return level;
   }
 
@@ -37,8 +37,8 @@ PERF_TEST(Precision, ProbeFindsTheAdvertisedLevel, authority::perf_driver,
 
 PERF_TEST(Precision, ProbedLevelSamples, authority::perf,
           "the highest precise_ip that opens gives samples, most of them in the loop") {
-  const perf::Request request = sampling_at(probed_level());
-  const perf::Samples samples = probe(request).samples;
+  const perf::Experiment request = sampling_at(probed_level());
+  const perf::Samples samples = run_experiment(request).samples;
   // The kernel's share grows with the machine's load, so the loop is held to its own length.
   // No CPU does more than two turns in a cycle, and interrupts may take half of the samples.
   const std::uint64_t of_its_length =
@@ -51,10 +51,11 @@ PERF_TEST(Precision, NeedsAPeriod, authority::perf_driver,
           "a precise_ip that samples gives EINVAL without a period") {
   require_precise_events();
   const unsigned level = probed_level();
-  EXPECT_THAT(probe(sampling_at(level)).samples.total, IsAtLeast(1));
-  EXPECT_THAT(
-      subject().probe({{.event = sampling_at(level).attr.event, .precise_ip = level}}).error,
-      Is(EINVAL));
+  EXPECT_THAT(run_experiment(sampling_at(level)).samples.total, IsAtLeast(1));
+  EXPECT_THAT(subject()
+                  .run_experiment({{.event = sampling_at(level).attr.event, .precise_ip = level}})
+                  .error,
+              Is(EINVAL));
 }
 
 }  // namespace

@@ -158,7 +158,7 @@ PMU_TEST(Survival, Soak, authority::transparency,
   do {
     const bool whole_cpus = settings().dedicated_host && round / attrs.size() % 2 == 0;
     run_under_sampling(attrs[round++ % attrs.size()], whole_cpus ? Scope::cpu : Scope::task);
-  } while (Clock::now() < end && !has_found_a_fault());
+  } while (Clock::now() < end && !has_failed_a_check());
   measure("rounds", static_cast<double>(round));
 }
 

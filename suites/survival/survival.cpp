@@ -124,7 +124,7 @@ perf::Samples SurvivalFixture::keep_busy(std::deque<perf::PerfEvent>& events, st
 void SurvivalFixture::run_workload(Guests guests, const Program& exits) {
   Program work = loop(period).then(exits);
   const std::uint64_t events = period_for(periods_per_round);
-  perf::Request request{
+  perf::Experiment request{
       .work = {.turns = periods_per_round * events + events / 2, .system_calls = 100}, .copies = 0};
   if (guests == Guests::sampling) {
     work.route_pmi(Delivery::nmi)
@@ -144,7 +144,7 @@ void SurvivalFixture::run_workload(Guests guests, const Program& exits) {
 
   const Clock::time_point started = Clock::now();
   guest().start(work.count_pmis());
-  const perf::Outcome in_linux = pool().linux_guest().probe(request);
+  const perf::Measurement in_linux = pool().linux_guest().run_experiment(request);
   const Observations in_bare = without_faults(guest().finish());
   longest_round_ = std::max<Seconds>(longest_round_, Clock::now() - started);
   measure("longest_round_seconds", longest_round_.count());

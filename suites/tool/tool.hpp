@@ -2,7 +2,7 @@
 // What the tests that run the perf program share.
 #pragma once
 
-#include "harness/tool/perf_tool.hpp"
+#include "harness/host/perf_tool/perf_tool.hpp"
 #include "suites/perf/perf.hpp"
 
 namespace vpmu {

@@ -7,7 +7,7 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/base/handles.hpp"
-#include "vm-images/lab-emulator/lab_file.h"
+#include "vm-images/lab-emulator/patches/lab_file.h"
 
 namespace vpmu::lab {
 namespace {

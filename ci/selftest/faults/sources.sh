@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Sourced by the scripts that build Debian's linux-source with a fault in it.
-# shellcheck source=ci/lib/common.sh
+# shellcheck source=ci/setup/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../lib/common.sh"
 
 # The plan names the kernel that Debian offers only once the cache has it.

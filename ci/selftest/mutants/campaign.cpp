@@ -11,7 +11,7 @@
 #include "ci/selftest/mutants/score.hpp"
 #include "harness/base/parallel.hpp"
 #include "harness/base/progress.hpp"
-#include "harness/lab/capacity.hpp"
+#include "harness/lab/boot/capacity.hpp"
 
 namespace vpmu::mutants {
 namespace {

@@ -4,12 +4,12 @@
 #include <algorithm>
 
 #include "harness/base/errors.hpp"
-#include "harness/lab/emulator.hpp"
+#include "harness/lab/boot/emulator.hpp"
 
 namespace vpmu::mutants {
 namespace {
 
-sysroot::Sysroot sysroot_for(lab::Options options, const fs::path& modules) {
+lab::Sysroot sysroot_for(lab::Options options, const fs::path& modules) {
   const Vendor vendor = lab::required_vendor(options).value();
   options.modules = {modules / "kvm.ko", modules / fmt::format("kvm-{}.ko", name_of(vendor))};
   return resolve(lab::host_spec_for(options, vendor));
@@ -31,7 +31,7 @@ LabLink::LabLink(const KindOfHost& kind, const fs::path& modules, std::size_t mu
            .cpus = kind.cpus,
            .kernel_arguments = lab::kernel_arguments_for(options, cpu.cpu),
            .uses_snapshot = true,
-           .command = {sysroot::harness_in_image, worker_verb},
+           .command = {lab::harness_in_image, worker_verb},
            .timeout = 30s,  // for which the harness would wait for a guest
            .on_console = [](const std::string&) {}};
 }
@@ -40,7 +40,7 @@ std::optional<std::string> LabLink::boot(Orders orders,
                                          const std::function<void(const News&)>& listen) const {
   orders.cpu = {std::string(boot_.cpu.cpu.name), boot_.cpu.cpu.max_skid};
   orders.mutants = mutants_;
-  sysroot::Sysroot sysroot = sysroot_;
+  lab::Sysroot sysroot = sysroot_;
   sysroot.extras.add_text(orders_in_image, nlohmann::json(orders).dump());
   std::string line;
   std::string errors;

@@ -6,8 +6,8 @@
 #include <functional>
 
 #include "ci/selftest/mutants/orders.hpp"
-#include "harness/lab/lab_host.hpp"
-#include "harness/lab/options.hpp"
+#include "harness/lab/boot/lab_host.hpp"
+#include "harness/lab/boot/options.hpp"
 
 namespace vpmu::mutants {
 
@@ -47,7 +47,7 @@ class LabLink {
   std::optional<std::string> boot(Orders orders,
                                   const std::function<void(const News&)>& listen) const;
 
-  sysroot::Sysroot sysroot_;
+  lab::Sysroot sysroot_;
   lab::Boot boot_;
   std::string tests_;
   std::size_t mutants_;

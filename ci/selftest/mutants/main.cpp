@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The program behind ci/selftest/kvm-mutants.
+// The program behind ci/selftest/mutants/run.
 #include <CLI/CLI.hpp>
 
 #include "ci/selftest/mutants/campaign.hpp"
@@ -7,7 +7,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/progress.hpp"
 #include "harness/base/supervisor.hpp"
-#include "harness/vm/libvirt/connection.hpp"
+#include "harness/guest/vm/libvirt/connection.hpp"
 
 namespace vpmu::mutants {
 namespace {

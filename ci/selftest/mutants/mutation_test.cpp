@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "ci/selftest/mutants/mutation.hpp"
 
-#include "harness/testing/support.hpp"
+#include "harness/base/testing/support.hpp"
 
 namespace vpmu::mutants {
 namespace {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "harness/base/json.hpp"
-#include "harness/suite/platform.hpp"
+#include "harness/runner/fixture/platform.hpp"
 
 namespace vpmu::mutants {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "ci/selftest/mutants/orders.hpp"
-#include "harness/run/attempt.hpp"
-#include "harness/run/verdict.hpp"
-#include "harness/vm/direct/backend.hpp"
+#include "harness/guest/vm/direct/backend.hpp"
+#include "harness/runner/run/attempt.hpp"
+#include "harness/runner/run/verdict.hpp"
 #include "vm-images/lab-host/modules.hpp"
 
 namespace vpmu::mutants {

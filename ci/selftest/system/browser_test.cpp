@@ -4,7 +4,7 @@
 
 #include "ci/selftest/system/chromium.hpp"
 #include "ci/selftest/system/driver.hpp"
-#include "reports/made_up_runs.hpp"
+#include "reports/analysis/made_up_runs.hpp"
 
 namespace vpmu {
 namespace {

@@ -9,7 +9,7 @@ namespace {
 class Compare : public testing::Test {
  protected:
   void SetUp() override {
-    for (const sysroot::Module& module : stock.modules) edit(module, "vermagic=", "vermagic=");
+    for (const lab::Module& module : stock.modules) edit(module, "vermagic=", "vermagic=");
     write_file(tree / "Makefile", "IMAGE = " + stock.image.string() + R"(
 allnoconfig:
 	cp $(KCONFIG_ALLCONFIG) $(O)/.config
@@ -34,16 +34,16 @@ modules:
   }
 
   // Debian's modules are compressed, and these copies are not.
-  [[nodiscard]] fs::path file_of(const sysroot::Module& module) const {
+  [[nodiscard]] fs::path file_of(const lab::Module& module) const {
     return tree / (module.file_name.substr(0, module.file_name.find('.')) + ".ko");
   }
 
-  void edit(const sysroot::Module& module, const char* text, const char* replacement) const {
+  void edit(const lab::Module& module, const char* text, const char* replacement) const {
     write_file(file_of(module), module_with(module.content, text, replacement));
   }
 
   void make_a_harmless_change() const {
-    edit(*std::ranges::find(stock.modules, "kvm", &sysroot::Module::name), "author=Qumranet",
+    edit(*std::ranges::find(stock.modules, "kvm", &lab::Module::name), "author=Qumranet",
          "author=Patched!");
   }
 
@@ -55,7 +55,7 @@ modules:
     return Finished(command(Words{"--base", "HEAD"} + more), out);
   }
 
-  const sysroot::Kernel stock = stock_amd_kernel();
+  const lab::Kernel stock = stock_amd_kernel();
   const fs::path tree = make_scratch_folder("tree");
   const fs::path out = make_scratch_folder("compared");
   const Words one_test{"--not-mediated", "--filter", "Counting.Branches"};

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The doctor and the bug report, on hosts of the lab that really have each fault.
 #include "ci/selftest/system/driver.hpp"
-#include "harness/lab/options.hpp"
+#include "harness/lab/boot/options.hpp"
 
 namespace vpmu {
 namespace {
@@ -9,12 +9,11 @@ namespace {
 using testing::ContainsRegex;
 
 TEST(Doctor, NamesEachCauseWithARemedyThatApplies) {
-  const fs::path kernel =
-      sysroot::Kernel::find(sysroot::kernel_of_stack(lab::stack_of({})), {}).image;
+  const fs::path kernel = lab::Kernel::find(lab::kernel_of_stack(lab::stack_of({})), {}).image;
   const fs::path without_perf = built("without-perf");
-  Sections visits = sections_in(invoke(
-      lab_exec({"--file", "/usr/bin/perf", "--file", kernel, "--file", without_perf,
-                source_file("ci/selftest/system/misconfigured-host"), kernel, without_perf})));
+  Sections visits = sections_in(invoke(lab_exec(
+      {"--file", "/usr/bin/perf", "--file", kernel, "--file", without_perf,
+       source_file("ci/selftest/system/scripts/misconfigured-host"), kernel, without_perf})));
   EXPECT_THAT(visits["no guest kernel"],
               AllOf(HasSubstr("warning: there is no kernel for the Linux guest"),
                     HasSubstr("/no/qemu is missing"),
@@ -59,13 +58,15 @@ TEST(Doctor, DoesNotBlameTheHypervisorForAKernelWithoutItsDriver) {
 }
 
 TEST(Doctor, ASurveyOfCountersCostsNoMoreSetUpOnMoreCpus) {
-  const Outcome run = invoke(lab_exec(
-      {"--vendor", "intel", "--cpus", "4", source_file("ci/selftest/system/survey-of-counters")}));
+  const Outcome run =
+      invoke(lab_exec({"--vendor", "intel", "--cpus", "4",
+                       source_file("ci/selftest/system/scripts/survey-of-counters")}));
   EXPECT_THAT(run.output, ContainsRegex("[1-9] times on one CPU, and 0 more on four"));
 }
 
 TEST(Doctor, ABugReportHasTheEvidenceAndNoHostName) {
-  Sections report = sections_in(invoke(lab_exec({source_file("ci/selftest/system/first-run")})));
+  Sections report =
+      sections_in(invoke(lab_exec({source_file("ci/selftest/system/scripts/first-run")})));
   EXPECT_THAT(report[""], HasSubstr("Attach /root/out/bug-report.tar.gz"));
   EXPECT_THAT(report[""], HasSubstr("exit status 0"));
   EXPECT_THAT(report["files"], AllOf(HasSubstr("./cpuid.txt"), HasSubstr("./report.html"),

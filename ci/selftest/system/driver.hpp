@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "harness/base/process.hpp"
+#include "harness/base/testing/support.hpp"
 #include "harness/results/json.hpp"
-#include "harness/testing/support.hpp"
 
 namespace vpmu {
 

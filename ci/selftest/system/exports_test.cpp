@@ -2,10 +2,10 @@
 // The explorer's random programs, exported as selftests and built, must get the verdicts that their
 // originals get on the same lab host. --gtest_random_seed=N draws other programs.
 #include "ci/selftest/system/driver.hpp"
-#include "harness/explore/generator.hpp"
-#include "harness/reproducer/default_pmu.hpp"
-#include "harness/reproducer/oracle.hpp"
-#include "harness/reproducer/text.hpp"
+#include "harness/arch/x86/explore/generator.hpp"
+#include "harness/arch/x86/reproducer/default_pmu.hpp"
+#include "harness/arch/x86/reproducer/oracle.hpp"
+#include "harness/arch/x86/reproducer/text.hpp"
 
 namespace vpmu {
 namespace {
@@ -87,7 +87,8 @@ Verdicts verdicts_of_reproducers(const fs::path& folder, const std::string& targ
 // Each section is what one selftest printed, and then its exit status.
 Sections output_of_selftests(const fs::path& sources, Vendor vendor) {
   const fs::path programs = make_scratch_folder("selftests");
-  const Outcome build = invoke({source_file("ci/selftest/build-selftests"), sources, programs});
+  const Outcome build =
+      invoke({source_file("ci/selftest/exports/build-selftests"), sources, programs});
   EXPECT_THAT(build, Exited(0));
   if (build.status != 0) return {};
   // Naming one program brings the libraries that they all need.

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The verb `features`, the table that ends a run, and the commands that reports offer.
 #include "ci/selftest/system/driver.hpp"
-#include "reports/made_up_runs.hpp"
-#include "reports/rerun.hpp"
-#include "reports/result_files.hpp"
+#include "reports/analysis/made_up_runs.hpp"
+#include "reports/analysis/rerun.hpp"
+#include "reports/analysis/result_files.hpp"
 
 namespace vpmu {
 namespace {

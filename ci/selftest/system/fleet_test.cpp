@@ -7,7 +7,7 @@
 
 #include "ci/selftest/system/driver.hpp"
 #include "harness/base/cache.hpp"
-#include "harness/sysroot/debian.hpp"
+#include "harness/lab/debian/debian.hpp"
 
 namespace vpmu {
 namespace {
@@ -48,9 +48,9 @@ class Fleet : public testing::Test {
         "ListenAddress 127.0.0.1:{0}\nHostKey {1}\nAuthorizedKeysFile {1}.pub\nStrictModes no\n"
         "PidFile none\nPasswordAuthentication no\nKbdInteractiveAuthentication no\n",
         number, key_.string()));
-    const fs::path sshd = sysroot::unpacked_packages({"openssh-server"}) / "usr/sbin/sshd";
+    const fs::path sshd = lab::unpacked_packages({"openssh-server"}) / "usr/sbin/sshd";
     servers_.emplace_back(
-        Command{{source_file("ci/selftest/system/sshd-on-loopback"), sshd, settings}},
+        Command{{source_file("ci/selftest/system/scripts/sshd-on-loopback"), sshd, settings}},
         STDERR_FILENO);
     ASSERT_TRUE(wait_until([&] { return port.answers(); }, after(30s)));
   }

@@ -79,7 +79,7 @@ TEST_F(Gate, AFailedBuildLeavesNoGreenReport) {
   // A checkout in which ci/build fails.
   const fs::path checkout = make_scratch_folder("checkout");
   fs::create_directory(checkout / "ci");
-  for (const char* name : {"ci/run-suites", "ci/lib"})
+  for (const char* name : {"ci/run-suites", "ci/setup"})
     fs::copy(source_file(name), checkout / name, fs::copy_options::recursive);
   fs::copy(stand_in("build", "exit 2") / "build", checkout / "ci");
   EXPECT_THAT(Finished({checkout / "ci/run-suites"}, out), Exited(2));
@@ -186,7 +186,7 @@ TEST_F(Gate, ResumingTakesTheSameOptions) {
 }
 
 TEST_F(Gate, AJournalWithoutOptionsIsNotFinishedByANarrowerRun) {
-  fs::copy(source_file("ci/selftest/release-0.1/journal.jsonl"), out);
+  fs::copy(source_file("ci/selftest/stored-formats/0.1/journal.jsonl"), out);
   EXPECT_THAT(Finished(passing + Words{"--resume"}, out).output,
               HasSubstr("has Counting.Instructions"));
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What `cmake --install` and `cpack` deliver. ci/try-in-a-fresh-debian goes further.
+// What `cmake --install` and `cpack` deliver. ci/dev/try-in-a-fresh-debian goes further.
 #include "ci/selftest/system/driver.hpp"
 
 namespace vpmu {

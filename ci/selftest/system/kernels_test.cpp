@@ -2,13 +2,13 @@
 // Kernels in the forms that users have them. Only Debian's packages are real. The others are its
 // files, repacked in each distribution's layout and under its file names.
 #include "ci/selftest/system/driver.hpp"
-#include "harness/sysroot/debian.hpp"
-#include "harness/sysroot/host_spec.hpp"
+#include "harness/lab/debian/debian.hpp"
+#include "harness/lab/image/host_spec.hpp"
 
 namespace vpmu {
 namespace {
 
-using sysroot::Kernel;
+using lab::Kernel;
 
 class Kernels : public testing::Test {
  protected:
@@ -20,7 +20,7 @@ class Kernels : public testing::Test {
 
   // `compress` is a command that replaces a file with its compressed form.
   void add_modules(const fs::path& tree, const Words& compress) const {
-    for (const sysroot::Module& module : stock.modules) {
+    for (const lab::Module& module : stock.modules) {
       const fs::path file = tree / modules_folder / "kernel/arch/x86/kvm" / (module.name + ".ko");
       write_file(file, module.content);
       if (!compress.empty()) output_of({compress + Words{file}});
@@ -44,7 +44,7 @@ class Kernels : public testing::Test {
 
   // An RPM is a lead, two headers, which may be empty, and a compressed cpio archive.
   [[nodiscard]] fs::path as_rpm(const fs::path& tree, const std::string& name) const {
-    sysroot::Image files;
+    lab::Image files;
     files.add(tree, "/");
     const fs::path payload = make_scratch_folder("rpm") / "payload";
     files.write(payload);
@@ -63,13 +63,13 @@ class Kernels : public testing::Test {
     SCOPED_TRACE(source);
     const Kernel found = Kernel::find(source, {}, {"kvm_amd"});
     EXPECT_TRUE(read_file(found.image) == read_file(stock.image));
-    EXPECT_TRUE(std::ranges::equal(found.modules, stock.modules, {}, &sysroot::Module::content,
-                                   &sysroot::Module::content));
+    EXPECT_TRUE(std::ranges::equal(found.modules, stock.modules, {}, &lab::Module::content,
+                                   &lab::Module::content));
   }
 
-  const std::string version = sysroot::kernel_of_stack("debian13-or-newer");
+  const std::string version = lab::kernel_of_stack("debian13-or-newer");
   const Kernel stock = Kernel::find(version, {}, {"kvm_amd"});
-  const fs::path debians_image = sysroot::fetch_package("linux-image-" + stock.release);
+  const fs::path debians_image = lab::fetch_package("linux-image-" + stock.release);
   const fs::path modules_folder = fs::path("lib/modules") / stock.release;
   const fs::path downloads = make_scratch_folder("downloads");
   const ScopedVariable cache{"VPMUCHECK_CACHE", make_scratch_folder("cache")};

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The lab host, and what only a host can do to a run.
 #include "ci/selftest/system/driver.hpp"
-#include "harness/sysroot/host_spec.hpp"
+#include "harness/lab/image/host_spec.hpp"
 
 namespace vpmu {
 namespace {
@@ -22,7 +22,7 @@ TEST(LabHosts, LinuxTakesTheIntelModel) {
 }
 
 TEST(LabHosts, CanBeMadeOfThisMachinesOwnParts) {
-  const std::string kernel = sysroot::kernel_of_stack("debian12");
+  const std::string kernel = lab::kernel_of_stack("debian12");
   const Finished run(suites_on("lab-amd") + Words{"--filter", "Counting.Branches", "--stack",
                                                   "local", "--kernel", kernel});
   EXPECT_THAT(run, Exited(0));

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A soak or a search starts domains for hours.
 #include "ci/selftest/system/driver.hpp"
-#include "harness/guest/guest.hpp"
-#include "harness/vm/libvirt/backend.hpp"
+#include "harness/guest/agent/guest.hpp"
+#include "harness/guest/vm/libvirt/backend.hpp"
 
 namespace vpmu {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "ci/selftest/system/driver.hpp"
 #include "harness/base/repeater.hpp"
-#include "harness/host/facts.hpp"
-#include "harness/lab/emulator.hpp"
-#include "harness/vm/libvirt/connection.hpp"
+#include "harness/guest/vm/libvirt/connection.hpp"
+#include "harness/host/facts/facts.hpp"
+#include "harness/lab/boot/emulator.hpp"
 
 namespace vpmu {
 namespace {

@@ -34,8 +34,8 @@ TEST(Mediated, NeedsACpuThatCanHaveIt) {
 }
 
 TEST(Mediated, IsDetectedAndTheWatchdogIsNamed) {
-  const Outcome run = invoke(lab_exec(
-      {"--mediated", "--file", "/usr/bin/perf", source_file("ci/selftest/system/mediated-host")}));
+  const Outcome run = invoke(lab_exec({"--mediated", "--file", "/usr/bin/perf",
+                                       source_file("ci/selftest/system/scripts/mediated-host")}));
   EXPECT_THAT(run.output,
               testing::ContainsRegex("== watchdog.*problem: the NMI watchdog.*doctor: 1\n"
                                      ".*run: 2\n.*== cured.*doctor: 0\n"

@@ -5,10 +5,10 @@
 
 #include "ci/selftest/system/driver.hpp"
 #include "harness/base/cache.hpp"
-#include "harness/lab/options.hpp"
-#include "harness/sysroot/apt.hpp"
-#include "harness/sysroot/kernel_versions.hpp"
-#include "harness/sysroot/userland.hpp"
+#include "harness/lab/boot/options.hpp"
+#include "harness/lab/debian/apt.hpp"
+#include "harness/lab/debian/kernel_versions.hpp"
+#include "harness/lab/debian/userland.hpp"
 
 namespace vpmu {
 namespace {
@@ -36,7 +36,7 @@ class MovingDebian : public testing::Test {
   }
 
   // Makes these the only kernels, and gives the programs of the default stack these versions.
-  void offer(const Words& kernels, const sysroot::ProgramVersions& versions) {
+  void offer(const Words& kernels, const lab::ProgramVersions& versions) {
     std::string records;
     for (const char* name :
          {"coreutils", "util-linux", "libtracefs1", "libstdc++6", "busybox-static"}) {
@@ -50,7 +50,7 @@ class MovingDebian : public testing::Test {
     }
     for (const std::string& version : kernels)
       records += record_of("linux-image-" + version + "-cloud-amd64", version);
-    for (const std::string& release : sysroot::debian_releases()) {
+    for (const std::string& release : lab::debian_releases()) {
       publish("debian", release, "");
       publish("debian", release + "-backports", release == pinned.release ? records : "");
       publish("debian-security", release + "-security", "");
@@ -60,11 +60,11 @@ class MovingDebian : public testing::Test {
   void take_the_archive_away() const { fs::remove_all(root_ / "debian"); }
 
   static std::string kernel_for(const std::string& version) {
-    return read_file(sysroot::fetch_kernel(version) / "usr/bin/version");
+    return read_file(lab::fetch_kernel(version) / "usr/bin/version");
   }
 
   static std::string perf_in(const std::string& stack) {
-    return read_file(sysroot::Userland(sysroot::stack(stack)).program("linux-perf").value());
+    return read_file(lab::Userland(lab::stack(stack)).program("linux-perf").value());
   }
 
   static std::string said_while(const std::function<void()>& action) {
@@ -73,11 +73,11 @@ class MovingDebian : public testing::Test {
     return testing::internal::GetCapturedStderr();
   }
 
-  const sysroot::Stack& pinned = sysroot::stacks().front();
+  const lab::Stack& pinned = lab::stacks().front();
   const std::string pinned_kernel{pinned.kernel};
-  const sysroot::ProgramVersions pinned_versions{std::string(pinned.qemu.version),
-                                                 std::string(pinned.libvirt.version),
-                                                 std::string(pinned.perf.version)};
+  const lab::ProgramVersions pinned_versions{std::string(pinned.qemu.version),
+                                             std::string(pinned.libvirt.version),
+                                             std::string(pinned.perf.version)};
 
  private:
   void gpg(const Words& words) const {
@@ -120,19 +120,19 @@ class MovingDebian : public testing::Test {
 
   const fs::path root_ = make_scratch_folder("archive");
   const fs::path keys_ = make_scratch_folder("keys");
-  const ScopedVariable mirror_{sysroot::mirror_variable, "file:" + (root_ / "debian").string()};
-  const ScopedVariable keyring_{sysroot::keyring_variable, root_ / "keyring.gpg"};
+  const ScopedVariable mirror_{lab::mirror_variable, "file:" + (root_ / "debian").string()};
+  const ScopedVariable keyring_{lab::keyring_variable, root_ / "keyring.gpg"};
   std::optional<ScopedVariable> cache_;
   fs::file_time_type published_ = fs::file_time_type::clock::now() - 1h;
 };
 
 TEST_F(MovingDebian, TheDefaultStackTakesNewerVersionsAndSaysSo) {
   offer({"6.1.1", "98.1.1", "98.1.2", "99.0.1"}, {"97.0", pinned_versions.libvirt, "98.1"});
-  const sysroot::HostSpec spec = lab::host_spec_for({}, Vendor::amd);
+  const lab::HostSpec spec = lab::host_spec_for({}, Vendor::amd);
   EXPECT_EQ(spec.stack, pinned.name);
   const auto use_the_default = [&] {
     EXPECT_EQ(perf_in(spec.stack_option()), "98.1.1");
-    EXPECT_EQ(kernel_for(sysroot::kernel_of_stack(spec.stack_option())), "98.1.2");
+    EXPECT_EQ(kernel_for(lab::kernel_of_stack(spec.stack_option())), "98.1.2");
   };
   const auto names_what_moved =
       AllOf(HasSubstr(fmt::format("offers QEMU {}, so the stack {} has 97.0", pinned.qemu.version,
@@ -147,7 +147,7 @@ TEST_F(MovingDebian, TheDefaultStackTakesNewerVersionsAndSaysSo) {
   const Outcome named = invoke(lab_exec({"--stack", pinned.name, "true"}));
   EXPECT_THAT(named, Exited(2));
   EXPECT_THAT(named.output, HasSubstr("give --stack " + spec.stack_option()));
-  EXPECT_THAT(refusal_of([&] { kernel_for(sysroot::kernel_of_stack(pinned.name)); }),
+  EXPECT_THAT(refusal_of([&] { kernel_for(lab::kernel_of_stack(pinned.name)); }),
               HasSubstr("Debian offers no Linux"));
 
   take_the_archive_away();
@@ -161,7 +161,7 @@ TEST_F(MovingDebian, ThePinnedVersionsServeWhileDebianOrTheCacheHasThem) {
   const auto use = [&](const std::string& stack) {
     return said_while([&] {
       EXPECT_EQ(perf_in(stack), pinned_versions.perf + ".1");
-      EXPECT_EQ(kernel_for(sysroot::kernel_of_stack(stack)), pinned_kernel);
+      EXPECT_EQ(kernel_for(lab::kernel_of_stack(stack)), pinned_kernel);
     });
   };
   EXPECT_THAT(use(lab::stack_of({})), Not(HasSubstr("no longer")));
@@ -173,11 +173,11 @@ TEST_F(MovingDebian, ThePinnedVersionsServeWhileDebianOrTheCacheHasThem) {
 TEST_F(MovingDebian, AnOlderVersionOrAStrangeSignatureIsRefused) {
   offer({"1.0.1"}, {"1.0", pinned_versions.libvirt, pinned_versions.perf});
   EXPECT_THAT(refusal_of([] { perf_in(lab::stack_of({})); }), HasSubstr("mirror is up to date"));
-  EXPECT_THAT(refusal_of([] { kernel_for(sysroot::kernel_of_stack(lab::stack_of({}))); }),
+  EXPECT_THAT(refusal_of([] { kernel_for(lab::kernel_of_stack(lab::stack_of({}))); }),
               HasSubstr("Debian offers no Linux"));
 
   const ScopedVariable empty_cache("VPMUCHECK_CACHE", make_scratch_folder("cache"));
-  const ScopedVariable debians_keyring(sysroot::keyring_variable, "");
+  const ScopedVariable debians_keyring(lab::keyring_variable, "");
   EXPECT_THAT(refusal_of([] { kernel_for("1.0.1"); }), HasSubstr("cannot read Debian's package"));
 }
 

@@ -38,7 +38,7 @@ TEST(Nightly, ARunOutlivesItsHost) {
                    "exec",
                    "--disk",
                    disk,
-                   source_file("ci/selftest/system/crash-and-resume")};
+                   source_file("ci/selftest/system/scripts/crash-and-resume")};
   EXPECT_THAT(invoke(boot).output, HasSubstr("the lab host died: panic"));
   const Outcome resumed = invoke(boot);
   EXPECT_THAT(resumed, Exited(1));

@@ -2,7 +2,7 @@
 // What a run plans, and what its results say about the hosts that it ran on.
 #include "ci/selftest/system/driver.hpp"
 #include "harness/base/manifest.hpp"
-#include "harness/lab/options.hpp"
+#include "harness/lab/boot/options.hpp"
 
 namespace vpmu {
 namespace {
@@ -44,7 +44,7 @@ TEST(Plans, ADryRunRefusesWhatTheRunWould) {
 }
 
 TEST(Plans, ADryRunLeavesOutWhatAResumedRunHasDone) {
-  const fs::path journal = source_file("ci/selftest/release-0.1/journal.jsonl");
+  const fs::path journal = source_file("ci/selftest/stored-formats/0.1/journal.jsonl");
   const Finished run(suites_on("model-amd") +
                          Words{"--dry-run", "--resume", "--filter", "Counting.Instructions",
                                "--filter", "Counting.Branches", "--filter", "Counting.Cycles"},
@@ -141,8 +141,8 @@ TEST(Plans, AnotherRunsResultsInTheIntelFolderAreLeftAlone) {
 // The stack's kvm.ko, with other bytes and the same behaviour. Its signature no longer holds, so it
 // goes.
 fs::path altered_kvm_module() {
-  const std::string kernel = sysroot::kernel_of_stack(lab::stack_of({}));
-  std::string content = sysroot::Kernel::find(kernel, {}, {"kvm"}).modules.back().content;
+  const std::string kernel = lab::kernel_of_stack(lab::stack_of({}));
+  std::string content = lab::Kernel::find(kernel, {}, {"kvm"}).modules.back().content;
   const std::string author = "author=Qumranet";
   content.replace(content.find(author), author.size(), "author=Somebody");
   fs::path file = file_holding(content, "altered.ko");
@@ -152,8 +152,8 @@ fs::path altered_kvm_module() {
 
 TEST(Plans, AModuleThatWouldNeverBeLoadedIsRefused) {
   const auto stock = [](const char* name) {
-    const std::string kernel = sysroot::kernel_of_stack(lab::stack_of({}));
-    return file_holding(sysroot::Kernel::find(kernel, {}, {name}).modules.back().content, "m.ko");
+    const std::string kernel = lab::kernel_of_stack(lab::stack_of({}));
+    return file_holding(lab::Kernel::find(kernel, {}, {name}).modules.back().content, "m.ko");
   };
   const Words plan = suites_on("lab-amd") + Words{"--dry-run", "--module"};
   EXPECT_THAT(Finished(plan + Words{stock("kvm"), "--module", altered_kvm_module()}).output,
@@ -164,9 +164,9 @@ TEST(Plans, AModuleThatWouldNeverBeLoadedIsRefused) {
 
 // Scripts and journals of release 0.1 name no stack, as it had only this one.
 TEST(Plans, AModuleOrAJournalChoosesItsOwnStack) {
-  const std::string kernel = sysroot::kernel_of_stack("debian12");
+  const std::string kernel = lab::kernel_of_stack("debian12");
   const fs::path module =
-      file_holding(sysroot::Kernel::find(kernel, {}, {"kvm"}).modules.back().content, "kvm.ko");
+      file_holding(lab::Kernel::find(kernel, {}, {"kvm"}).modules.back().content, "kvm.ko");
   const fs::path journal =
       file_holding("{\"journal\": 1}\n{\"host\": {\"target\": \"lab-amd\"}}\n", "journal.jsonl");
   for (const Words& words : {Words{"--module", module}, {"--resume"}}) {
@@ -185,15 +185,15 @@ TEST(Plans, ResultsDescribeTheHostThatRanEachTest) {
   const Finished run(guard + line + Words{"--module", module, "--upstream-version", "6.9"});
   ASSERT_THAT(run, Exited(0));
   const Results results = run.results();
-  const Fingerprint& ordinary = results.host_of(run.test("Counting.Branches"));
-  const Fingerprint& without_pmu = results.host_of(run.test("PmuDisabled.AdvertisesNothing"));
+  const HostInfo& ordinary = results.host_of(run.test("Counting.Branches"));
+  const HostInfo& without_pmu = results.host_of(run.test("PmuDisabled.AdvertisesNothing"));
   EXPECT_EQ(ordinary.kvm_parameters.at("enable_pmu"), "Y");
   EXPECT_EQ(without_pmu.kvm_parameters.at("enable_pmu"), "N");
 
   EXPECT_EQ(to_text(ordinary.kernel_version), "6.9.0");
   EXPECT_TRUE(ordinary.kernel_version_is_stated);
 
-  const Part replaced{Origin::user, "altered.ko", sha256_of(read_file(module)), true};
+  const Component replaced{Origin::user, "altered.ko", sha256_of(read_file(module)), true};
   EXPECT_EQ(ordinary.parts.at("kvm.ko"), replaced);
   for (const char* name : {"kernel", "kvm_amd.ko", "qemu", "libvirt"}) {
     EXPECT_EQ(ordinary.parts.at(name).origin, Origin::stack) << name;

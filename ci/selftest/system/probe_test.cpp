@@ -2,7 +2,7 @@
 // vpmucheck-probe, in guests of the lab that really have each fault.
 #include "ci/selftest/system/driver.hpp"
 #include "harness/base/json.hpp"
-#include "harness/lab/options.hpp"
+#include "harness/lab/boot/options.hpp"
 
 namespace vpmu {
 namespace {
@@ -10,12 +10,12 @@ namespace {
 using testing::ContainsRegex;
 
 Sections guests_with(const Words& faults, const Words& lab_options = {}) {
-  const Words files{sysroot::Kernel::find(sysroot::kernel_of_stack(lab::stack_of({})), {}).image,
+  const Words files{lab::Kernel::find(lab::kernel_of_stack(lab::stack_of({})), {}).image,
                     built("vpmucheck-probe"), built("event-filter.so")};
   Words line = lab_options + Words{"--file", "/usr/bin/perf"};
   for (const std::string& file : files) line = line + Words{"--file", file};
-  return sections_in(invoke(
-      lab_exec(line + Words{source_file("ci/selftest/system/faulty-guests")} + files + faults)));
+  return sections_in(invoke(lab_exec(
+      line + Words{source_file("ci/selftest/system/scripts/faulty-guests")} + files + faults)));
 }
 
 TEST(Probe, NamesEachFaultOfAnAmdGuest) {
@@ -103,7 +103,7 @@ TEST(Probe, IsOneSmallStaticFileThatSpeaksJson) {
   const Outcome run = invoke({probe, "--json"});
   const auto answer = parse_json(run.output);
   EXPECT_EQ(answer.at("good"), run.status == 0);
-  const auto sample = parse_json(read_file(source_file("harness/probe/samples/probe-1.json")));
+  const auto sample = parse_json(read_file(source_file("harness/host/probe/samples/probe-1.json")));
   for (const auto& [key, value] : sample.items()) EXPECT_TRUE(answer.contains(key)) << key;
   EXPECT_THAT(invoke({probe, "--timeout", "1e-9"}).output, HasSubstr("the time ran out"));
   for (const char* mistake : {"--timeout=soon", "--timeout=0", "--timeout=nan", "--jsno", "stray"})

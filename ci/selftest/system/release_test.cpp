@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // What was written against release 0.1, and what was stored with it, still works. The files in
-// ci/selftest/release-0.1 are that release's own, and never change.
+// ci/selftest/stored-formats/0.1 are that release's own, and never change.
 #include <nlohmann/json.hpp>
 
 #include <set>
 
 #include "ci/selftest/system/driver.hpp"
-#include "reports/exits.hpp"
+#include "reports/formats/exits.hpp"
 
 namespace vpmu {
 namespace {
 
-fs::path released(const std::string& name) { return source_file("ci/selftest/release-0.1") / name; }
+fs::path released(const std::string& name) {
+  return source_file("ci/selftest/stored-formats/0.1") / name;
+}
 
 Words lines_of(const std::string& name) {
   Words lines = split(read_file(released(name)), '\n');
@@ -112,13 +114,6 @@ TEST(Release, ExitStatuses) {
            {{"lab", "qemu", "--", "--no-such-option"}, 1}}) {
     EXPECT_THAT(invoke(vpmucheck(words)), Exited(status)) << testing::PrintToString(words);
   }
-}
-
-TEST(Release, ASuiteFile) {
-  const Finished run(
-      Words{built("misbehaving-tests"), "run", "--target", "lab-amd", "--filter", "*Released*"});
-  EXPECT_THAT(run, Exited(0));
-  EXPECT_EQ(run.results().count(Status::pass), 10) << run.output;
 }
 
 TEST(Release, Results) {

@@ -9,7 +9,7 @@
 
 #include "ci/selftest/system/driver.hpp"
 #include "harness/base/cache.hpp"
-#include "harness/lab/emulator.hpp"
+#include "harness/lab/boot/emulator.hpp"
 
 namespace vpmu {
 namespace {
@@ -82,7 +82,7 @@ TEST(Robustness, KilledAtRandomMoments) {
 }
 
 TEST(Robustness, AFullDisk) {
-  const Outcome run = invoke(lab_exec({source_file("ci/selftest/system/full-disk")}));
+  const Outcome run = invoke(lab_exec({source_file("ci/selftest/system/scripts/full-disk")}));
   EXPECT_THAT(run.output, testing::ContainsRegex("Resuming after [1-9]"));
   EXPECT_THAT(run.output, HasSubstr("No space left on device\nexit status 2\nQEMUs left: 0\n"));
   EXPECT_THAT(run, Exited(0));

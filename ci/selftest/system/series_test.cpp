@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A kernel developer's day: compare, trace, debug, and add tests of one's own.
 #include "ci/selftest/system/driver.hpp"
-#include "harness/sysroot/host_spec.hpp"
+#include "harness/lab/image/host_spec.hpp"
 
 namespace vpmu {
 namespace {
@@ -38,8 +38,8 @@ class Series : public testing::Test {
   }
 
   void make_tree() const {
-    const auto stock = sysroot::Kernel::find(sysroot::kernel_of_stack("debian12"), {}, {"kvm_amd"});
-    for (const sysroot::Module& module : stock.modules) {
+    const auto stock = lab::Kernel::find(lab::kernel_of_stack("debian12"), {}, {"kvm_amd"});
+    for (const lab::Module& module : stock.modules) {
       if (!module.name.starts_with("kvm")) write_file(tree / (module.name + ".ko"), module.content);
     }
     write_file(tree / "Makefile", "IMAGE = " + stock.image.string() + R"(
@@ -157,7 +157,7 @@ TEST_F(Series, GdbStopsInKvmAndTheShellTakesCommands) {
 }
 
 TEST_F(Series, ASearchAmongKernelsKeepsItsConsolesAndNamesReleases) {
-  const auto kernel = sysroot::Kernel::find(sysroot::kernel_of_stack("debian13-or-newer"), {});
+  const auto kernel = lab::Kernel::find(lab::kernel_of_stack("debian13-or-newer"), {});
   const Finished search(vpmucheck({"bisect", "kernels", "--test", late_overflow, "--vmm", "direct",
                                    "--samples", "1", file_holding("no kernel"), kernel.image}));
   EXPECT_THAT(search, Exited(2));

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Bug reports and the reports of many hosts, as a user makes them to pass them on.
 #include "ci/selftest/system/driver.hpp"
-#include "reports/formats.hpp"
-#include "reports/made_up_runs.hpp"
+#include "reports/analysis/made_up_runs.hpp"
+#include "reports/formats/formats.hpp"
 
 namespace vpmu {
 namespace {

@@ -2,8 +2,8 @@
 // A lab host that is restored from a snapshot is as good as one that was booted.
 #include "ci/selftest/system/driver.hpp"
 #include "harness/base/cache.hpp"
-#include "harness/lab/emulator.hpp"
-#include "harness/lab/options.hpp"
+#include "harness/lab/boot/emulator.hpp"
+#include "harness/lab/boot/options.hpp"
 
 namespace vpmu {
 namespace {
@@ -15,7 +15,7 @@ class Snapshots : public testing::Test {
  protected:
   Snapshots() {
     lab::emulator(std::nullopt);
-    sysroot::HostSpec spec = lab::host_spec_for({}, Vendor::amd);
+    lab::HostSpec spec = lab::host_spec_for({}, Vendor::amd);
     spec.with_shell = true;
     resolve(spec);
     for (const auto& entry : fs::directory_iterator(cache_folder())) {

@@ -4,12 +4,12 @@
 #pragma once
 
 #include "ci/selftest/system/driver.hpp"
-#include "harness/sysroot/host_spec.hpp"
+#include "harness/lab/image/host_spec.hpp"
 
 namespace vpmu {
 
-inline sysroot::Kernel stock_amd_kernel() {
-  return sysroot::Kernel::find(sysroot::kernel_of_stack("debian13-or-newer"), {}, {"kvm_amd"});
+inline lab::Kernel stock_amd_kernel() {
+  return lab::Kernel::find(lab::kernel_of_stack("debian13-or-newer"), {}, {"kvm_amd"});
 }
 
 // The two texts must be of one length. The signature and the type information would no longer fit

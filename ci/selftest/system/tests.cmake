@@ -17,7 +17,7 @@ function(add_run_of_suites name labels published)
 endfunction()
 
 set(required ${PROJECT_SOURCE_DIR}/ci/required)
-set(lists ${CMAKE_CURRENT_LIST_DIR})
+set(lists ${CMAKE_CURRENT_LIST_DIR}/lists)
 add_run_of_suites(WholeIntelLab slow ice-lake-sp-7.3 --target lab-intel
   --require ${lists}/pebs-required.txt)
 add_run_of_suites(WholeAmdLab slow genoa-7.3 --target lab-amd
@@ -27,15 +27,15 @@ add_run_of_suites(WholeMediatedAmdLab slow genoa-7.3-mediated --target lab-amd -
   --require ${lists}/mediated-required.txt)
 add_run_of_suites(AmdRegisters quick genoa-7.3 --target lab-amd --area msr --vmm direct)
 add_run_of_suites(IntelRegisters quick ice-lake-sp-7.3 --target lab-intel --area msr --vmm direct)
-add_system_test(FaultyKvm slow ${PROJECT_SOURCE_DIR}/ci/faulty-kvm
+add_system_test(FaultyKvm slow ${PROJECT_SOURCE_DIR}/ci/selftest/faults/run
   write-keeps-old-count warns-as-it-loads panics-as-it-unloads)
-add_system_test(ExportedSelftests slow ${PROJECT_SOURCE_DIR}/ci/selftest/exported-selftests)
+add_system_test(ExportedSelftests slow ${PROJECT_SOURCE_DIR}/ci/selftest/exports/run)
 
 # These topics and single tests boot many lab hosts, or whole guests.
 set(slow Snapshots LabHosts Survival Nightly Series Compare Exports HostLife Tools Robustness Kernels
   CleanupInTheLab MovingDebian Leaks Sanitized
   Probe.NamesEachFaultOfAnAmdGuest Probe.NamesTheSettingThatGivesAnIntelGuestAPmu
-  Probe.AdvisesATimerWhereNoInterruptComes Release.ASuiteFile Mediated.IsDetectedAndTheWatchdogIsNamed
+  Probe.AdvisesATimerWhereNoInterruptComes Mediated.IsDetectedAndTheWatchdogIsNamed
   Mediated.ARunFailsIfKvmDidNotTurnItOn Plans.ResultsDescribeTheHostThatRanEachTest Models.Intel Models.WithNoise
   Doctor.ASurveyOfCountersCostsNoMoreSetUpOnMoreCpus Doctor.SaysWhenPerfNeedsAModifierToSeeGuests
   Doctor.DoesNotBlameTheHypervisorForAKernelWithoutItsDriver DirectVmm.DeathsAreToldApartAndTheRunGoesOn)

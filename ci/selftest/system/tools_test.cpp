@@ -6,7 +6,7 @@ namespace vpmu {
 namespace {
 
 TEST(Tools, APerfThatHidesGuestUserModeFails) {
-  const fs::path stand_in = source_file("ci/selftest/system/perf-hiding-guests");
+  const fs::path stand_in = source_file("ci/selftest/system/scripts/perf-hiding-guests");
   const Outcome run =
       invoke(lab_exec({"--file", stand_in, "--file", "/usr/bin/perf", "vpmucheck", "run",
                        "--target", "kvm", "--perf", stand_in, "--filter", "Recording.Kvm*",
@@ -16,7 +16,7 @@ TEST(Tools, APerfThatHidesGuestUserModeFails) {
 }
 
 TEST(Tools, AnotherVmIsNoticedAndItsExitsAreCounted) {
-  const fs::path script = source_file("ci/selftest/system/exits-beside-a-vm");
+  const fs::path script = source_file("ci/selftest/system/scripts/exits-beside-a-vm");
   EXPECT_THAT(invoke(lab_exec({script})).output,
               AllOf(HasSubstr("refused while another VM runs: a,b"),
                     HasSubstr("no running VM has the name nobody"), HasSubstr("), vCPU 0\n"),

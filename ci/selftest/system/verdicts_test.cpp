@@ -48,7 +48,7 @@ TEST(Verdicts, AFailedCheckIsStoredAsData) {
   ASSERT_EQ(test.failed_checks.size(), 1);
   Failure check = test.failed_checks.front();
   EXPECT_THAT(test.messages.front(), HasSubstr(fmt::format("{}:{}\n", check.file, check.line)));
-  EXPECT_EQ(check.file, "ci/selftest/system/misbehaving_tests.cpp");
+  EXPECT_EQ(check.file, "ci/selftest/system/helpers/misbehaving_tests.cpp");
   check.file.clear();
   check.line = 0;
   EXPECT_TRUE(check == (Failure{.step = "rdmsr PERF_CTR0",

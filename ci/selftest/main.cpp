@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The main of the project's own tests.
+#include <gtest/gtest.h>
+
+#include "harness/base/supervisor.hpp"
+#include "harness/guest/vm/libvirt/connection.hpp"
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
+  return vpmu::supervise([&] {
+    vpmu::libvirt::set_environment();
+    testing::InitGoogleTest(&argc, argv);
+    const int status = RUN_ALL_TESTS();
+    // GoogleTest calls it a success if nothing ran.
+    return testing::UnitTest::GetInstance()->successful_test_count() > 0 ? status : EXIT_FAILURE;
+  });
+}

@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Sourced by the scripts in ci/.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+cache=${VPMUCHECK_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/vpmucheck}
+# shellcheck disable=SC2034 # for those scripts
+vpmucheck=$root/build/vpmucheck
+export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root CCACHE_MAXSIZE=1G
+
+say() { echo "vpmucheck: $*" >&2; }
+
+die() {
+  say "$@"
+  exit 2
+}
+
+# Installs those packages of the named lists in ci/packages that are missing.
+install_packages() {
+  local list package missing=() as_root=()
+  if ! grep -qsx ID=debian /etc/os-release; then
+    say "this is not Debian, so install the packages yourself, as docs/running.md says"
+    return
+  fi
+  for list; do
+    while read -r package; do
+      [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+        missing+=("$package")
+    done < <(grep '^[a-z]' "$root/ci/packages/$list")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    as_root=(sudo)
+    sudo -n true 2>/dev/null || { [[ -t 0 ]] && sudo -v 2>/dev/null; } ||
+      die "packages are missing. As root, run:" \
+        "apt-get update && apt-get install --no-install-recommends ${missing[*]}"
+  fi
+  say "installing ${missing[*]}"
+  # A source that is out of reach matters only if the install then fails.
+  "${as_root[@]}" apt-get -qq update >&2 || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o DPkg::Lock::Timeout=300 \
+    install --no-install-recommends "${missing[@]}" >/dev/null || die "apt could not install them"
+}
+
+# build CONFIGURE_PRESET [BUILD_PRESET]
+build() (
+  cd "$root"
+  mkdir -p build
+  exec 9>build/.lock
+  flock 9
+  cmake --preset "$1" --log-level=WARNING >/dev/null || die "CMake could not configure the build"
+  cmake --build --preset "${2:-$1}" --parallel "$(nproc)" >&2 || die "the build failed"
+)
+
+# Sets $scratch to a folder that goes when the script does.
+make_scratch() {
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+}

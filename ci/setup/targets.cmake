@@ -1,0 +1,77 @@
+# The functions that the CMakeLists.txt files share.
+
+# These options are for code that runs on the host. The guest agents and the emulator's plug-in
+# cannot be sanitized.
+add_library(vpmu_host_options INTERFACE)
+# Libraries and programs can share a precompiled header only if both get -fPIC.
+target_compile_options(vpmu_host_options INTERFACE -fPIC -fno-semantic-interposition)
+if(VPMU_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(vpmu_host_options INTERFACE -g1 ${sanitizers})
+  target_link_options(vpmu_host_options INTERFACE ${sanitizers})
+endif()
+target_link_libraries(vpmu_host_options INTERFACE fmt::fmt nlohmann_json::nlohmann_json)
+
+# GCC uses a precompiled header only with the options that built it, so there is one for optimized
+# code and one for tests, which are not optimized.
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+foreach(kind optimized tests)
+  add_library(vpmu_headers_${kind} OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/empty.cpp)
+  set_target_properties(vpmu_headers_${kind} PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+  target_link_libraries(vpmu_headers_${kind} PRIVATE vpmu_host_options)
+  target_precompile_headers(vpmu_headers_${kind} PRIVATE ${CMAKE_CURRENT_LIST_DIR}/common_headers.hpp)
+endforeach()
+target_precompile_headers(vpmu_headers_tests PRIVATE <gmock/gmock.h>)
+target_link_libraries(vpmu_headers_tests PRIVATE GTest::gmock)
+target_compile_options(vpmu_headers_tests PRIVATE -O0)
+
+# Compiles a target without optimization, and with GoogleMock precompiled.
+function(vpmu_compile_as_tests target)
+  target_compile_options(${target} PRIVATE -O0)
+  target_link_libraries(${target} PRIVATE vpmu_host_options GTest::gmock)
+  target_precompile_headers(${target} REUSE_FROM vpmu_headers_tests)
+endfunction()
+
+# Adds sources to a target. In a unity build, the files of one folder share translation units of
+# at most eight files, so that an edit rebuilds little.
+function(vpmu_add_in_batches target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source ${ARGN})
+    cmake_path(GET source PARENT_PATH folder)
+    file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
+    string(MAKE_C_IDENTIFIER ${folder} folder)
+    math(EXPR batch "(${files_of_${folder}} + 0) / 8")
+    math(EXPR files_of_${folder} "${files_of_${folder}} + 1")
+    target_sources(${target} PRIVATE ${source})
+    set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${folder}_${batch})
+  endforeach()
+endfunction()
+
+# All unit tests are one program.
+add_executable(unit-tests EXCLUDE_FROM_ALL)
+vpmu_compile_as_tests(unit-tests)
+target_link_libraries(unit-tests PRIVATE vpmu_test_main)
+add_test(NAME unit COMMAND unit-tests)
+set_tests_properties(unit PROPERTIES LABELS unit TIMEOUT 600)
+
+# Makes the library vpmu_NAME from the sources in the current folder, or in the folder IN, and in the
+# folders below it. Each *_test.cpp joins the unit tests.
+function(vpmu_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "AS_TESTS" "IN" "USES;EXCEPT")
+  cmake_path(APPEND CMAKE_CURRENT_SOURCE_DIR ${arg_IN} OUTPUT_VARIABLE folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  set(tests ${sources})
+  list(FILTER tests INCLUDE REGEX "_test\\.cpp$")
+  list(TRANSFORM arg_EXCEPT PREPEND ${folder}/)
+  list(REMOVE_ITEM sources ${tests} ${arg_EXCEPT})
+  add_library(vpmu_${name} STATIC)
+  vpmu_add_in_batches(vpmu_${name} ${sources})
+  target_link_libraries(vpmu_${name} PUBLIC vpmu_host_options ${arg_USES})
+  if(arg_AS_TESTS)
+    vpmu_compile_as_tests(vpmu_${name})
+  else()
+    target_precompile_headers(vpmu_${name} REUSE_FROM vpmu_headers_optimized)
+  endif()
+  vpmu_add_in_batches(unit-tests ${tests})
+  target_link_libraries(unit-tests PRIVATE vpmu_${name})
+endfunction()

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/arch/x86/explore/traits.hpp"
+
+#include <fmt/format.h>
+
+namespace vpmu::explore {
+namespace {
+
+class TraitFinder {
+ public:
+  explicit TraitFinder(const Capabilities& pmu) : pmu_(pmu) {}
+
+  void follow(const Step& step) {
+    if (step.forces_emulation()) {
+      traits.insert(Trait::emulation);
+    } else if (step.op == Op::loop && static_cast<Body>(step.operand) != Body::empty) {
+      traits.insert(Trait::exits);
+    }
+    if (step.op == Op::enter_user) traits.insert(Trait::rings);
+    if (step.filter()) traits.insert(Trait::event_filter);
+    if (step.op == Op::deschedule) traits.insert(Trait::deschedule);
+    if (step.op == Op::save_and_restore) traits.insert(Trait::restore);
+    if (step.op == Op::write_msr || step.op == Op::read_msr) follow_access(step);
+  }
+
+  Traits traits;
+
+ private:
+  void follow_access(const Step& step) {
+    const Register reg = identify(step.msr()).value();
+    const auto counter = reg.role == Role::selector ? general(reg.index) : reg.counter();
+    if (counter && step.msr() != pmu_.value_register(*counter) &&
+        step.msr() != pmu_.control_register(*counter)) {
+      traits.insert(Trait::alias);
+    }
+    if (step.op == Op::read_msr) return;
+    if (reg.role == Role::selector) {
+      select(*counter, decode(pmu_.vendor, step.value));
+    } else if (reg.role == Role::fixed_control) {
+      for (const Counter one : pmu_.fixed_list()) select(one, decode_fixed(one.index, step.value));
+    } else if (reg.role == Role::global_control) {
+      traits.insert(Trait::global_control);
+    } else if (reg.role == Role::debug_control) {
+      traits.insert(Trait::branch_records);
+    } else if (reg.role == Role::pebs_enable || reg.role == Role::ds_area) {
+      traits.insert(Trait::pebs);
+    } else if (!counter) {
+      traits.insert(Trait::status_write);
+    } else {
+      if (running_.at(counter->slot())) traits.insert(Trait::running_write);
+      if (step.value == pmu_.max_value(*counter)) traits.insert(Trait::last_value);
+    }
+  }
+
+  void select(Counter counter, const Selector& selector) {
+    auto& running = running_.at(counter.slot());
+    if (selector.enabled) {
+      if (running && *running != selector) traits.insert(Trait::running_selector);
+      if (selector.rings != Rings::both) traits.insert(Trait::rings);
+      if (counter.is_fixed()) traits.insert(Trait::fixed_counter);
+      started_.insert(counter.slot());
+      if (started_.size() > 1) traits.insert(Trait::several_counters);
+    }
+    running = selector.enabled ? std::optional(selector) : std::nullopt;
+  }
+
+  Capabilities pmu_;
+  std::array<std::optional<Selector>, counter_slots> running_{};
+  std::set<unsigned> started_;
+};
+
+}  // namespace
+
+Traits traits_of(const Script& script, const Capabilities& pmu) {
+  TraitFinder finder(pmu);
+  for (const Line& line : script.lines) finder.follow(line.step);
+  return finder.traits;
+}
+
+std::string symptom_of(const Mismatch& mismatch) {
+  const Expectation& expected = mismatch.expected;
+  const Reading& reading = mismatch.reading;
+  if (reading.fault()) return "fault";
+  if (expected.kind == Expectation::Kind::fault) return "no fault";
+  if (expected.kind == Expectation::Kind::count) {
+    const std::uint64_t events = reading.expected->events_in(reading.value());
+    const bool low =
+        events < reading.expected->events.low() || events > reading.expected->max_value / 2;
+    return low ? "count too low" : "count too high";
+  }
+  bool missed = reading.value() < expected.low;
+  if (reading.step.op == Op::load) return missed ? "missed record" : "false record";
+  if (reading.step.op != Op::count_pmis) {
+    if (identify(reading.step.msr()).value().role != Role::global_status) return "wrong value";
+    missed = (expected.low & ~reading.value()) != 0;
+  }
+  return missed ? "missed overflow" : "false overflow";
+}
+
+std::string shape_of(const std::string& symptom, const Traits& traits) {
+  std::vector<const char*> names;
+  for (const Trait trait : traits) names.push_back(trait_names.at(static_cast<std::size_t>(trait)));
+  if (names.empty()) names = {"plain counting"};
+  return fmt::format("{}: {}", symptom, fmt::join(names, ", "));
+}
+
+}  // namespace vpmu::explore

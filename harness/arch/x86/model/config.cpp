@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/arch/x86/model/config.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+
+#include "harness/arch/x86/model/ibs.hpp"
+
+namespace vpmu::model {
+
+std::string to_text(const Config& config) {
+  return std::string(config.cpu.name) +
+         (config.noise_seed ? ":" + std::to_string(*config.noise_seed) : "");
+}
+
+std::optional<Config> parse_config(std::string_view text) {
+  const std::size_t colon = text.find(':');
+  const auto profiles = cpu_profiles();
+  const auto cpu = std::ranges::find(profiles, text.substr(0, colon), &CpuProfile::name);
+  if (cpu == profiles.end()) return std::nullopt;
+  Config config{*cpu};
+  if (colon != std::string_view::npos) {
+    std::from_chars(text.data() + colon + 1, text.data() + text.size(),
+                    config.noise_seed.emplace());
+  }
+  return to_text(config) == text ? std::optional(config) : std::nullopt;
+}
+
+CpuidResult amend_cpuid(const CpuProfile& cpu, std::uint32_t number, CpuidResult result) {
+  const Capabilities& pmu = cpu.pmu;
+  const auto offer = [](bool present, std::uint32_t& word, std::uint32_t flags) {
+    if (present) word |= flags;
+  };
+  if (pmu.vendor == Vendor::amd) {
+    if (number == leaf::extended_features) {
+      offer(pmu.core_counters, result.ecx, feature::extended_ecx_core_counters);
+      offer(cpu.has_ibs, result.ecx, feature::extended_ecx_ibs);
+    } else if (number == leaf::ibs) {
+      offer(cpu.has_ibs, result.eax, ibs_features);
+    } else if (number == leaf::amd_pmu && pmu.has_global_control()) {
+      result = {.eax = 1, .ebx = pmu.general_counters};
+    }
+  } else if (number == leaf::features) {
+    offer(pmu.has_perf_capabilities, result.ecx, feature::ecx_perf_capabilities);
+    offer(pmu.debug_store, result.ecx, feature::ecx_64_bit_debug_store);
+    offer(pmu.debug_store, result.edx, feature::edx_debug_store);
+  } else if (number == leaf::more_features) {
+    offer(pmu.transactions, result.ebx, feature::ebx_lock_elision);
+  } else if (number == leaf::intel_pmu) {
+    constexpr std::uint32_t any_thread_is_deprecated = 1U << 15;
+    const auto events = static_cast<unsigned>(std::bit_width(pmu.architectural_events));
+    result = {
+        .eax = pmu.version | pmu.general_counters << 8 | pmu.general_width << 16 | events << 24,
+        .ebx = ~pmu.architectural_events & ((1U << events) - 1),
+        .edx = pmu.fixed_counters | pmu.fixed_width << 5};
+    offer(pmu.version >= 5, result.ecx, (1U << pmu.fixed_counters) - 1);
+    offer(pmu.version >= 5, result.edx, any_thread_is_deprecated);
+  }
+  return result;
+}
+
+}  // namespace vpmu::model

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The CPUs that the lab can emulate.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "harness/arch/x86/pmu/capabilities.hpp"
+
+namespace vpmu::model {
+
+struct CpuProfile {
+  std::string_view name{};        // as `--lab-cpu` takes it
+  std::string_view qemu_model{};  // supplies all of the CPU but its PMU and the next four
+  std::string_view brand{};       // if empty, QEMU's
+  unsigned family = 0;
+  unsigned model = 0;
+  unsigned stepping = 0;
+  Capabilities pmu{};
+  bool has_ibs = false;  // which KVM never gives a guest
+
+  // Under `--noise`, a PMI comes up to this many instructions late. Tests allow no more.
+  std::uint64_t max_skid = 300;
+
+  // Under `--noise`, a VM entry counts as an instruction and a branch of the guest's.
+  bool counts_vm_entries = false;
+
+  // Under `--noise`, one instruction and one branch in so many count twice. If 0, none does.
+  std::uint64_t events_per_overcount = 0;
+
+  // Under `--noise`, the overflow of a counter that stops at exactly 0 waits for one more event.
+  bool overflows_late = false;
+
+  // RDPMC takes this many indexes. On AMD, those past the core's counters are the data fabric's
+  // and the L3 cache's, which never count here.
+  unsigned rdpmc_indexes = 0;
+
+  // As since Ice Lake, a PEBS record waits while its counter is globally off. Only then can KVM
+  // give PEBS to guests. Without this, a record that is on its way can land after a VM entry.
+  bool isolates_pebs = false;
+
+  [[nodiscard]] bool is_synthetic() const { return name.starts_with("synthetic-"); }
+
+  bool operator==(const CpuProfile&) const = default;
+};
+
+std::span<const CpuProfile> cpu_profiles();
+const CpuProfile& cpu_profile(std::string_view name);
+
+const CpuProfile& default_cpu_profile(Vendor vendor);
+
+// An Intel CPU on which a PEBS record can land after a VM entry, as in the crash of 2012.
+const CpuProfile& cpu_profile_without_pebs_isolation();
+
+}  // namespace vpmu::model

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Intel's last branch records (SDM 3B, 18.4.8).
+#pragma once
+
+#include "harness/arch/x86/model/state.hpp"
+
+namespace vpmu::model {
+
+// A PMI can freeze the records even while the APIC masks it.
+bool is_recording_branches(const State& state);
+
+// Call at the start of every block: records the branch, if any, that led here.
+// Of the filters, only those by ring work, as the emulator does not tell kinds of branch apart.
+void record_taken_branch(State& state, const LabPmuCpu& cpu);
+
+}  // namespace vpmu::model

@@ -1,0 +1,443 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <cstring>
+
+#include "harness/arch/x86/model/pmu.hpp"
+#include "harness/base/testing/support.hpp"
+
+namespace vpmu::model {
+namespace {
+
+// Stands in for the emulator.
+class Cpu {
+ public:
+  static constexpr unsigned host = 0;
+  static constexpr unsigned guest = LAB_PMU_CONTEXT_GUEST;
+  static constexpr unsigned user = LAB_PMU_CONTEXT_USER;
+
+  explicit Cpu(const Config& config) : parameters_(config) {
+    view.state = state_.data();
+    view.tallies = &tallies;
+  }
+
+  void retire(std::uint64_t instructions, std::uint64_t branches = 0, unsigned context = host) {
+    tallies.instructions[context] += instructions;
+    tallies.branches[context] += branches;
+  }
+  bool write(std::uint32_t msr, std::uint64_t value) {
+    return pmu().write_msr(Msr{msr}, value) == LAB_PMU_DONE;
+  }
+  std::optional<std::uint64_t> read(std::uint32_t msr) {
+    std::uint64_t value = 0;
+    return pmu().read_msr(Msr{msr}, value) == LAB_PMU_DONE ? std::optional(value) : std::nullopt;
+  }
+  Pmu pmu() { return {parameters_, view}; }
+
+  LabPmuTallies tallies{};
+  LabPmuCpu view{};
+
+ private:
+  Parameters parameters_;
+  std::array<std::uint64_t, LAB_PMU_STATE_WORDS> state_{};
+};
+
+struct AmdModel : testing::Test {
+  static constexpr std::uint32_t selector = 0xc0010200;
+  static constexpr std::uint32_t counter = 0xc0010201;
+  static constexpr std::uint32_t status = 0xc0000300;
+  static constexpr std::uint32_t control = 0xc0000301;
+  static constexpr std::uint64_t branches = 0x4300c2;
+  static constexpr std::uint64_t interrupt = 1 << 20;
+
+  std::optional<std::uint64_t> count_everywhere(std::uint64_t bits) {
+    cpu.write(counter, 0);
+    cpu.write(selector, bits);
+    cpu.retire(1, 1, Cpu::host);
+    cpu.retire(10, 10, Cpu::host | Cpu::user);
+    cpu.retire(100, 100, Cpu::guest);
+    cpu.retire(1000, 1000, Cpu::guest | Cpu::user);
+    return cpu.read(counter);
+  }
+
+  Cpu cpu{{default_cpu_profile(Vendor::amd)}};
+};
+
+TEST_F(AmdModel, FiltersByRing) {
+  EXPECT_EQ(count_everywhere(branches), 1111);
+  EXPECT_EQ(count_everywhere(0x4100c2), 1010);
+  EXPECT_EQ(count_everywhere(0x4200c2), 101);
+  EXPECT_EQ(count_everywhere(0x0300c2), 0);
+}
+
+TEST_F(AmdModel, FiltersByHostAndGuestOnlyUnderSvm) {
+  for (const std::uint64_t bits : {bit(40), bit(41), bit(40) | bit(41)}) {
+    EXPECT_EQ(count_everywhere(branches | bits), 0);
+  }
+  cpu.view.is_hypervisor = true;
+  EXPECT_EQ(count_everywhere(branches | bit(40)), 1100);
+  EXPECT_EQ(count_everywhere(branches | bit(41)), 11);
+  EXPECT_EQ(count_everywhere(branches | bit(40) | bit(41)), 1111);
+}
+
+TEST_F(AmdModel, AppliesTheCounterMask) {
+  EXPECT_EQ(count_everywhere(branches | 1 << 24), 1111);
+  EXPECT_EQ(count_everywhere(branches | 2 << 24), 0);
+  EXPECT_EQ(count_everywhere(branches | 2 << 24 | bit(23)), count_everywhere(0x430076));
+}
+
+TEST_F(AmdModel, GlobalControlStartsOpenAndGates) {
+  EXPECT_EQ(cpu.read(control), 0x3f);
+  cpu.write(control, 0x3e);
+  EXPECT_EQ(count_everywhere(branches), 0);
+}
+
+TEST_F(AmdModel, TheFreezeBitStopsCountersUntilItIsCleared) {
+  cpu.write(0xc0000303, low_bits(64));
+  EXPECT_EQ(cpu.read(status), 0x0c00'0000'0000'003f);
+  EXPECT_EQ(count_everywhere(branches), 0);
+  cpu.write(0xc0000302, bit(59));
+  EXPECT_EQ(count_everywhere(branches), 1111);
+}
+
+TEST_F(AmdModel, LegacyRegistersAreAliases) {
+  cpu.write(0xc0010004, low_bits(64));
+  EXPECT_EQ(cpu.read(counter), low_bits(48));
+}
+
+TEST_F(AmdModel, OverflowsOnTheVeryEventWithOnePmi) {
+  cpu.write(counter, low_bits(48) - 9);
+  cpu.write(selector, branches | interrupt);
+  cpu.retire(9, 9);
+  EXPECT_FALSE(cpu.pmu().poll().raise_pmi);
+  EXPECT_EQ(cpu.read(status), 0);
+  cpu.retire(1, 1);
+  const LabPmuPollResult result = cpu.pmu().poll();
+  EXPECT_TRUE(result.raise_pmi);
+  EXPECT_FALSE(result.mask_lvt);
+  EXPECT_EQ(cpu.read(status), 1);
+  EXPECT_FALSE(cpu.pmu().poll().raise_pmi);
+}
+
+TEST_F(AmdModel, HeadroomNeverReachesAnOverflow) {
+  cpu.write(counter, low_bits(48) - 999);
+  cpu.write(selector, branches);
+  const LabPmuPollResult result = cpu.pmu().poll();
+  for (unsigned context = 0; context < LAB_PMU_CONTEXTS; ++context) {
+    EXPECT_GT(result.headroom[context], 0);
+    cpu.retire(result.headroom[context], result.headroom[context], context);
+  }
+  EXPECT_EQ(cpu.read(status), 0);
+}
+
+// Runs a loop of two instructions, and polls only when its next turn would pass the headroom.
+TEST_F(AmdModel, ReachesAnOverflowExactlyAndInFewPolls) {
+  constexpr std::uint64_t instructions = 0x4300c0;
+  constexpr std::uint64_t period = 100'000;
+  cpu.write(counter, low_bits(48) - (period - 1));
+  cpu.write(selector, instructions | interrupt);
+  unsigned polls = 0;
+  for (auto result = cpu.pmu().poll(); !result.raise_pmi; result = cpu.pmu().poll()) {
+    cpu.retire(std::max<std::uint64_t>(result.headroom[Cpu::host] / 2, 1) * 2);
+    ++polls;
+  }
+  EXPECT_EQ(cpu.tallies.instructions[Cpu::host], period);
+  EXPECT_LE(polls, 5);
+}
+
+TEST_F(AmdModel, RefusesWhatItLacks) {
+  std::uint64_t value = 0;
+  EXPECT_EQ(cpu.pmu().rdpmc(15, value), LAB_PMU_DONE);  // the last of the L3 cache's
+  EXPECT_EQ(cpu.pmu().rdpmc(16, value), LAB_PMU_FAULT);
+  EXPECT_EQ(cpu.pmu().read_msr(Msr{0xc001020c}, value), LAB_PMU_FAULT);
+  EXPECT_EQ(cpu.pmu().read_msr(Msr{0x38f}, value), LAB_PMU_NOT_MINE);
+}
+
+TEST(IntelModel, ExtendsNarrowWritesAndFaultsOnReservedBits) {
+  Cpu cpu({cpu_profile("synthetic-skylake-stepping-3")});
+  EXPECT_TRUE(cpu.write(0xc1, 0x8000'0000));
+  EXPECT_EQ(cpu.read(0x4c1), 0xffff'8000'0000);
+  EXPECT_FALSE(cpu.write(0x4c1, bit(48)));
+  EXPECT_FALSE(cpu.write(0x38f, bit(4)));
+  EXPECT_FALSE(cpu.write(0x38e, 0));
+}
+
+TEST(IntelModel, FixedCountersNeedTheirGlobalBit) {
+  Cpu cpu({cpu_profile("synthetic-skylake-stepping-3")});
+  cpu.write(0x38d, 0x3);
+  cpu.retire(5);
+  cpu.write(0x38f, bit(32));
+  cpu.retire(7);
+  EXPECT_EQ(cpu.read(0x309), 7);
+}
+
+// A counter with PEBS has just overflowed. Memory holds the debug store, and then its buffer.
+class AfterPebsOverflow {
+ public:
+  explicit AfterPebsOverflow(bool isolated)
+      : AfterPebsOverflow(
+            cpu_profile(isolated ? "synthetic-skylake" : "synthetic-skylake-stepping-3")) {}
+
+  explicit AfterPebsOverflow(const CpuProfile& profile) : cpu({profile}) {
+    word(intel::ds::pebs_index) = buffer;
+    word(intel::ds::pebs_maximum) = word(intel::ds::pebs_threshold) = sizeof(memory_);
+    cpu.view.emulator = this;
+    cpu.view.access = [](void* self, std::uint64_t address, void* data, std::uint64_t size,
+                         bool write) {
+      auto& pool = *static_cast<AfterPebsOverflow*>(self);
+      void* place = &pool.word(address);
+      if (pool.mapped) std::memcpy(write ? place : data, write ? data : place, size);
+      return pool.mapped;
+    };
+    cpu.write(0xc1, low_bits(32));
+    cpu.write(0x186, 0x4300c0);
+    cpu.write(0x3f1, 1);
+    cpu.retire(1);
+  }
+
+  std::uint64_t records_after(std::uint64_t instructions) {
+    cpu.retire(instructions);
+    cpu.pmu().poll();
+    return (word(intel::ds::pebs_index) - buffer) / intel::ds::record_size;
+  }
+
+  static constexpr std::uint64_t buffer = 0x100;
+  std::uint64_t& word(std::uint64_t address) { return memory_.at(address / 8); }
+
+  Cpu cpu;
+  bool mapped = true;
+
+ private:
+  std::array<std::uint64_t, 128> memory_{};
+};
+
+TEST(Pebs, ARecordOnItsWayOutlivesGlobalControl) {
+  AfterPebsOverflow pool(false);
+  pool.cpu.write(0x38f, 0);
+  EXPECT_EQ(pool.records_after(1), 0);
+  EXPECT_EQ(pool.records_after(1000), 1);
+}
+
+TEST(Pebs, TurningItOffWaitsForTheRecord) {
+  AfterPebsOverflow pool(false);
+  pool.cpu.write(0x3f1, 0);
+  EXPECT_EQ(pool.records_after(0), 1);
+}
+
+TEST(Pebs, AnIsolatedRecordWaitsForGlobalControlAndForItsPage) {
+  AfterPebsOverflow pool(true);
+  pool.cpu.write(0x38f, 0);
+  EXPECT_EQ(pool.records_after(1000), 0);
+  pool.cpu.write(0x38f, 1);
+  pool.mapped = false;
+  EXPECT_EQ(pool.records_after(1), 0);
+  pool.mapped = true;
+  EXPECT_EQ(pool.records_after(1), 1);
+  EXPECT_EQ(pool.cpu.read(0x38e), 0);
+}
+
+TEST(Pebs, EventsSinceTheOverflowGoTowardsTheNextPeriod) {
+  AfterPebsOverflow pool(cpu_profile("ice-lake-sp"));
+  pool.word(intel::ds::pebs_reload(0)) = bit(48) - 1000;
+  EXPECT_EQ(pool.records_after(7), 1);
+  EXPECT_EQ(pool.cpu.read(0xc1), bit(48) - 993);
+}
+
+// These are the host's writes if a vCPU exits just after an overflow, and is then descheduled.
+TEST(Pebs, TheReloadReplacesAValueThatWasWrittenAfterTheOverflow) {
+  AfterPebsOverflow pool(cpu_profile("ice-lake-sp"));
+  Cpu& cpu = pool.cpu;
+  pool.word(intel::ds::pebs_reload(0)) = bit(48) - 1000;
+  cpu.write(0x38f, 0);
+  cpu.write(0x3f1, 0);
+  cpu.write(0x4c1, bit(48) - 500);
+  cpu.write(0x3f1, 1);
+  cpu.write(0x38f, 1);
+  EXPECT_EQ(pool.records_after(0), 1);
+  EXPECT_EQ(cpu.read(0xc1), bit(48) - 1000);
+  EXPECT_EQ(pool.records_after(999), 1);
+  EXPECT_EQ(pool.records_after(1), 2);
+}
+
+TEST(Pebs, Format3HasTheRegistersAndTheCounter) {
+  AfterPebsOverflow pool(cpu_profile("skylake-sp"));
+  pool.cpu.view.registers[3] = 0xb;  // RBX
+  pool.cpu.view.tsc = 77;
+  pool.records_after(0);
+  EXPECT_EQ(pool.word(intel::ds::pebs_index), 0x100 + 200);
+  EXPECT_EQ(pool.word(0x100 + 0x18), 0xb);
+  EXPECT_EQ(pool.word(0x100 + 0x90), 1);
+  EXPECT_EQ(pool.word(0x100 + 0xc0), 77);
+  EXPECT_FALSE(pool.cpu.write(0x3f2, 0));
+}
+
+TEST(Pebs, AFixedCounterWritesAnAdaptiveRecord) {
+  AfterPebsOverflow pool(cpu_profile("ice-lake-sp"));
+  Cpu& cpu = pool.cpu;
+  cpu.write(0x3f2, 2);  // the general registers, which the first counter has not asked for
+  EXPECT_EQ(pool.records_after(0), 1);
+
+  pool.word(0x80) = low_bits(48) - 99;  // the ninth reload value
+  cpu.write(0x309, low_bits(48));
+  cpu.write(0x38d, 0x1'0000'0003);
+  cpu.write(0x3f1, bit(32));
+  cpu.write(0x38f, bit(32));
+  cpu.view.pc = 0x1234;
+  pool.records_after(1);
+  EXPECT_EQ(pool.word(0x120), 176ULL << 48 | 2);
+  EXPECT_EQ(pool.word(0x120 + 0x10), bit(32));
+  EXPECT_EQ(pool.word(0x120 + 0x28), 0x1234);
+  EXPECT_EQ(pool.word(intel::ds::pebs_index), 0x120 + 176);
+  EXPECT_EQ(cpu.read(0x309), low_bits(48) - 99);
+}
+
+TEST(IntelModel, Version4SetsFlagsAndSaysWhatIsInUse) {
+  Cpu cpu({cpu_profile("skylake-sp")});
+  EXPECT_TRUE(cpu.write(0x391, bit(33) | 2));
+  EXPECT_EQ(cpu.read(0x38e), bit(33) | 2);
+  EXPECT_FALSE(cpu.write(0x391, bit(63)));
+  EXPECT_TRUE(cpu.write(0x187, bit(21) | 0xc0));
+  EXPECT_EQ(cpu.read(0x392), 2);
+  EXPECT_TRUE(cpu.write(0x38d, 0xd00));
+  EXPECT_EQ(cpu.read(0x392), bit(63) | bit(34) | 2);
+  EXPECT_FALSE(cpu.write(0x392, 0));
+
+  Cpu older({cpu_profile("synthetic-skylake")});
+  EXPECT_FALSE(older.write(0x391, 0) || older.read(0x392) || older.write(0x186, bit(21)));
+}
+
+TEST(IntelModel, Version4FreezesByItsStatusAndLeavesTheControlsAlone) {
+  Cpu cpu({cpu_profile("skylake-sp")});
+  cpu.write(0x1d9, 0x1801);
+  cpu.write(0xc1, low_bits(32));
+  cpu.write(0x186, 0x5300c0);
+  cpu.retire(1);
+  EXPECT_TRUE(cpu.pmu().poll().raise_pmi);
+  cpu.retire(10);
+  EXPECT_EQ(cpu.read(0x38e), bit(59) | bit(58) | 1);
+  EXPECT_EQ(cpu.read(0x1d9), 0x1801);
+  EXPECT_EQ(cpu.read(0x38f), 0xf);
+  cpu.write(0x390, bit(59));
+  cpu.retire(7);
+  EXPECT_EQ(cpu.read(0xc1), 7);
+}
+
+TEST(Zen2Model, CountsWithoutGlobalRegisters) {
+  Cpu cpu({cpu_profile("rome")});
+  for (std::uint32_t msr = 0xc0000300; msr <= 0xc0000303; ++msr) {
+    EXPECT_FALSE(cpu.read(msr) || cpu.write(msr, 0)) << msr;
+  }
+  cpu.write(0xc001020a, 0x4300c0);
+  cpu.retire(9);
+  EXPECT_EQ(cpu.read(0xc001020b), 9);
+}
+
+TEST(IbsModel, SamplesOnceAfterItsPeriodInHostAndGuest) {
+  constexpr std::uint32_t control = 0xc0011033;
+  constexpr std::uint64_t ops_with_period_160 = bit(19) | bit(17) | 10;
+  Cpu cpu({cpu_profile("genoa")});
+  cpu.write(control, ops_with_period_160);
+  cpu.retire(100);
+  cpu.retire(59, 0, Cpu::guest | Cpu::user);
+  cpu.view.pc = 0x1234;
+  const LabPmuPollResult before = cpu.pmu().poll();
+  EXPECT_FALSE(before.raise_ibs);
+  EXPECT_EQ(before.headroom[Cpu::host], 0);
+  EXPECT_EQ(cpu.read(control), 159ULL << 32 | ops_with_period_160);
+
+  cpu.retire(1);
+  cpu.view.pc = 0x5678;
+  const LabPmuPollResult after = cpu.pmu().poll();
+  EXPECT_TRUE(after.raise_ibs && !after.raise_pmi);
+  cpu.retire(1000);
+  EXPECT_FALSE(cpu.pmu().poll().raise_ibs);
+  EXPECT_EQ(cpu.read(control), bit(18) | ops_with_period_160);
+  EXPECT_EQ(cpu.read(0xc0011034), 0x1234);
+}
+
+TEST(NoisyModel, CountsEntriesAndRepeatsItselfForOneSeed) {
+  const auto count = [](std::uint64_t seed, std::uint64_t selector) {
+    Cpu cpu({default_cpu_profile(Vendor::amd), seed});
+    cpu.view.is_hypervisor = true;
+    cpu.write(0xc0010200, selector);
+    cpu.retire(1'000'000, 100, Cpu::guest);
+    cpu.tallies.vm_entries[Cpu::guest] = 3;
+    return cpu.read(0xc0010201);
+  };
+  EXPECT_EQ(count(1, 0x4300c2), 103);
+  EXPECT_EQ(count(1, 0x430076), count(1, 0x430076));
+  EXPECT_NE(count(1, 0x430076), count(2, 0x430076));
+}
+
+TEST(NoisyModel, CountsEntriesOnlyOnACpuThatDoes) {
+  const auto branches_on = [](std::string_view name) {
+    Cpu cpu({cpu_profile(name), 1});
+    cpu.view.is_hypervisor = true;
+    cpu.write(0x38f, 1);
+    cpu.write(0x186, 0x4300c4);
+    cpu.retire(1000, 100, Cpu::guest);
+    cpu.tallies.vm_entries[Cpu::guest] = 3;
+    return cpu.read(0xc1);
+  };
+  EXPECT_EQ(branches_on("synthetic-snow-ridge"), 103);
+  EXPECT_EQ(branches_on("synthetic-skylake"), 100);
+}
+
+TEST(NoisyModel, AnOverflowToExactly0CanWaitForAnotherEvent) {
+  Cpu cpu({cpu_profile("synthetic-inexact-skylake"), 1});
+  const auto wrap_to_0 = [&] {
+    cpu.write(0x390, 1);
+    cpu.write(0xc1, low_bits(32));
+    cpu.retire(1);
+    EXPECT_EQ(cpu.read(0xc1), 0);
+    EXPECT_EQ(cpu.read(0x38e), 0);
+  };
+  cpu.write(0x186, 0x4300c0);
+  wrap_to_0();
+  EXPECT_EQ(cpu.pmu().poll().headroom[Cpu::host], 0);
+  cpu.retire(1);
+  EXPECT_EQ(cpu.read(0x38e), 1);
+
+  wrap_to_0();
+  cpu.write(0xc1, 0);
+  cpu.retire(1);
+  EXPECT_EQ(cpu.read(0x38e), 0);
+}
+
+TEST(MemoryEvents, OverlapOnIntelAndNotOnAmd) {
+  const auto count = [](const char* name, Event event) {
+    const Capabilities& pmu = cpu_profile(name).pmu;
+    Cpu cpu({cpu_profile(name)});
+    EXPECT_FALSE(cpu.pmu().poll().needs_memory_uses);
+    cpu.write(number_of(pmu.control_register(general(0))), encode(pmu.vendor, {.event = event}));
+    EXPECT_TRUE(cpu.pmu().poll().needs_memory_uses);
+    cpu.tallies.memory_uses[LAB_PMU_LOADS][Cpu::host] = 1;
+    cpu.tallies.memory_uses[LAB_PMU_STORES][Cpu::guest] = 10;
+    cpu.tallies.memory_uses[LAB_PMU_LOADS_AND_STORES][Cpu::user] = 100;
+    return cpu.read(number_of(pmu.value_register(general(0)))).value();
+  };
+  const auto all_on = [&](const char* name) {
+    return std::array{count(name, Event::loads), count(name, Event::stores),
+                      count(name, Event::loads_and_stores)};
+  };
+  EXPECT_THAT(all_on("skylake-sp"), ElementsAre(101, 110, 111));
+  EXPECT_THAT(all_on("rome"), ElementsAre(1, 10, 100));
+}
+
+TEST(MemoryEvents, AFlushIsFollowedByAMiss) {
+  for (const std::uint64_t selector : {0x434f2eU, 0x43412eU}) {
+    Cpu cpu({cpu_profile("skylake-sp")});
+    cpu.write(0x186, selector);
+    cpu.retire(3);
+    cpu.tallies.cache_flushes[Cpu::host] = 1;
+    EXPECT_EQ(cpu.read(0xc1), 1);
+  }
+}
+
+TEST(ModelConfig, RoundTripsAndRefusesJunk) {
+  EXPECT_EQ(parse_config("synthetic-skylake:7"), (Config{cpu_profile("synthetic-skylake"), 7}));
+  EXPECT_EQ(parse_config("synthetic-milan"), Config{cpu_profile("synthetic-milan")});
+  for (const char* junk : {"", "arm", "synthetic-milan:", "synthetic-milan:x"})
+    EXPECT_FALSE(parse_config(junk)) << junk;
+}
+
+}  // namespace
+}  // namespace vpmu::model

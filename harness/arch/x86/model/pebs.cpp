@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/arch/x86/model/pebs.hpp"
+
+#include <algorithm>
+
+namespace vpmu::model {
+namespace {
+
+using Record = std::vector<std::uint64_t>;
+
+Record record_of_format_3(const State& state, const LabPmuCpu& cpu, std::uint64_t counters) {
+  Record record{0, cpu.pc};
+  // RAX, RBX, RCX, RDX, RSI, RDI, RBP and RSP, which is not the order of their encodings.
+  for (const unsigned number : {0U, 3U, 1U, 2U, 6U, 7U, 5U, 4U})
+    record.push_back(cpu.registers[number]);
+  record.insert(record.end(), &cpu.registers[8], std::end(cpu.registers));
+  record.insert(record.end(), {counters, 0, 0, 0, state.pebs.address, 0, cpu.tsc});
+  return record;
+}
+
+bool asks_for_groups(const State& state, Counter counter) {
+  return counter.is_fixed()
+             ? (state.fixed_control & fixed_adaptive_record(counter.index)) != 0
+             : (state.selectors.at(counter.index) & selector_bit::intel_adaptive_record) != 0;
+}
+
+// The basic group, and then those of `groups`, which is in the form of MSR_PEBS_DATA_CFG.
+Record record_of_format_4(const State& state, const LabPmuCpu& cpu, std::uint64_t counters,
+                          std::uint64_t groups) {
+  constexpr std::uint64_t memory = bit(0);
+  constexpr std::uint64_t registers = bit(1);
+  constexpr std::uint64_t xmm = bit(2);
+  constexpr std::uint64_t branches = bit(3);
+  Record record{groups, state.pebs.address, counters, cpu.tsc};
+  if ((groups & memory) != 0) record.resize(record.size() + 4);
+  if ((groups & registers) != 0) {
+    record.insert(record.end(), {0, cpu.pc});
+    record.insert(record.end(), std::begin(cpu.registers), std::end(cpu.registers));
+  }
+  if ((groups & xmm) != 0) record.resize(record.size() + 32);
+  for (std::uint64_t age = 0; (groups & branches) != 0 && age <= groups >> 24; ++age) {
+    const BranchRecords& lbr = state.lbr;
+    const std::uint64_t index = (lbr.top - age) % lbr_depth;
+    record.insert(record.end(), {lbr.from.at(index), lbr.to.at(index), lbr.info.at(index)});
+  }
+  record.front() |= record.size() * sizeof(std::uint64_t) << 48;
+  return record;
+}
+
+std::uint32_t place_of_reload(const Capabilities& pmu, Counter counter) {
+  const unsigned first_fixed = pmu.pebs_format() >= 5 ? 32 : 8;
+  return intel::ds::pebs_reload((counter.is_fixed() ? first_fixed : 0) + counter.index);
+}
+
+}  // namespace
+
+std::uint64_t counters_with_pebs(const Capabilities& pmu) {
+  return pmu.has_adaptive_pebs() ? pmu.counter_bits() : pmu.general_bits();
+}
+
+void arm_pebs_record(const Config& config, State& state, std::uint64_t overflowed) {
+  // Intel gives no figure. This one is of the order of the PMI's skid.
+  constexpr std::uint64_t instructions_in_flight = 256;
+  const std::uint64_t counters =
+      overflowed & state.pebs_enable & counters_with_pebs(config.cpu.pmu);
+  if (counters != 0 && state.pebs.counters == 0) {
+    state.pebs = {0, state.block_pc, config.cpu.isolates_pebs ? 0 : instructions_in_flight};
+  }
+  state.pebs.counters |= counters;
+}
+
+RecordOutcome write_pebs_record(const Capabilities& pmu, State& state, const LabPmuCpu& cpu,
+                                std::uint64_t counters) {
+  namespace ds = intel::ds;
+  std::vector<Counter> owing = pmu.counters();
+  std::erase_if(owing, [&](Counter counter) { return (counters & counter.global_bit()) == 0; });
+
+  Record area(place_of_reload(pmu, owing.back()) / 8 + 1);
+  const auto field = [&](std::uint32_t offset) { return area.at(offset / 8); };
+  if (!cpu.access(cpu.emulator, state.ds_area, area.data(), 8 * area.size(), false)) {
+    return RecordOutcome::unmapped;
+  }
+  const bool is_adaptive =
+      std::ranges::any_of(owing, [&](Counter counter) { return asks_for_groups(state, counter); });
+  Record record =
+      pmu.pebs_format() == 3
+          ? record_of_format_3(state, cpu, counters)
+          : record_of_format_4(state, cpu, counters, is_adaptive ? state.pebs_data_config : 0);
+  std::uint64_t next = field(ds::pebs_index) + 8 * record.size();
+  if (next > field(ds::pebs_maximum)) return RecordOutcome::buffer_full;
+  if (!cpu.access(cpu.emulator, field(ds::pebs_index), record.data(), 8 * record.size(), true) ||
+      !cpu.access(cpu.emulator, state.ds_area + ds::pebs_index, &next, sizeof(next), true)) {
+    return RecordOutcome::unmapped;
+  }
+
+  state.global_status &= ~counters;
+  for (const Counter counter : owing) {
+    // The reload replaces the counter's value, including one that software has written since the
+    // overflow. The model writes a record later than a CPU does, so the events that were counted
+    // in the meantime go towards the next period.
+    std::uint64_t& value = state.counters.at(counter.slot());
+    if ((state.wrapped_counters & counter.global_bit()) == 0) value = 0;
+    const std::uint64_t max_value = pmu.max_value(counter);
+    value = std::min(value + (field(place_of_reload(pmu, counter)) & max_value), max_value);
+  }
+  state.wrapped_counters &= ~counters;
+  if (next < field(ds::pebs_threshold)) return RecordOutcome::written;
+  state.global_status |= intel::status_buffer_overflow;
+  return RecordOutcome::reached_threshold;
+}
+
+}  // namespace vpmu::model

@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/arch/x86/model/pmu.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "harness/arch/x86/model/lbr.hpp"
+#include "harness/arch/x86/model/pebs.hpp"
+#include "harness/arch/x86/model/register_file.hpp"
+
+namespace vpmu::model {
+namespace {
+
+// APM table 13-4: a counter with HostOnly or GuestOnly counts only while SVM is on.
+bool passes_host_guest_filter(std::uint64_t selector, unsigned context, bool is_hypervisor) {
+  const bool guest_only = (selector & selector_bit::amd_guest_only) != 0;
+  const bool host_only = (selector & selector_bit::amd_host_only) != 0;
+  if (!guest_only && !host_only) return true;
+  if (!is_hypervisor || guest_only == host_only) return is_hypervisor;
+  return guest_only == ((context & LAB_PMU_CONTEXT_GUEST) != 0);
+}
+
+// The emulator reads any MSR that nobody claims as 0, but a counter past the last must fault.
+LabPmuAccess access_to_unknown(Vendor vendor, Msr msr) {
+  constexpr std::array past_the_last{
+      intel::counter(max_general_counters), intel::full_width_counter(max_general_counters),
+      intel::selector(max_general_counters), intel::fixed_counter(max_fixed_counters)};
+  const bool faults = vendor == Vendor::intel && std::ranges::count(past_the_last, msr) > 0;
+  return faults ? LAB_PMU_FAULT : LAB_PMU_NOT_MINE;
+}
+
+}  // namespace
+
+Pmu::Pmu(const Parameters& parameters, const LabPmuCpu& cpu)
+    : parameters_(parameters),
+      cpu_(cpu),
+      state_(*reinterpret_cast<State*>(cpu.state)),
+      pipeline_(parameters.config, state_),
+      ibs_(state_.ibs) {
+  if (state_.initialized) return;
+  state_.initialized = true;
+  state_.global_control = parameters.pmu.general_bits();
+  state_.random = cpu.index;
+}
+
+std::optional<Register> Pmu::own_register(Msr msr) const {
+  const auto reg = identify(msr);
+  if (!reg || reg->vendor != parameters_.pmu.vendor) return std::nullopt;
+  return Ibs::owns(*reg) && !parameters_.config.cpu.has_ibs ? std::nullopt : reg;
+}
+
+LabPmuAccess Pmu::read_msr(Msr msr, std::uint64_t& value) {
+  const auto reg = own_register(msr);
+  if (!reg) return access_to_unknown(parameters_.pmu.vendor, msr);
+  settle();
+  const auto result =
+      Ibs::owns(*reg) ? ibs_.read(*reg) : RegisterFile(parameters_.pmu, state_).read(*reg);
+  value = result.value_or(0);
+  return result ? LAB_PMU_DONE : LAB_PMU_FAULT;
+}
+
+LabPmuAccess Pmu::write_msr(Msr msr, std::uint64_t value) {
+  const auto reg = own_register(msr);
+  if (!reg) return access_to_unknown(parameters_.pmu.vendor, msr);
+  settle();
+  if (Ibs::owns(*reg)) return ibs_.write(*reg, value) ? LAB_PMU_DONE : LAB_PMU_FAULT;
+  const bool switches_pebs = reg->role == Role::pebs_enable;
+  if (switches_pebs && !parameters_.config.cpu.isolates_pebs) write_record(state_.pebs.counters);
+  const std::uint64_t pebs_was_off = ~state_.pebs_enable;
+  if (!RegisterFile(parameters_.pmu, state_).write(*reg, value)) return LAB_PMU_FAULT;
+
+  if (const auto counter = reg->counter()) {
+    state_.pebs.counters &= ~counter->global_bit();
+    state_.waiting_overflows &= ~counter->global_bit();
+    state_.wrapped_counters &= ~counter->global_bit();
+  }
+  // A counter that overflowed while PEBS was off, as it is around a VM entry, still owes a record.
+  if (switches_pebs)
+    arm_pebs_record(parameters_.config, state_, state_.global_status & pebs_was_off);
+  return LAB_PMU_DONE;
+}
+
+LabPmuAccess Pmu::rdpmc(std::uint32_t index, std::uint64_t& value) {
+  const auto counter = parameters_.pmu.counter_at(index);
+  value = 0;
+  if (!counter) return index < parameters_.config.cpu.rdpmc_indexes ? LAB_PMU_DONE : LAB_PMU_FAULT;
+  settle();
+  value = state_.counters.at(counter->slot());
+  return LAB_PMU_DONE;
+}
+
+LabPmuPollResult Pmu::poll() {
+  settle();
+  if (state_.pebs.delay == 0 || cpu_.halting) write_record(records_on_their_way());
+  record_taken_branch(state_, cpu_);
+  state_.block_pc = cpu_.pc;
+
+  LabPmuPollResult result{};
+  result.raise_pmi = take_if_due(state_.pmi);
+  if (result.raise_pmi) freeze_on_pmi();
+  result.raise_ibs = take_if_due(state_.ibs.interrupt);
+  result.mask_lvt = parameters_.pmu.vendor == Vendor::intel;
+  plan_next_poll(result);
+  return result;
+}
+
+std::optional<Pmu::Running> Pmu::running(Counter counter) const {
+  const std::uint64_t bits = counter.is_fixed() ? 0 : state_.selectors.at(counter.index);
+  const bool locally_off = !counter.is_fixed() && (bits & selector_bit::enable) == 0;
+  if (locally_off || (state_.global_control & counter.global_bit()) == 0) return std::nullopt;
+  if ((state_.global_status & intel::status_counters_frozen) != 0) return std::nullopt;
+  // The emulator's lock elision never starts a transaction.
+  if (parameters_.pmu.transactions && (bits & selector_bit::intel_in_transaction) != 0)
+    return std::nullopt;
+
+  Running result{counter.is_fixed() ? decode_fixed(counter.index, state_.fixed_control)
+                                    : decode(parameters_.pmu.vendor, bits),
+                 0};
+  for (unsigned context = 0; context < LAB_PMU_CONTEXTS; ++context) {
+    const Ring ring = (context & LAB_PMU_CONTEXT_USER) != 0 ? Ring::user : Ring::kernel;
+    if (includes(result.selector.rings, ring) &&
+        passes_host_guest_filter(bits, context, cpu_.is_hypervisor)) {
+      result.contexts |= 1U << context;
+    }
+  }
+  return result.contexts != 0 ? std::optional(result) : std::nullopt;
+}
+
+void Pmu::settle() {
+  std::array<Activity, LAB_PMU_CONTEXTS> activity;
+  for (unsigned context = 0; context < LAB_PMU_CONTEXTS; ++context) {
+    activity.at(context) = pipeline_.activity_in(context, cpu_);
+    for (std::uint64_t* countdown : {&state_.pmi.instructions_left,
+                                     &state_.ibs.interrupt.instructions_left, &state_.pebs.delay})
+      *countdown -= std::min(*countdown, activity.at(context)[Event::instructions]);
+  }
+  state_.settled = *cpu_.tallies;
+
+  for (const Counter counter : parameters_.counters) {
+    const auto run = running(counter);
+    if (!run) continue;
+    std::uint64_t increment = 0;
+    for (unsigned context = 0; context < LAB_PMU_CONTEXTS; ++context) {
+      if ((run->contexts & bit(context)) == 0) continue;
+      increment += activity.at(context).increment_for(run->selector);
+    }
+    advance(counter, run->selector, increment);
+  }
+  if (const auto event = ibs_.counted_event()) {
+    std::uint64_t increment = 0;
+    for (const Activity& of_context : activity) increment += of_context[*event];
+    if (ibs_.advance(increment, state_.block_pc)) request(state_.ibs.interrupt);
+  }
+}
+
+std::uint64_t Pmu::events_before_overflow(Counter counter) const {
+  if ((state_.waiting_overflows & counter.global_bit()) != 0) return 0;
+  return parameters_.pmu.max_value(counter) - state_.counters.at(counter.slot());
+}
+
+void Pmu::advance(Counter counter, const Selector& selector, std::uint64_t increment) {
+  std::uint64_t& value = state_.counters.at(counter.slot());
+  const std::uint64_t max_value = parameters_.pmu.max_value(counter);
+  const bool overflows = increment > events_before_overflow(counter);
+  value = (value + increment) & max_value;
+  if (!overflows) return;
+  state_.wrapped_counters |= counter.global_bit();
+  const bool waits = value == 0 && parameters_.config.overflows_late();
+  state_.waiting_overflows &= ~counter.global_bit();
+  state_.waiting_overflows |= bits_if(waits, counter.global_bit());
+  if (waits) return;
+  state_.global_status |= counter.global_bit();
+  arm_pebs_record(parameters_.config, state_, counter.global_bit());
+  if (selector.interrupt) request(state_.pmi);
+}
+
+std::uint64_t Pmu::records_on_their_way() const {
+  if (!parameters_.config.cpu.isolates_pebs) return state_.pebs.counters;
+  return state_.pebs.counters & state_.global_control & state_.pebs_enable;
+}
+
+void Pmu::write_record(std::uint64_t counters) {
+  if (counters == 0) return;
+  const RecordOutcome outcome = write_pebs_record(parameters_.pmu, state_, cpu_, counters);
+  if (outcome == RecordOutcome::reached_threshold) request(state_.pmi);
+  // With isolation it is tried again after the fault, so that a hypervisor can map the page.
+  if (outcome != RecordOutcome::unmapped || !parameters_.config.cpu.isolates_pebs)
+    state_.pebs.counters &= ~counters;
+}
+
+void Pmu::request(Skidding& interrupt) {
+  if (!interrupt.pending) interrupt = {true, pipeline_.skid()};
+}
+
+bool Pmu::take_if_due(Skidding& interrupt) const {
+  if (!interrupt.pending || (interrupt.instructions_left > 0 && !cpu_.halting)) return false;
+  interrupt.pending = false;
+  return true;
+}
+
+// SDM 3B, "Freezing LBR and Performance Counters on PMI". From version 4, DEBUGCTL stays as it is.
+void Pmu::freeze_on_pmi() {
+  const auto asks = [this](std::uint64_t flag) { return (state_.debug_control & flag) != 0; };
+  if (parameters_.pmu.version < 4) {
+    if (asks(intel::debug_freeze_lbr_on_pmi)) state_.debug_control &= ~intel::debug_lbr;
+    return;
+  }
+  if (asks(intel::debug_freeze_lbr_on_pmi))
+    state_.global_status |= intel::status_branch_records_frozen;
+  if (asks(intel::debug_freeze_counters_on_pmi))
+    state_.global_status |= intel::status_counters_frozen;
+}
+
+// A poll is slow, and the emulator's timers follow real time. If polls crowded before an overflow,
+// timer ticks would too, and their handlers would take the samples that belong to other code.
+void Pmu::plan_next_poll(LabPmuPollResult& result) const {
+  constexpr unsigned all_contexts = (1U << LAB_PMU_CONTEXTS) - 1;
+  // Any mix of `contexts` may run, so they share the instructions. The running one gets nearly all.
+  const auto poll_within = [&](std::uint64_t instructions, unsigned contexts) {
+    const std::uint64_t small_share = instructions / 256;
+    const auto others = static_cast<unsigned>(std::popcount(contexts) - 1);
+    for (unsigned context = 0; context < LAB_PMU_CONTEXTS; ++context) {
+      if ((contexts & bit(context)) == 0) continue;
+      const std::uint64_t share =
+          context == cpu_.context ? instructions - others * small_share : small_share;
+      result.headroom[context] = std::min(result.headroom[context], share);
+    }
+  };
+  const auto poll_when_over = [&](std::uint64_t countdown) {
+    poll_within(std::max<std::uint64_t>(countdown, 1) - 1, all_contexts);
+  };
+
+  std::ranges::fill(result.headroom, low_bits(64));
+  if ((state_.debug_control & intel::debug_lbr) != 0) poll_within(0, all_contexts);
+  for (const Skidding& interrupt : {state_.pmi, state_.ibs.interrupt}) {
+    if (interrupt.pending) poll_when_over(interrupt.instructions_left);
+  }
+  if (const auto event = ibs_.counted_event()) {
+    if (const std::uint64_t rate = pipeline_.peak_rate({.event = event}); rate > 0)
+      poll_within(ibs_.events_before_sample() / rate, all_contexts);
+  }
+  if (records_on_their_way() != 0) poll_when_over(state_.pebs.delay);
+  for (const Counter counter : parameters_.counters) {
+    const auto run = running(counter);
+    const std::uint64_t rate = run ? pipeline_.peak_rate(run->selector) : 0;
+    if (rate == 0) continue;
+    poll_within(events_before_overflow(counter) / rate, run->contexts);
+    result.needs_memory_uses |= run->selector.event && is_memory_event(*run->selector.event);
+  }
+}
+
+}  // namespace vpmu::model

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The PMU model: counting, overflow and the PMI for one CPU.
+//
+// Counters are lazy. Whenever one is looked at or reprogrammed, the model first settles:
+// it adds what the emulator has tallied since the last time.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "harness/arch/x86/model/activity.hpp"
+#include "harness/arch/x86/model/config.hpp"
+#include "harness/arch/x86/model/ibs.hpp"
+#include "harness/arch/x86/model/state.hpp"
+
+namespace vpmu::model {
+
+// What all CPUs of a machine share.
+struct Parameters {
+  explicit Parameters(const Config& chosen)
+      : config(chosen), pmu(chosen.cpu.pmu), counters(pmu.counters()) {}
+
+  // With a guest's number and width of counters, to predict what that guest sees.
+  explicit Parameters(const Capabilities& guests) : Parameters(Config{{.pmu = guests}}) {}
+
+  Config config;
+  Capabilities pmu;
+  std::vector<Counter> counters;
+};
+
+// A short-lived view of the state that `cpu` points to.
+class Pmu {
+ public:
+  Pmu(const Parameters& parameters, const LabPmuCpu& cpu);
+
+  LabPmuAccess read_msr(Msr msr, std::uint64_t& value);
+  LabPmuAccess write_msr(Msr msr, std::uint64_t value);
+  LabPmuAccess rdpmc(std::uint32_t index, std::uint64_t& value);
+  LabPmuPollResult poll();
+
+ private:
+  // A counter that is enabled both locally and globally.
+  struct Running {
+    Selector selector;
+    unsigned contexts;  // a bit for each that it counts in
+  };
+  [[nodiscard]] std::optional<Running> running(Counter counter) const;
+  [[nodiscard]] std::optional<Register> own_register(Msr msr) const;
+
+  void settle();
+  [[nodiscard]] std::uint64_t events_before_overflow(Counter counter) const;
+  void advance(Counter counter, const Selector& selector, std::uint64_t increment);
+  void write_record(std::uint64_t counters);
+  [[nodiscard]] std::uint64_t records_on_their_way() const;
+  void request(Skidding& interrupt);
+  bool take_if_due(Skidding& interrupt) const;
+  void freeze_on_pmi();
+  void plan_next_poll(LabPmuPollResult& result) const;
+
+  const Parameters& parameters_;
+  const LabPmuCpu& cpu_;
+  State& state_;
+  Pipeline pipeline_;
+  Ibs ibs_;
+};
+
+}  // namespace vpmu::model

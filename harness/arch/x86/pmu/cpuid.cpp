@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/arch/x86/pmu/cpuid.hpp"
+
+#include <cpuid.h>
+
+#include <initializer_list>
+
+#include "harness/arch/x86/pmu/vendor.hpp"
+
+namespace vpmu {
+namespace {
+
+std::string text_of(std::initializer_list<std::uint32_t> words) {
+  std::string text;
+  for (std::uint32_t word : words) {
+    for (; word != 0; word >>= 8) text += static_cast<char>(word);
+  }
+  return text;
+}
+
+std::string brand_of(const Cpuid& cpuid) {
+  std::string brand;
+  for (std::uint32_t part = 0; part < 3; ++part) {
+    const CpuidResult words = leaf_if_present(cpuid, leaf::brand + part);
+    brand += text_of({words.eax, words.ebx, words.ecx, words.edx});
+  }
+  brand.erase(brand.find_last_not_of(' ') + 1);
+  return brand.erase(0, brand.find_first_not_of(' '));
+}
+
+}  // namespace
+
+CpuidResult native_cpuid(std::uint32_t number) {
+  CpuidResult result;
+  __cpuid_count(number, 0, result.eax, result.ebx, result.ecx, result.edx);
+  return result;
+}
+
+std::string hypervisor_signature(const Cpuid& cpuid, std::uint32_t number) {
+  const CpuidResult signature = cpuid(number);
+  return text_of({signature.ebx, signature.ecx, signature.edx});
+}
+
+CpuidResult leaf_if_present(const Cpuid& cpuid, std::uint32_t number) {
+  return number <= cpuid(number & leaf::extended_limit).eax ? cpuid(number) : CpuidResult{};
+}
+
+CpuIdentity identify_cpu(const Cpuid& cpuid) {
+  constexpr std::uint32_t edx_hybrid = 1U << 15;
+  const CpuidResult features = cpuid(leaf::features);
+  const unsigned base_family = features.eax >> 8 & 0xf;
+
+  CpuIdentity cpu{
+      .vendor = vendor_of(cpuid(leaf::vendor)),
+      .brand = brand_of(cpuid),
+      .family = base_family + (base_family == 0xf ? features.eax >> 20 & 0xff : 0),
+      .model = (features.eax >> 4 & 0xf) | (base_family >= 6 ? features.eax >> 12 & 0xf0 : 0),
+      .stepping = features.eax & 0xf,
+      .hybrid = (leaf_if_present(cpuid, leaf::more_features).edx & edx_hybrid) != 0};
+  if ((features.ecx & feature::ecx_hypervisor) != 0)
+    cpu.hypervisor = hypervisor_signature(cpuid, leaf::hypervisor);
+  return cpu;
+}
+
+}  // namespace vpmu

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The numbers here are typed from the manuals, as a check on those that the library derives.
+#include <map>
+
+#include "harness/arch/x86/pmu/capabilities.hpp"
+#include "harness/arch/x86/pmu/vendor.hpp"
+#include "harness/arch/x86/testing/real_cpus.hpp"
+
+namespace vpmu {
+namespace {
+
+constexpr CpuidResult genuine_intel{0x20, 0x756e6547, 0x6c65746e, 0x49656e69};
+constexpr CpuidResult authentic_amd{0x10, 0x68747541, 0x444d4163, 0x69746e65};
+
+Cpuid cpu_with(const std::map<std::uint32_t, CpuidResult>& leaves) {
+  return [leaves](std::uint32_t number) {
+    return leaves.contains(number) ? leaves.at(number) : CpuidResult{};
+  };
+}
+
+TEST(Selectors, EncodeAsTheManualsSay) {
+  EXPECT_EQ(encode(Vendor::intel, {.event = Event::branches, .interrupt = true}), 0x5300c4);
+  EXPECT_EQ(encode(Vendor::amd, {.event = Event::branches, .rings = Rings::user}), 0x4100c2);
+  EXPECT_EQ(encode(Vendor::amd, {.event = Event::cycles, .counter_mask = 2, .invert = true}),
+            0x2c30076);
+  EXPECT_EQ(encode_fixed(2, {.rings = Rings::kernel, .interrupt = true}), 0x900);
+}
+
+TEST(Selectors, DecodeUndoesEncode) {
+  const Selector selector{Event::instructions, Rings::kernel, true, 7, true, true, false};
+  for (const Vendor vendor : {Vendor::amd, Vendor::intel}) {
+    EXPECT_EQ(decode(vendor, encode(vendor, selector)), selector);
+  }
+  EXPECT_FALSE(decode(Vendor::amd, 0x1'0000'00c0).event);
+}
+
+TEST(Registers, HaveTheirManualsNames) {
+  EXPECT_EQ(name_of(Msr{0xc0010205}), "PERF_CTR2");
+  EXPECT_EQ(name_of(Msr{0x38f}), "IA32_PERF_GLOBAL_CTRL");
+  EXPECT_EQ(name_of(Msr{0x10}), "0x10");
+  EXPECT_EQ(identify(Msr{0x30a}).value().counter(), fixed(1));
+}
+
+TEST(Cpuid, JoinsExtendedFamilyAndModel) {
+  const CpuIdentity zen4 = identify_cpu(cpu_with({{0, authentic_amd}, {1, {.eax = 0xa10f11}}}));
+  EXPECT_EQ(zen4.vendor, Vendor::amd);
+  EXPECT_THAT((std::array{zen4.family, zen4.model, zen4.stepping}), ElementsAre(0x19, 0x11, 1));
+}
+
+TEST(Cpuid, AmdLeafCountsOnlyWithinTheLimit) {
+  const auto with_limit = [](std::uint32_t limit) {
+    return describe(enumerate_pmu(cpu_with({{0, authentic_amd},
+                                            {0x80000000, {.eax = limit}},
+                                            {0x80000001, {.ecx = 1U << 23}},
+                                            {0x80000022, {.eax = 1, .ebx = 6}}})));
+  };
+  EXPECT_EQ(with_limit(0x80000022), "AMD PMU, 6 core counters, PerfMonV2");
+  EXPECT_EQ(with_limit(0x80000021), "AMD PMU, 6 core counters");
+}
+
+TEST(Cpuid, IntelEventsCanBeHidden) {
+  const Capabilities pmu = enumerate_pmu(
+      cpu_with({{0, genuine_intel}, {0xa, {.eax = 0x06300402, .ebx = 0x4, .edx = 0x603}}}));
+  EXPECT_EQ(pmu.counter_bits(), 0x7'0000'000f);
+  EXPECT_TRUE(pmu.has(Event::branches));
+  EXPECT_FALSE(pmu.has(Event::reference_cycles));
+  EXPECT_FALSE(pmu.has(Event::branch_misses));
+  EXPECT_THAT(features_beyond_the_suites(pmu), IsEmpty());
+}
+
+TEST(Cpuid, OfRealCpusGivesTheirPmus) {
+  const std::string zen = "AMD PMU, 6 core counters";
+  const auto intel = [](unsigned version, unsigned general, unsigned fixed) {
+    return fmt::format("Intel PMU version {}, {} general and {} fixed counters", version, general,
+                       fixed);
+  };
+  const std::map<std::string, std::string> expected{{"haswell-ep", intel(3, 4, 3)},
+                                                    {"skylake-sp", intel(4, 4, 3)},
+                                                    {"cascade-lake-sp", intel(4, 4, 3)},
+                                                    {"denverton", intel(4, 4, 3)},
+                                                    {"ice-lake-sp", intel(5, 8, 4)},
+                                                    {"sapphire-rapids", intel(5, 8, 4)},
+                                                    {"emerald-rapids", intel(5, 8, 4)},
+                                                    {"granite-rapids", intel(5, 8, 4)},
+                                                    {"alder-lake-n", intel(5, 6, 3)},
+                                                    {"alder-lake", intel(5, 6, 3)},
+                                                    {"arrow-lake", intel(6, 8, 3)},
+                                                    {"centaur-cns", intel(2, 8, 3)},
+                                                    {"rome", zen},
+                                                    {"milan", zen},
+                                                    {"hygon", zen},
+                                                    {"genoa", zen + ", PerfMonV2"},
+                                                    {"turin", zen + ", PerfMonV2"}};
+  std::map<std::string, std::string> found;
+  for (const auto& [name, cpuid] : real_cpus()) {
+    const Capabilities pmu = enumerate_pmu(cpuid);
+    found[name] = describe(pmu);
+    EXPECT_EQ(identify_cpu(cpuid).hybrid, name == "alder-lake" || name == "arrow-lake") << name;
+    EXPECT_EQ(pmu.counters().size(), pmu.general_counters + pmu.fixed_counters) << name;
+  }
+  EXPECT_THAT(found, testing::ContainerEq(expected));
+}
+
+TEST(Cpuid, EachVendorFollowsOneArchitecture) {
+  const auto cpus = real_cpus();
+  EXPECT_EQ(identify_cpu(cpus.at("hygon")).vendor, Vendor::amd);
+  EXPECT_EQ(identify_cpu(cpus.at("centaur-cns")).vendor, Vendor::intel);
+  constexpr CpuidResult zhaoxin{0xd, 0x68532020, 0x20206961, 0x68676e61};
+  EXPECT_EQ(vendor_of(zhaoxin), Vendor::intel);
+  EXPECT_EQ(native_vendor(), identify_cpu(native_cpuid).vendor);
+}
+
+TEST(Cpuid, AnUnknownVendorGetsNeitherPmu) {
+  constexpr CpuidResult vortex{0x20, 0x74726f56, 0x436f5320, 0x36387865};
+  const Cpuid cpuid = cpu_with({{0, vortex}, {0xa, {.eax = 0x07300402, .edx = 0x603}}});
+  EXPECT_EQ(name_of(identify_cpu(cpuid).vendor), "unknown");
+  EXPECT_EQ(enumerate_pmu(cpuid), Capabilities{.vendor = Vendor::unknown});
+}
+
+// The names of the real CPUs for which the suites warn of `feature`.
+std::vector<std::string> cpus_warned_of(const std::string& feature) {
+  std::vector<std::string> names;
+  for (const auto& [name, cpuid] : real_cpus()) {
+    if (std::ranges::count(features_beyond_the_suites(enumerate_pmu(cpuid)), feature) > 0)
+      names.push_back(name);
+  }
+  return names;
+}
+
+TEST(Cpuid, BranchRecordsThatTheSuitesDoNotTestAreNamed) {
+  EXPECT_THAT(cpus_warned_of("architectural LBR"),
+              ElementsAre("alder-lake", "alder-lake-n", "arrow-lake", "emerald-rapids",
+                          "granite-rapids", "sapphire-rapids"));
+  EXPECT_THAT(features_beyond_the_suites({.perf_capabilities = 0x3f}),
+              ElementsAre("architectural LBR"));
+  EXPECT_THAT(features_beyond_the_suites({.perf_capabilities = 0x5}), IsEmpty());
+  EXPECT_THAT(cpus_warned_of("LBR (LbrExtV2)"), ElementsAre("genoa", "turin"));
+  EXPECT_THAT(cpus_warned_of("freezing on a PMI (LbrAndPmcFreeze)"), ElementsAre("genoa", "turin"));
+}
+
+TEST(Cpuid, TheExtendedLeafIsNamed) {
+  EXPECT_THAT(cpus_warned_of("CPUID leaf 0x23"), ElementsAre("arrow-lake", "granite-rapids"));
+}
+
+TEST(Cpuid, NewerHardwareIsNamed) {
+  const Capabilities pmu =
+      enumerate_pmu(cpu_with({{0, genuine_intel}, {0xa, {.eax = 0x09300905, .edx = 0x605}}}));
+  EXPECT_THAT(features_beyond_the_suites(pmu),
+              ElementsAre("PMU version 5", "general counter 8", "fixed counter 4",
+                          "architectural event 8"));
+}
+
+}  // namespace
+}  // namespace vpmu

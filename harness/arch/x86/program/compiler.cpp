@@ -1,0 +1,408 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/arch/x86/program/compiler.hpp"
+
+#include <fmt/core.h>
+
+#include <optional>
+#include <stdexcept>
+#include <utility>
+
+#define XBYAK_NO_OP_NAMES
+#include <xbyak/xbyak.h>
+
+namespace vpmu {
+namespace {
+
+using protocol::Observation;
+using protocol::Region;
+using protocol::VmmCall;
+
+void insist(bool condition, const Step& step, std::string_view rule) {
+  if (!condition) throw std::invalid_argument(fmt::format("'{}': {}", to_text(step), rule));
+}
+
+// Every instruction of a step goes through plain(), branch() or exiting(), which is
+// how the expected counts come from the code itself.
+//
+// r15 points at the observations and r13 at the PMI count; r12 counts a loop down.
+class Assembler : private Xbyak::CodeGenerator {
+ public:
+  Assembler(std::uint8_t* buffer, std::uint32_t cpu)
+      : CodeGenerator(protocol::area_size, buffer), cpu_(cpu) {}
+
+  using CodeGenerator::getSize;
+  [[nodiscard]] std::size_t latest_step() const { return steps_begun_ - 1; }
+
+  std::vector<CompiledStep> function(const std::vector<Step>& steps) {
+    for (const auto& saved : {rbx, r12, r13, r14, r15}) push(saved);
+    mov(r15, rdi);
+    mov(r13, rsi);
+    std::vector<CompiledStep> compiled;
+    for (const Step& step : steps) {
+      ++steps_begun_;
+      slot_ = compiled.size() * sizeof(Observation);
+      current_ = {.before = {}, .after = {}, .begin = address(), .end = 0};
+      work_ = &current_.before;
+      emit(step);
+      current_.end = address();
+      compiled.push_back(current_);
+    }
+    emit_pending_fence();
+    if (ring_ == Ring::user) throw std::invalid_argument("a program must end in ring 0");
+    if (after_nested_) throw std::invalid_argument("a program must leave its nested guest");
+    for (const auto& saved : {r15, r14, r13, r12, rbx}) pop(saved);
+    ret();
+    return compiled;
+  }
+
+ private:
+  CodeGenerator& plain() {
+    work_->instructions += repeats_;
+    return *this;
+  }
+  CodeGenerator& branch() {
+    work_->branches += repeats_;
+    return plain();
+  }
+  CodeGenerator& exiting() {
+    work_->exits += repeats_;
+    return plain();
+  }
+  void take_effect() { work_ = &current_.after; }
+
+  [[nodiscard]] std::uint64_t address() const {
+    return protocol::address_of(Region::code, cpu_) + getSize();
+  }
+  [[nodiscard]] std::uint64_t scratch() const {
+    return protocol::address_of(Region::scratch, cpu_);
+  }
+
+  void force_emulation() {
+    for (const int byte : {0x0f, 0x0b, int{'k'}, int{'v'}, int{'m'}}) db(byte);
+  }
+
+  void record(std::size_t field, const Xbyak::Reg32& from) {
+    plain().mov(dword[r15 + slot_ + field], from);
+  }
+  void record_edx_eax() {
+    record(offsetof(Observation, eax), eax);
+    record(offsetof(Observation, edx), edx);
+  }
+
+  // The step's main instruction, with the agent told where to go on if it faults.
+  template <typename Emit>
+  void guarded(const Step& step, Emit emit_instruction) {
+    Xbyak::Label resume;
+    plain().xor_(esi, esi);
+    plain().lea(r14, ptr[rip + resume]);
+    emit_pending_fence();
+    take_effect();
+    if (step.emulated) force_emulation();
+    emit_instruction();
+    L(resume);
+    record(offsetof(Observation, fault), esi);
+  }
+
+  void emit_pending_fence() {
+    if (std::exchange(fence_is_pending_, false)) plain().lfence();
+  }
+
+  void emit(const Step& step) {
+    // For RDPMC the fence comes last, or the instructions that prepare it could still be in flight.
+    if (step.op != Op::rdpmc) emit_pending_fence();
+    const bool privileged = step.op == Op::enter_user || step.op == Op::allow_user_rdpmc ||
+                            step.op == Op::allow_interrupts || step.op == Op::halt ||
+                            step.op == Op::enter_nested || step.op == Op::leave_nested ||
+                            step.calls_the_vmm();
+    insist(!privileged || ring_ == Ring::kernel, step, "needs ring 0");
+    switch (step.op) {
+      case Op::write_msr:
+      case Op::read_msr:
+      case Op::rdpmc:
+      case Op::cpuid: return emit_register_access(step);
+      case Op::loop: return emit_loop(step);
+      case Op::nops:
+        insist(step.value <= protocol::area_size, step, "too many");
+        for (std::uint64_t count = 0; count < step.value; ++count) plain().nop();
+        return;
+      case Op::lfence: fence_is_pending_ = true; return;
+      case Op::enter_user:
+      case Op::leave_user: return emit_ring_change(step);
+      case Op::allow_user_rdpmc: return emit_cr4_pce(step.value != 0);
+      case Op::allow_interrupts: return step.value != 0 ? plain().sti() : plain().cli();
+      case Op::write_lvt: return emit_apic_write(protocol::apic::lvt_performance, step.value);
+      case Op::read_lvt:
+        emit_apic_read(protocol::apic::lvt_performance);
+        return record(offsetof(Observation, eax), eax);
+      case Op::count_pmis:
+        plain().mov(eax, dword[r13]);
+        return record(offsetof(Observation, eax), eax);
+      case Op::halt: return emit_halt(step);
+      case Op::store:
+      case Op::load: return emit_memory_access(step);
+      case Op::fault: return emit_fault(step);
+      case Op::die: return emit_death(static_cast<Death>(step.operand));
+      case Op::enter_nested: return emit_vmrun(step);
+      case Op::leave_nested: return emit_vmmcall(step);
+      case Op::deschedule: return emit_vmm_call(step, VmmCall::deschedule);
+      case Op::save_and_restore: return emit_vmm_call(step, VmmCall::save_and_restore);
+      case Op::allow_events: return emit_vmm_call(step, VmmCall::allow_events);
+      case Op::deny_events: return emit_vmm_call(step, VmmCall::deny_events);
+    }
+  }
+
+  void emit_register_access(const Step& step) {
+    plain().mov(ecx, step.op == Op::cpuid ? 0 : step.operand);
+    if (step.op == Op::write_msr) {
+      plain().mov(eax, step.value & low_bits(32));
+      plain().mov(edx, step.value >> 32);
+      return guarded(step, [this] { exiting().wrmsr(); });
+    }
+    if (step.op == Op::cpuid) {
+      plain().mov(eax, step.operand);
+      guarded(step, [this] { exiting().cpuid(); });
+      record(offsetof(Observation, ebx), ebx);
+      record(offsetof(Observation, ecx), ecx);
+    } else {
+      guarded(step, [&] { step.op == Op::rdpmc ? exiting().rdpmc() : exiting().rdmsr(); });
+    }
+    record_edx_eax();
+  }
+
+  void emit_loop(const Step& step) {
+    insist(step.value >= 1 && step.value <= max_loop_turns, step,
+           fmt::format("a loop has 1 to {} turns", max_loop_turns));
+    const auto body = static_cast<Body>(step.operand);
+    insist(body != Body::port_write || ring_ == Ring::kernel, step, "needs ring 0");
+    Xbyak::Label top;
+    plain().mov(r12, step.value);
+    repeats_ = step.value;
+    L(top);
+    current_.branch_to = address();
+    emit_body(body);
+    plain().dec(r12);
+    current_.branch_from = address();
+    branch().jnz(top);
+    repeats_ = 1;
+  }
+
+  void emit_body(Body body) {
+    constexpr std::uint8_t delay_port = 0x80;
+    constexpr unsigned nops_after_an_exit = 512;
+    Xbyak::Label next;
+    switch (body) {
+      case Body::empty: return;
+      case Body::cpuid: plain().xor_(eax, eax); return exiting().cpuid();
+      case Body::apic_read: return emit_apic_read(protocol::apic::lvt_timer);
+      case Body::port_write: return exiting().out_(delay_port, al);
+      case Body::emulated_nop:
+        plain().nop();  // an overflow here has its PMI under way as KVM takes over
+        force_emulation();
+        return exiting().nop();
+      case Body::emulated_branch:
+        force_emulation();
+        work_->exits += repeats_;
+        branch().jmp(next);
+        return L(next);
+      case Body::cache_miss:
+        plain().mov(eax, scratch());
+        plain().clflush(ptr[rax]);
+        plain().mfence();
+        return plain().mov(eax, dword[rax]);
+      case Body::random_branch: return emit_random_branch();
+      case Body::cpuid_and_nops:
+        plain().xor_(eax, eax);
+        exiting().cpuid();
+        for (unsigned count = 0; count < nops_after_an_exit; ++count) plain().nop();
+        return;
+    }
+  }
+
+  // Goes one of two ways, of equal length, by the top bit of a linear congruential sequence.
+  void emit_random_branch() {
+    Xbyak::Label ways;
+    Xbyak::Label join;
+    plain().imul(ebx, ebx, 1'664'525);
+    plain().add(ebx, 1'013'904'223);
+    plain().mov(eax, ebx);
+    plain().shr(eax, 31);
+    plain().lea(rdx, ptr[rip + ways]);
+    plain().lea(rax, ptr[rdx + rax * 2]);
+    branch().jmp(rax);
+    L(ways);
+    branch().jmp(join, T_SHORT);
+    jmp(join, T_SHORT);  // runs instead of the one above, not as well
+    L(join);
+  }
+
+  void emit_ring_change(const Step& step) {
+    if (step.op == Op::leave_user) {
+      insist(ring_ == Ring::user, step, "needs ring 3");
+      branch().syscall();
+      take_effect();
+      branch();  // the agent's stub
+      ring_ = Ring::kernel;
+      return;
+    }
+    Xbyak::Label in_user;
+    plain().pushfq();
+    plain().pop(r11);
+    plain().lea(rcx, ptr[rip + in_user]);
+    db(0x48);  // REX.W: return to 64-bit code
+    branch().sysret();
+    L(in_user);
+    ring_ = Ring::user;
+  }
+
+  void emit_svm_instruction(std::uint8_t last_byte) {
+    for (const int byte : {0x0f, 0x01, int{last_byte}}) db(byte);
+    ++work_->exits;
+  }
+
+  // The nested guest goes on at the next step, with the same stack and registers. Whether VMRUN and
+  // VMMCALL count is left to the tolerances.
+  void emit_vmrun(const Step& step) {
+    namespace vmcb = protocol::vmcb;
+    constexpr std::uint32_t exit_for_vmmcall = 0x81;
+    insist(!after_nested_, step, "is in a nested guest already");
+    Xbyak::Label inside;
+    plain().mov(eax, vmcb::address(cpu_));
+    plain().lea(rcx, ptr[rip + inside]);
+    plain().mov(qword[rax + vmcb::rip], rcx);
+    plain().mov(qword[rax + vmcb::rsp], rsp);
+    plain().pushfq();
+    plain().pop(qword[rax + vmcb::rflags]);
+    emit_svm_instruction(0xd8);
+
+    work_ = &way_back_;
+    emit_svm_instruction(0xdc);  // STGI
+    plain();
+    plain().cmp(dword[rax + vmcb::exit_code], exit_for_vmmcall);
+    branch().je(after_nested_.emplace(), T_NEAR);
+    emit_death(Death::panic);
+    L(inside);
+  }
+
+  void emit_vmmcall(const Step& step) {
+    insist(after_nested_.has_value(), step, "needs a nested guest");
+    emit_svm_instruction(0xd9);
+    L(*after_nested_);
+    after_nested_.reset();
+    current_.after = std::exchange(way_back_, {});
+  }
+
+  void emit_vmm_call(const Step& step, VmmCall call) {
+    // A new VM has none of the guest's pages mapped.
+    constexpr std::uint64_t exits_after_a_restore = 64;
+    insist(!after_nested_ || call != VmmCall::save_and_restore, step,
+           "cannot be done in a nested guest");
+    plain().mov(eax, static_cast<std::uint32_t>(call));
+    plain().mov(rcx, step.value);
+    exiting().out_(protocol::vmm_port, eax);
+    if (call == VmmCall::save_and_restore) current_.after.exits = exits_after_a_restore;
+  }
+
+  void emit_cr4_pce(bool on) {
+    constexpr std::uint8_t pce = 8;
+    const auto move_cr4 = [this](int opcode) {
+      exiting().db(0x0f);
+      db(opcode);
+      db(0xe0);
+    };
+    move_cr4(0x20);  // into rax
+    on ? plain().bts(eax, pce) : plain().btr(eax, pce);
+    move_cr4(0x22);  // and back
+  }
+
+  void emit_apic_read(std::uint32_t apic_register) {
+    plain().mov(eax, apic_register);
+    exiting().mov(eax, dword[rax]);
+  }
+
+  void emit_apic_write(std::uint32_t apic_register, std::uint64_t value) {
+    plain().mov(eax, apic_register);
+    exiting().mov(dword[rax], value & low_bits(32));
+  }
+
+  void emit_halt(const Step& step) {
+    constexpr std::uint64_t ticks_per_microsecond = 1000;  // in both KVM and QEMU
+    insist(step.value >= 1 && step.value <= max_halt_microseconds, step,
+           fmt::format("a halt lasts 1 to {} microseconds", max_halt_microseconds));
+    plain().cli();
+    emit_apic_write(protocol::apic::timer_initial_count, step.value * ticks_per_microsecond);
+    plain().sti();
+    exiting().hlt();
+  }
+
+  void emit_memory_access(const Step& step) {
+    insist(step.operand <= protocol::area_size - 8, step, "outside the scratch area");
+    plain().mov(ecx, scratch() + step.operand);
+    if (step.op == Op::store) {
+      plain().mov(rax, step.value);
+      return plain().mov(qword[rcx], rax);
+    }
+    plain().mov(eax, dword[rcx]);
+    plain().mov(edx, dword[rcx + 4]);
+    record_edx_eax();
+  }
+
+  // The faulting instruction does not retire.
+  void emit_fault(const Step& step) {
+    plain().xor_(ecx, ecx);
+    guarded(step,
+            [&] { static_cast<Fault>(step.operand) == Fault::divide_error ? div(ecx) : ud2(); });
+    ++work_->exits;
+  }
+
+  void emit_death(Death death) {
+    Xbyak::Label here;
+    L(here);
+    if (death == Death::hang) return jmp(here);
+    if (death == Death::triple_fault) {
+      push(0);
+      push(0);
+      for (const int byte : {0x0f, 0x01, 0x1c, 0x24}) db(byte);  // lidt [rsp]: no handlers left
+    }
+    xor_(r14d, r14d);
+    ud2();
+  }
+
+  std::uint32_t cpu_;
+  Ring ring_ = Ring::kernel;
+  std::optional<Xbyak::Label> after_nested_;  // while in a nested guest
+  Work way_back_;                             // from there
+  bool fence_is_pending_ = false;
+  std::size_t steps_begun_ = 0;
+  std::size_t slot_ = 0;
+  CompiledStep current_{};
+  Work* work_ = &current_.before;
+  std::uint64_t repeats_ = 1;
+};
+
+}  // namespace
+
+MachineCode compile(const Program& program, std::uint32_t cpu) {
+  if (program.steps().size() > protocol::max_steps ||
+      program.handler().size() > protocol::max_handler_steps) {
+    throw std::invalid_argument(fmt::format("a program has at most {} steps, and its handler {}",
+                                            protocol::max_steps, protocol::max_handler_steps));
+  }
+  MachineCode code{.request = {}, .bytes = std::string(protocol::area_size, '\0'), .steps = {}};
+  Assembler assembler(reinterpret_cast<std::uint8_t*>(code.bytes.data()), cpu);
+  try {
+    code.steps = assembler.function(program.steps());
+    code.request = {static_cast<std::uint32_t>(program.steps().size()),
+                    static_cast<std::uint32_t>(program.handler().size()),
+                    static_cast<std::uint32_t>(assembler.getSize())};
+    assembler.function(program.handler());
+    code.bytes.resize(assembler.getSize());
+  } catch (const Xbyak::Error& error) {
+    throw BadStep(fmt::format("cannot assemble the program: {}", error.what()),
+                  assembler.latest_step());
+  } catch (const std::invalid_argument& error) {
+    throw BadStep(error.what(), assembler.latest_step());
+  }
+  return code;
+}
+
+}  // namespace vpmu

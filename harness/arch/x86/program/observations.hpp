@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What a guest saw when it ran a program.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <ostream>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "harness/arch/x86/program/compiler.hpp"
+#include "harness/arch/x86/program/tolerances.hpp"
+
+namespace vpmu {
+
+inline constexpr unsigned general_protection = 13;
+
+// What a counter should hold: `base`, its last written value, plus `events`.
+struct ExpectedCount {
+  Event event;
+  std::uint64_t base;
+  std::uint64_t max_value;
+  Estimate events;
+  bool open_ended;  // it also counted code of the agent's, so only the floor holds
+
+  [[nodiscard]] std::uint64_t events_in(std::uint64_t value) const {
+    return (value - base) & max_value;
+  }
+  // Half the counter's range is far enough to tell a large count from a negative one.
+  [[nodiscard]] bool allows(std::uint64_t value) const {
+    return value <= max_value && events_in(value) >= events.low() &&
+           events_in(value) <= (open_ended ? max_value / 2 : events.high());
+  }
+};
+
+struct Reading {
+  // A serial number that is unique within this process, and grows with each reading.
+  enum class Serial : std::uint64_t {};
+  static Serial next_serial();
+  std::size_t position;  // of the step in its program or handler
+  Step step;
+  protocol::Observation raw;
+  std::optional<ExpectedCount> expected{};  // for a counter whose count can be derived
+  Serial serial = next_serial();
+
+  [[nodiscard]] std::uint64_t value() const { return std::uint64_t{raw.edx} << 32 | raw.eax; }
+  [[nodiscard]] CpuidResult cpuid() const { return {raw.eax, raw.ebx, raw.ecx, raw.edx}; }
+  [[nodiscard]] std::optional<unsigned> fault() const;
+
+  // The value or the fault, in words.
+  [[nodiscard]] std::string outcome() const;
+};
+std::ostream& operator<<(std::ostream& out, const Reading& reading);
+
+struct Pmi {
+  unsigned vector;
+  Ring ring;
+  std::uint64_t address;
+  std::vector<Reading> readings;  // the handler's
+};
+
+class Observations {
+ public:
+  // `raw` is as protocol::Report describes it.
+  Observations(const Program& program, MachineCode code, const protocol::Report& report,
+               std::span<const protocol::Observation> raw);
+
+  // The readings: one for each step that observes something, in order.
+  const Reading& operator[](std::size_t index) const { return steps_.at(observing_.at(index)); }
+  [[nodiscard]] std::size_t size() const { return observing_.size(); }
+  [[nodiscard]] const Reading& last() const { return (*this)[size() - 1]; }
+
+  [[nodiscard]] const protocol::Report& totals() const { return report_; }
+  [[nodiscard]] const std::vector<Pmi>& pmis() const { return pmis_; }
+
+  // Every step, whether it observes or not.
+  std::vector<Reading>& steps() { return steps_; }
+  [[nodiscard]] const std::vector<Reading>& steps() const { return steps_; }
+  // Every step, followed by the handler's readings at the first PMI.
+  [[nodiscard]] std::vector<Reading> judgeable() const;
+  [[nodiscard]] Program program() const;
+  [[nodiscard]] const MachineCode& code() const { return code_; }
+  [[nodiscard]] const std::vector<Step>& handler() const { return handler_; }
+
+  // Where the code of the `nth` loop lies.
+  [[nodiscard]] const CompiledStep& loop_code(std::size_t nth) const;
+
+  // The first fault, in the program or its handler, that the program did not allow for.
+  [[nodiscard]] std::optional<Reading> unexpected_fault() const;
+
+  // The program, with what each step saw.
+  [[nodiscard]] std::string listing() const;
+
+ private:
+  MachineCode code_;
+  protocol::Report report_;
+  std::vector<Step> handler_;
+  std::vector<Reading> steps_;
+  std::vector<std::size_t> observing_;
+  std::vector<Pmi> pmis_;
+  std::optional<Reading> unexpected_fault_;
+};
+
+}  // namespace vpmu

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/arch/x86/program/program.hpp"
+
+#include <algorithm>
+
+#include "guest-payloads/protocol.hpp"
+
+namespace vpmu {
+bool Step::accesses_a_register() const {
+  return op == Op::write_msr || op == Op::read_msr || op == Op::rdpmc || op == Op::cpuid;
+}
+
+bool Step::yields_a_value() const {
+  return op == Op::read_msr || op == Op::rdpmc || op == Op::cpuid || op == Op::read_lvt ||
+         op == Op::count_pmis || op == Op::load;
+}
+
+bool Step::forces_emulation() const {
+  const auto body = static_cast<Body>(operand);
+  return emulated ||
+         (op == Op::loop && (body == Body::emulated_nop || body == Body::emulated_branch));
+}
+
+std::optional<ListFilter> Step::filter() const {
+  if (op != Op::allow_events && op != Op::deny_events) return std::nullopt;
+  return ListFilter{op == Op::allow_events ? FilterAction::allow : FilterAction::deny, {value}};
+}
+
+Program& Program::add(const Step& step) {
+  steps_.push_back(step);
+  return *this;
+}
+
+Program& Program::then(const Program& more) {
+  steps_.insert(steps_.end(), more.steps_.begin(), more.steps_.end());
+  if (!more.handler_.empty()) handler_ = more.handler_;
+  return *this;
+}
+
+Program& Program::set(Counter counter, std::uint64_t value) {
+  return write(pmu_.value_register(counter), value);
+}
+
+Program& Program::set_before_overflow(Counter counter, std::uint64_t events) {
+  return set(counter, -events & pmu_.max_value(counter));
+}
+
+Program& Program::enable(Counter counter, const Selector& selector) {
+  if (!counter.is_fixed())
+    return write(pmu_.control_register(counter), encode(pmu_.vendor, selector));
+  fixed_control_ &= ~fixed_control_field(counter.index);
+  fixed_control_ |= encode_fixed(counter.index, selector);
+  return write(intel::fixed_control, fixed_control_);
+}
+
+Program& Program::disable(Counter counter) {
+  return enable(counter, {.rings = Rings::none, .enabled = false});
+}
+
+Program& Program::clear_pmu() {
+  mask_pmi().allow_user_rdpmc(false);
+  if (pmu_.debug_store && pmu_.pebs_format() != 0) write(intel::pebs_enable, 0);
+  if (pmu_.lbr_format() != 0) write(intel::debug_control, 0);
+  for (const Counter counter : pmu_.counters()) disable(counter).set(counter, 0);
+  if (pmu_.has_global_control()) {
+    const std::uint64_t freeze_bits =
+        bits_if(pmu_.vendor == Vendor::amd || pmu_.version >= 4, amd::status_freeze_bits);
+    set_global_control(pmu_.counter_bits()).clear_status(pmu_.counter_bits() | freeze_bits);
+  }
+  return *this;
+}
+
+Program& Program::clear_pmu_and_events() {
+  mask_pmi();
+  for (const Counter counter : pmu_.counters()) disable(counter);
+  if (pmu_.has_global_control()) set_global_control(pmu_.counter_bits());
+  for (const Counter counter : pmu_.general_list()) enable(counter, Event::cycles).disable(counter);
+  return clear_pmu();
+}
+
+Program& Program::may_fault() {
+  steps_.at(steps_.size() - 1).may_fault = true;
+  return *this;
+}
+
+Program& Program::emulated() {
+  steps_.at(steps_.size() - 1).emulated = true;
+  return *this;
+}
+
+Program& Program::loop(std::uint64_t turns, Body body) {
+  return add({Op::loop, static_cast<std::uint32_t>(body), turns});
+}
+
+Program& Program::user_loop(std::uint64_t turns, Body body) {
+  return enter_user().loop(turns, body).leave_user();
+}
+
+Program& Program::fault(Fault kind) { return add({Op::fault, static_cast<std::uint32_t>(kind)}); }
+
+Program& Program::enable_svm(bool enabled) {
+  constexpr std::uint64_t long_mode_and_syscall = 0x501;  // as the agent has them
+  return write(amd::extended_features, long_mode_and_syscall | bits_if(enabled, amd::svm_enable))
+      .write(amd::host_save_area, protocol::vmcb::host_save_area(0));
+}
+
+Program& Program::route_pmi(Delivery delivery) {
+  return add({Op::write_lvt, 0,
+              delivery == Delivery::nmi ? protocol::apic::deliver_as_nmi : protocol::pmi_vector});
+}
+
+Program& Program::mask_pmi() {
+  return add({Op::write_lvt, 0, protocol::apic::masked | protocol::pmi_vector});
+}
+
+bool Program::calls_the_vmm() const {
+  return std::ranges::any_of(steps_, &Step::calls_the_vmm) ||
+         std::ranges::any_of(handler_, &Step::calls_the_vmm);
+}
+
+Program& Program::on_pmi(const Program& handler) {
+  handler_ = handler.steps_;
+  return *this;
+}
+
+}  // namespace vpmu

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/arch/x86/program/step_text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <map>
+#include <span>
+#include <sstream>
+
+#include "harness/base/text.hpp"
+
+namespace vpmu {
+namespace {
+
+enum class Field { none, msr, hex, decimal, flag, events };
+
+// A step is its name, its operand, its value, and last a word that stands for its operand.
+struct Syntax {
+  Op op;
+  std::string_view name;
+  Field operand = Field::none;
+  Field value = Field::none;
+  std::span<const std::string_view> kinds{};
+};
+
+constexpr std::array<std::string_view, 9> body_names{
+    "",           "cpuid",         "apic-read",     "port-write", "emulated-nop", "emulated-branch",
+    "cache-miss", "random-branch", "cpuid-and-nops"};
+constexpr std::array<std::string_view, 2> fault_names{"divide-error", "invalid-opcode"};
+constexpr std::array<std::string_view, 3> death_names{"hang", "triple-fault", "panic"};
+
+constexpr std::array syntaxes{
+    Syntax{Op::write_msr, "wrmsr", Field::msr, Field::hex},
+    Syntax{Op::read_msr, "rdmsr", Field::msr},
+    Syntax{Op::rdpmc, "rdpmc", Field::hex},
+    Syntax{Op::cpuid, "cpuid", Field::hex},
+    Syntax{Op::loop, "loop", Field::none, Field::decimal, body_names},
+    Syntax{Op::nops, "nops", Field::none, Field::decimal},
+    Syntax{Op::lfence, "lfence"},
+    Syntax{Op::enter_user, "enter-user"},
+    Syntax{Op::leave_user, "leave-user"},
+    Syntax{Op::allow_user_rdpmc, "allow-user-rdpmc", Field::none, Field::flag},
+    Syntax{Op::allow_interrupts, "allow-interrupts", Field::none, Field::flag},
+    Syntax{Op::write_lvt, "write-lvt", Field::none, Field::hex},
+    Syntax{Op::read_lvt, "read-lvt"},
+    Syntax{Op::count_pmis, "count-pmis"},
+    Syntax{Op::halt, "halt", Field::none, Field::decimal},
+    Syntax{Op::store, "store", Field::hex, Field::hex},
+    Syntax{Op::load, "load", Field::hex},
+    Syntax{Op::fault, "fault", Field::none, Field::none, fault_names},
+    Syntax{Op::die, "die", Field::none, Field::none, death_names},
+    Syntax{Op::enter_nested, "enter-nested"},
+    Syntax{Op::leave_nested, "leave-nested"},
+    Syntax{Op::deschedule, "deschedule"},
+    Syntax{Op::save_and_restore, "save-and-restore", Field::none, Field::decimal},
+    Syntax{Op::allow_events, "allow-events", Field::none, Field::events},
+    Syntax{Op::deny_events, "deny-events", Field::none, Field::events},
+};
+
+// By their bits in an EventList.
+std::map<std::uint64_t, std::string> event_words() {
+  std::map<std::uint64_t, std::string> words;
+  for (unsigned index = 0; index < known_events; ++index) {
+    words[bit(index)] = word_for(static_cast<Event>(index));
+  }
+  for (unsigned index = 0; index < max_fixed_counters; ++index) {
+    words[fixed(index).global_bit()] = fmt::format("fixed{}", index);
+  }
+  return words;
+}
+
+std::uint64_t take_events(WordQueue& words) {
+  const auto known = event_words();
+  for (std::uint64_t bits = 0;;) {
+    const auto taken =
+        std::ranges::find_if(known, [&](const auto& one) { return words.take_if(one.second); });
+    if (taken == known.end()) return bits;
+    bits |= taken->first;
+  }
+}
+
+std::string events_text(std::uint64_t bits) {
+  std::string text;
+  for (const auto& [one, word] : event_words()) {
+    if ((bits & one) != 0) text += ' ' + word;
+  }
+  return text;
+}
+
+// The word comes from a file and will be printed, so it is made safe for a terminal.
+[[noreturn]] void refuse_word(std::string word, std::string_view wanted) {
+  constexpr std::size_t longest_shown = 40;
+  word.resize(std::min(word.size(), longest_shown));
+  throw std::invalid_argument(fmt::format("'{}' is not {}", made_visible(word), wanted));
+}
+
+// A negative number stands for a counter that many events from its overflow.
+std::optional<std::uint64_t> number_in(std::string word) {
+  constexpr std::uint64_t counter_bits = low_bits(amd::counter_width);
+  std::erase(word, '_');
+  std::string_view digits = word;
+  const bool negative = digits.starts_with('-');
+  digits.remove_prefix(negative ? 1 : 0);
+  const bool hex = digits.starts_with("0x");
+  digits.remove_prefix(hex ? 2 : 0);
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number, hex ? 16 : 10);
+  if (error != std::errc{} || end != digits.end() || (negative && number > counter_bits)) return {};
+  return negative ? -number & counter_bits : number;
+}
+
+std::uint64_t take_field(WordQueue& words, Field field, std::uint64_t limit) {
+  if (field == Field::none) return 0;
+  if (field == Field::events) return take_events(words);
+  if (field == Field::flag) return words.take_number("0 or 1", 1);
+  if (field != Field::msr) return words.take_number("a number", limit);
+  const std::string word = words.take("a register");
+  if (const auto msr = msr_named(word)) return number_of(*msr);
+  if (const auto number = number_in(word); number && *number <= limit) return *number;
+  refuse_word(word, "a register's name or number");
+}
+
+std::uint32_t take_kind(WordQueue& words, std::span<const std::string_view> kinds) {
+  for (std::uint32_t index = 0; index < kinds.size(); ++index) {
+    if (words.take_if(kinds[index])) return index;
+  }
+  if (kinds.front().empty()) return 0;
+  const std::string wanted = fmt::format("one of {}", fmt::join(kinds, ", "));
+  refuse_word(words.take(wanted), wanted);
+}
+
+std::string field_text(Field field, std::uint64_t number) {
+  if (field == Field::none) return "";
+  if (field == Field::events) return events_text(number);
+  if (field == Field::msr) return ' ' + name_of(Msr{static_cast<std::uint32_t>(number)});
+  return field == Field::hex ? fmt::format(" {:#x}", number) : fmt::format(" {}", number);
+}
+
+}  // namespace
+
+WordQueue::WordQueue(std::string_view line) {
+  std::string lower(line);
+  for (char& letter : lower) {
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  std::istringstream text(lower);
+  for (std::string word; text >> word;) words_.push_back(word);
+}
+
+bool WordQueue::take_if(std::string_view word) {
+  if (empty() || words_.front() != word) return false;
+  words_.pop_front();
+  return true;
+}
+
+std::string WordQueue::take(std::string_view wanted) {
+  if (empty()) throw std::invalid_argument(fmt::format("the line ends where {} should be", wanted));
+  std::string word = std::move(words_.front());
+  words_.pop_front();
+  return word;
+}
+
+std::uint64_t WordQueue::take_number(std::string_view wanted, std::uint64_t limit) {
+  const std::string word = take(wanted);
+  const auto number = number_in(word);
+  if (!number) refuse_word(word, wanted);
+  if (*number > limit) refuse_word(word, fmt::format("within the limit of {:#x}", limit));
+  return *number;
+}
+
+void WordQueue::require_end() const {
+  if (!empty()) refuse_word(words_.front(), "a word that can stand here");
+}
+
+void WordQueue::translate(const std::function<std::string(const std::string&)>& meaning) {
+  for (std::string& word : words_) word = meaning(word);
+}
+
+std::string word_for(Event event) {
+  std::string word(name_of(event));
+  std::ranges::replace(word, ' ', '-');
+  return word;
+}
+
+std::string to_text(const Step& step) {
+  const Syntax& syntax = *std::ranges::find(syntaxes, step.op, &Syntax::op);
+  const std::string_view kind = syntax.kinds.empty() ? "" : syntax.kinds[step.operand];
+  return fmt::format("{}{}{}{}{}{}", step.emulated ? "emulated " : "", syntax.name,
+                     field_text(syntax.operand, step.operand), field_text(syntax.value, step.value),
+                     kind.empty() ? "" : " ", kind);
+}
+
+Step take_step(WordQueue& words) {
+  const bool emulated = words.take_if("emulated");
+  const std::string name = words.take("a step");
+  const auto* syntax = std::ranges::find(syntaxes, name, &Syntax::name);
+  if (syntax == syntaxes.end()) refuse_word(name, "a step, such as wrmsr, rdmsr or loop");
+
+  Step step{.op = syntax->op, .emulated = emulated};
+  if (emulated && !step.accesses_a_register())
+    refuse_word(name, "a step that KVM can be made to execute");
+  step.operand = static_cast<std::uint32_t>(take_field(words, syntax->operand, low_bits(32)));
+  step.value = take_field(words, syntax->value, low_bits(step.op == Op::write_lvt ? 32 : 64));
+  if (!syntax->kinds.empty()) step.operand = take_kind(words, syntax->kinds);
+  return step;
+}
+
+}  // namespace vpmu

@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/arch/x86/reproducer/oracle.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "harness/arch/x86/model/lbr.hpp"
+#include "harness/arch/x86/model/pmu.hpp"
+
+namespace vpmu {
+namespace {
+
+constexpr std::uint64_t scratch_address = protocol::address_of(protocol::Region::scratch, 0);
+
+// Stands in for the emulator: it tallies each step's work, and carries the PMI to the handler.
+class Simulation {
+ public:
+  Simulation(const Capabilities& pmu, const Perturbation& perturbation)
+      : parameters_(pmu), perturbation_(perturbation) {
+    run(Script::of(Program(pmu).clear_pmu_and_events()));
+  }
+  Simulation(const Simulation&) = delete;
+  Simulation& operator=(const Simulation&) = delete;
+
+  std::vector<Prediction> run(const Script& script) {
+    const MachineCode code = compile(script.program(), 0);
+    pmis_ = {};
+    std::vector<Prediction> predictions;
+    run_other_code(script);
+    for (const CompiledStep& original : code.steps) {
+      const Line& line = script.lines.at(predictions.size());
+      const Step& step = line.step;
+      const CompiledStep compiled = recompiled(step, original);
+      const std::uint64_t pmis_before = pmis_.value;
+      retire(compiled.before, script);
+      predictions.push_back(carry_out(step));
+      retire(compiled.after, script);
+      const bool took_a_pmi = pmis_.value != pmis_before;
+      follow_branch_records(step, compiled, took_a_pmi);
+      const bool may_fault = line.expected.kind == Expectation::Kind::fault ||
+                             line.expected.kind == Expectation::Kind::anything;
+      if (took_a_pmi || step.op == Op::halt || (may_fault && step.accesses_a_register()))
+        run_other_code(script);
+    }
+    return predictions;
+  }
+
+ private:
+  model::Pmu pmu() { return {parameters_, cpu_}; }
+
+  [[nodiscard]] CompiledStep recompiled(const Step& step, CompiledStep compiled) const {
+    if (!perturbation_.instructions_around_a_step) return compiled;
+    std::uint64_t own = step.op == Op::nops ? step.value : 0;
+    if (step.op == Op::loop) own = compiled.before.instructions - 1;
+    compiled.before.instructions = own + *perturbation_.instructions_around_a_step;
+    compiled.after.instructions = std::min<std::uint64_t>(compiled.after.instructions, 1);
+    return compiled;
+  }
+
+  void run_other_code(const Script& script) {
+    if (perturbation_.other_code != Work{}) retire(perturbation_.other_code, script);
+  }
+
+  // The model records a branch only as it is taken, and here a loop retires at once. So the records
+  // are known only just after a loop that has filled them.
+  void follow_branch_records(const Step& step, const CompiledStep& compiled, bool took_a_pmi) {
+    if (step.op != Op::read_msr || took_a_pmi) every_branch_source_.reset();
+    if (step == Step{Op::loop, 0, step.value} && step.value >= turns_that_fill_the_lbr &&
+        !took_a_pmi && !freeze_is_open_ && model::is_recording_branches(state_)) {
+      every_branch_source_ = compiled.branch_from;
+    }
+  }
+
+  // The model knows no filter, so it gets the controls with the denied counters turned off.
+  void apply_filter() {
+    for (auto [msr, value] : controls_) {
+      const Register reg = identify(msr).value();
+      if (reg.role == Role::selector &&
+          !filter_.allows(general(reg.index), decode(reg.vendor, value).event))
+        value &= ~selector_bit::enable;
+      for (const Counter counter : parameters_.pmu.fixed_list()) {
+        if (reg.role == Role::fixed_control &&
+            !filter_.allows(counter, event_of_fixed_counter(counter.index)))
+          value &= ~fixed_control_field(counter.index);
+      }
+      std::ignore = pmu().write_msr(msr, value);
+    }
+  }
+
+  // AMD's legacy selectors are the core ones.
+  [[nodiscard]] std::optional<Msr> control_named_by(Msr msr) const {
+    const auto reg = identify(msr);
+    if (reg && reg->role == Role::selector)
+      return parameters_.pmu.control_register(general(reg->index));
+    return msr == intel::fixed_control ? std::optional(msr) : std::nullopt;
+  }
+
+  static bool access_scratch(void* self, std::uint64_t address, void* data, std::uint64_t size,
+                             bool writes) {
+    std::string& scratch = static_cast<Simulation*>(self)->scratch_;
+    const std::uint64_t offset = address - scratch_address;
+    if (offset >= scratch.size() || size > scratch.size() - offset) return false;
+    writes ? std::memcpy(&scratch[offset], data, size) : std::memcpy(data, &scratch[offset], size);
+    return true;
+  }
+
+  void retire(const Work& work, const Script& script) {
+    for (const unsigned context : {0U, unsigned{LAB_PMU_CONTEXT_USER}}) {
+      const Work done = context == cpu_.context ? work : Work{};
+      tallies_.instructions[context] += done.instructions + perturbation_.extra_events;
+      tallies_.branches[context] += done.branches + perturbation_.extra_events;
+    }
+    const auto before = state_.counters;
+    const LabPmuPollResult result = pmu().poll();
+    if (result.raise_pmi) has_raised_a_pmi_ = true;
+    if (!result.raise_pmi || (lvt_ & protocol::apic::masked) != 0) return;
+
+    const auto overflows = std::ranges::count_if(parameters_.counters, [&](Counter counter) {
+      return state_.counters.at(counter.slot()) < before.at(counter.slot());
+    });
+    ++pmis_.value;
+    pmis_.merged_pmis += static_cast<std::uint64_t>(std::max(overflows, 1L) - 1);
+    if (result.mask_lvt) lvt_ |= protocol::apic::masked;
+    for (const Line& line : script.handler) carry_out(line.step);
+  }
+
+  Prediction carry_out(const Step& step) {
+    std::uint64_t value = 0;
+    LabPmuAccess access = LAB_PMU_DONE;
+    switch (step.op) {
+      case Op::write_msr: access = write(step); break;
+      case Op::read_msr: return read(step.msr());
+      case Op::rdpmc: access = pmu().rdpmc(step.operand, value); break;
+      case Op::enter_user: cpu_.context = LAB_PMU_CONTEXT_USER; break;
+      case Op::leave_user: cpu_.context = 0; break;
+      case Op::write_lvt: lvt_ = step.value; break;
+      case Op::read_lvt: value = lvt_; break;
+      case Op::count_pmis: return pmis_;
+      case Op::store:
+      case Op::load:
+        value = step.value;
+        access_scratch(this, scratch_address + step.operand, &value, sizeof(value),
+                       step.op == Op::store);
+        break;
+      case Op::allow_events:
+      case Op::deny_events:
+        filter_ = step.filter().value();
+        apply_filter();
+        break;
+      default: break;
+    }
+    return {access == LAB_PMU_FAULT, value};
+  }
+
+  Prediction read(Msr msr) {
+    std::uint64_t value = 0;
+    const LabPmuAccess access = pmu().read_msr(msr, value);
+    if (access != LAB_PMU_DONE) return {access == LAB_PMU_FAULT};
+    const Role role = identify(msr)->role;
+    if (role == Role::lbr_from) {
+      return {.value = every_branch_source_.value_or(0),
+              .open_bits = bits_if(!every_branch_source_, low_bits(64))};
+    }
+    const std::uint64_t shows_a_freeze =
+        bits_if(role == Role::global_status, intel::status_branch_records_frozen) |
+        bits_if(role == Role::debug_control, intel::debug_lbr);
+    const auto control = control_named_by(msr);
+    return {.value = control ? controls_[*control] : value,
+            .open_bits = bits_if(freeze_is_open_, shows_a_freeze)};
+  }
+
+  LabPmuAccess write(const Step& step) {
+    // An earlier PMI may skid to any step after this one, and the perturbations try only a few.
+    if (step.msr() == intel::debug_control && has_raised_a_pmi_) freeze_is_open_ = true;
+    const LabPmuAccess access = pmu().write_msr(step.msr(), step.value);
+    if (const auto control = control_named_by(step.msr()); control && access == LAB_PMU_DONE) {
+      std::ignore = pmu().read_msr(*control, controls_[*control]);
+      apply_filter();
+    }
+    const auto counter = access == LAB_PMU_DONE ? identify(step.msr())->counter() : std::nullopt;
+    if (!counter) return access;
+    std::uint64_t& value = state_.counters.at(counter->slot());
+    value -= std::min(value, perturbation_.overflow_delay);
+    return access;
+  }
+
+  model::Parameters parameters_;
+  Perturbation perturbation_;
+  model::State state_{};
+  LabPmuTallies tallies_{};
+  LabPmuCpu cpu_{.state = reinterpret_cast<std::uint64_t*>(&state_),
+                 .tallies = &tallies_,
+                 .pc = 0,
+                 .registers = {},
+                 .tsc = 0,
+                 .context = 0,
+                 .index = 0,
+                 .is_hypervisor = false,
+                 .halting = false,
+                 .access = access_scratch,
+                 .emulator = this};
+  std::string scratch_ = std::string(protocol::area_size, '\0');
+  std::map<Msr, std::uint64_t> controls_;  // as the guest sees them
+  ListFilter filter_;
+  std::optional<std::uint64_t> every_branch_source_;
+  bool has_raised_a_pmi_ = false;  // even if it was masked
+  bool freeze_is_open_ = false;
+  std::uint64_t lvt_ = protocol::apic::masked;
+  Prediction pmis_;
+};
+
+// Exits and the agent's handler add events, and a PMI skids. The steps between the extremes are
+// there since an overflow that moves can cross a write to its selector, and cross back.
+std::vector<Perturbation> perturbations(std::uint64_t skid) {
+  constexpr std::uint64_t most_extra_events = 1024;
+  std::vector<Perturbation> all{{}, {.overflow_delay = max_skid / 4}, {.overflow_delay = max_skid}};
+  if (skid > max_skid) all.push_back({.overflow_delay = skid});
+  for (std::uint64_t events = 1; events <= most_extra_events; events *= 4) {
+    all.insert(all.end(), {{.extra_events = events}, {.overflow_delay = events}});
+  }
+  return all;
+}
+
+Expectation common_ground(const Step& step, const std::vector<Prediction>& predictions) {
+  const Prediction& exact = predictions.front();
+  if (exact.faults) return {Expectation::Kind::fault};
+  if (step.op == Op::count_pmis || step.op == Op::load) {
+    Expectation range = Expectation::between(exact.value, exact.value);
+    for (const Prediction& other : predictions) {
+      range.low = std::min(range.low, other.value);
+      range.high = std::max(range.high, other.value + other.merged_pmis);
+    }
+    return range;
+  }
+  const auto reg = step.op == Op::read_msr ? identify(step.msr()) : std::nullopt;
+  if (step.op == Op::rdpmc || (reg && reg->counter())) return {Expectation::Kind::count};
+  if (!reg) return {};
+  // The upper bits of a branch record hold flags in some formats.
+  std::uint64_t certain = low_bits(reg->role == Role::lbr_from ? 48 : 64);
+  for (const Prediction& other : predictions)
+    certain &= ~((other.value ^ exact.value) | other.open_bits);
+  return certain == 0 ? Expectation{} : Expectation::bits(certain, exact.value & certain);
+}
+
+}  // namespace
+
+std::vector<std::vector<Prediction>> predict_each(const Capabilities& pmu,
+                                                  std::span<const Script> scripts,
+                                                  const Perturbation& perturbation) {
+  Simulation simulation(pmu, perturbation);
+  std::vector<std::vector<Prediction>> all;
+  for (const Script& script : scripts) all.push_back(simulation.run(script));
+  return all;
+}
+
+std::vector<Prediction> predict(const Capabilities& pmu, std::span<const Script> scripts,
+                                const Perturbation& perturbation) {
+  const auto all = predict_each(pmu, scripts, perturbation);
+  return all.empty() ? std::vector<Prediction>{} : all.back();
+}
+
+void expect_as_the_model(Script& script, const Capabilities& pmu, std::uint64_t skid) {
+  std::vector<std::vector<Prediction>> by_line(script.lines.size());
+  for (const Perturbation& perturbation : perturbations(skid)) {
+    auto line = by_line.begin();
+    for (const Prediction& one : predict(pmu, {&script, 1}, perturbation)) (line++)->push_back(one);
+  }
+  for (std::size_t index = 0; index < by_line.size(); ++index) {
+    script.lines[index].expected = common_ground(script.lines[index].step, by_line[index]);
+  }
+}
+
+}  // namespace vpmu

@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/arch/x86/reproducer/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+#include <utility>
+
+#include "harness/arch/x86/reproducer/default_pmu.hpp"
+#include "harness/arch/x86/reproducer/neutral_words.hpp"
+#include "harness/base/errors.hpp"
+#include "harness/base/text.hpp"
+
+namespace vpmu {
+namespace {
+
+std::string with_remark(const std::string& text, const Line& line) {
+  std::string remark = line.remark;
+  const auto reg = identify(line.step.msr());
+  const std::uint64_t distance = -line.step.value & low_bits(amd::counter_width);
+  if (remark.empty() && line.step.op == Op::write_msr && reg && reg->counter() && distance != 0 &&
+      distance < bit(32)) {
+    remark = fmt::format("-{}", distance);
+  }
+  return remark.empty() ? text + '\n' : fmt::format("{:<40} # {}\n", text, remark);
+}
+
+class Parser {
+ public:
+  // The vendor and the shape decide what other lines mean, so they are read first, wherever they
+  // stand.
+  Parser(std::string text, std::string name) : text_(std::move(text)), name_(std::move(name)) {
+    for_each_line([this](WordQueue& words) { take_header_line(words); });
+  }
+
+  [[nodiscard]] const PmuShape& shape() const { return result_.shape; }
+
+  // A text that has steps only for the other vendor is read as if it named that vendor.
+  [[nodiscard]] Reproducer parse(const Capabilities& pmu) const {
+    const Vendor vendor = result_.vendor.value_or(pmu.vendor);
+    Reproducer read =
+        Parser(*this).take_steps(vendor == pmu.vendor ? pmu : default_pmu(vendor, shape()));
+    if (read.scripts.empty()) {
+      const Vendor other = vendor == Vendor::amd ? Vendor::intel : Vendor::amd;
+      read = Parser(*this).take_steps(default_pmu(other, shape()));
+      read.vendor = other;
+    }
+    if (read.scripts.empty()) throw SetupError("{} has no steps", name_);
+    return read;
+  }
+
+ private:
+  void for_each_line(const std::function<void(WordQueue&)>& take) {
+    std::istringstream lines(text_);
+    number_ = 0;
+    for (std::string line; std::getline(lines, line);) {
+      ++number_;
+      try {
+        WordQueue words(line.substr(0, line.find('#')));
+        if (!words.empty()) take(words);
+      } catch (const std::invalid_argument& error) {
+        refuse(number_, error.what());
+      }
+    }
+  }
+
+  Reproducer take_steps(const Capabilities& pmu) {
+    pmu_ = pmu;
+    for_each_line([this](WordQueue& words) {
+      if (words.take_if("format") || words.take_if("vendor") || words.take_if("pmu")) return;
+      take_line(words);
+      words.require_end();
+    });
+    end_script();
+    return result_;
+  }
+
+  [[noreturn]] void refuse(unsigned line, std::string_view cause) const {
+    throw SetupError("{}:{}: {}", name_, line, cause);
+  }
+
+  void take_header_line(WordQueue& words) {
+    if (words.take_if("format")) {
+      if (words.take_number("a number") != reproducer_format)
+        refuse(number_, fmt::format("this vpmucheck reads only format {}", reproducer_format));
+    } else if (words.take_if("vendor")) {
+      const auto vendor = take_vendor(words);
+      if (!vendor) refuse(number_, "the vendor is amd or intel");
+      if (result_.vendor.value_or(*vendor) != vendor)
+        refuse(number_, "an earlier line names the other vendor");
+      result_.vendor = vendor;
+    } else if (words.take_if("pmu")) {
+      take_shape(words);
+    } else {
+      return;
+    }
+    words.require_end();
+  }
+
+  void take_shape(WordQueue& words) {
+    if (result_.shape != PmuShape{}) refuse(number_, "an earlier line gives the PMU's shape");
+    std::string settings = words.take("a shape");
+    while (settings.ends_with(',')) settings += words.take("a setting");
+    result_.shape = parse_shape(settings);
+    if (std::ranges::count(settings, '=') != std::ranges::count(to_text(result_.shape), '='))
+      refuse(number_, "the shape gives one of its keys twice");
+  }
+
+  void take_line(WordQueue& words) {
+    if (words.take_if("needs")) {
+      do {
+        take_need(words);
+      } while (!words.empty());
+    } else if (words.take_if("new-vcpu")) {
+      if (!result_.scripts.empty() || !script_.lines.empty())
+        refuse(number_, "new-vcpu must come before all steps");
+      result_.new_vcpu = true;
+    } else if (words.take_if("next-program")) {
+      end_script();
+    } else {
+      take_step_line(words);
+    }
+  }
+
+  static std::optional<Vendor> take_vendor(WordQueue& words) {
+    if (words.take_if("amd")) return Vendor::amd;
+    return words.take_if("intel") ? std::optional(Vendor::intel) : std::nullopt;
+  }
+
+  void take_need(WordQueue& words) {
+    const auto* word =
+        std::ranges::find_if(feature_words, [&](const char* one) { return words.take_if(one); });
+    if (word == feature_words.end())
+      refuse(number_, fmt::format("a reproducer may need {}", fmt::join(feature_words, ", ")));
+    result_.needs.insert(static_cast<Feature>(word - feature_words.begin()));
+  }
+
+  void take_step_line(WordQueue& words) {
+    const auto only_on = take_vendor(words);
+    if (only_on && only_on != result_.vendor.value_or(*only_on))
+      refuse(number_, "the line 'vendor' names the other vendor");
+    const bool in_handler = words.take_if("on-pmi");
+    if (only_on.value_or(pmu_.vendor) != pmu_.vendor) {
+      if (!in_handler) other_vendor_has_steps_ = true;
+      words = WordQueue("");
+      return;
+    }
+    std::string previous;
+    words.translate([&](const std::string& word) {
+      return for_this_pmu(std::exchange(previous, word), word, pmu_, result_.needs);
+    });
+    Line line{.step = take_step(words), .number = number_};
+    if (words.take_if("expect")) line.expected = take_expectation(words, line.step);
+    const Op op = line.step.op;
+    if (in_handler && (op == Op::loop || op == Op::halt || op == Op::enter_user ||
+                       line.expected.kind == Expectation::Kind::count)) {
+      refuse(number_, "a handler cannot loop, halt, change ring or expect a count");
+    }
+    auto& lines = in_handler ? script_.handler : script_.lines;
+    const std::size_t limit = in_handler ? protocol::max_handler_steps : protocol::max_steps;
+    if (lines.size() == limit) {
+      refuse(number_,
+             fmt::format("a {} has at most {} steps", in_handler ? "handler" : "program", limit));
+    }
+    lines.push_back(line);
+    (in_handler ? handler_numbers_ : numbers_).push_back(number_);
+  }
+
+  void end_script() {
+    // A program that only the other vendor runs takes its handler with it.
+    if (std::exchange(other_vendor_has_steps_, false) && script_.lines.empty()) {
+      script_.handler.clear();
+      handler_numbers_.clear();
+    }
+    if (script_.lines.empty() && script_.handler.empty()) return;
+    if (script_.lines.empty()) refuse(handler_numbers_.front(), "this handler has no program");
+    if (result_.scripts.size() == max_reproducer_programs) {
+      refuse(numbers_.front(),
+             fmt::format("a reproducer has at most {} programs", max_reproducer_programs));
+    }
+    numbers_.insert(numbers_.end(), handler_numbers_.begin(), handler_numbers_.end());
+    try {
+      add_up_work(compile(script_.program(), 0));
+    } catch (const BadStep& error) {
+      refuse(numbers_.at(error.position), error.what());
+    }
+    result_.scripts.push_back(std::exchange(script_, {}));
+    numbers_.clear();
+    handler_numbers_.clear();
+  }
+
+  void add_up_work(const MachineCode& code) {
+    for (std::size_t position = 0; position < code.steps.size(); ++position) {
+      const CompiledStep& compiled = code.steps[position];
+      const Step& step = script_.lines[position].step;
+      instructions_ += compiled.before.instructions;
+      // An exit takes up to a millisecond in the lab, so a halt counts as that many, and a call of
+      // the VMM as a hundred.
+      exits_ += compiled.before.exits + compiled.after.exits +
+                (step.op == Op::halt ? step.value / 1000 : 0) + (step.calls_the_vmm() ? 100 : 0);
+      if (instructions_ <= max_reproducer_instructions && exits_ <= max_reproducer_exits) continue;
+      refuse(numbers_.at(position),
+             fmt::format("a reproducer runs at most {} instructions and {} exits",
+                         max_reproducer_instructions, max_reproducer_exits));
+    }
+  }
+
+  std::string text_;
+  std::string name_;
+  Capabilities pmu_;
+  unsigned number_ = 0;  // of the line
+  Reproducer result_;
+  Script script_;
+  bool other_vendor_has_steps_ = false;  // in this script
+  std::vector<unsigned> numbers_;        // of the script's lines
+  std::vector<unsigned> handler_numbers_;
+  std::uint64_t instructions_ = 0;
+  std::uint64_t exits_ = 0;
+};
+
+}  // namespace
+
+std::string to_text(const Line& line) {
+  return to_text(line.step) +
+         (line.expected == Expectation{} ? "" : " expect " + to_text(line.expected, line.step));
+}
+
+std::string to_text(const Reproducer& reproducer, std::string_view heading) {
+  std::string text;
+  for (const std::string& line : split(heading, '\n')) text += "# " + line + '\n';
+  text += fmt::format("format {}\n", reproducer_format);
+  if (reproducer.vendor) text += fmt::format("vendor {}\n", name_of(*reproducer.vendor));
+  if (reproducer.shape != PmuShape{}) text += fmt::format("pmu {}\n", to_text(reproducer.shape));
+  for (const Feature feature : reproducer.needs)
+    text += fmt::format("needs {}\n", word_for(feature));
+  if (reproducer.new_vcpu) text += "new-vcpu\n";
+  for (const Script& script : reproducer.scripts) {
+    text += &script == &reproducer.scripts.front() ? "\n" : "\nnext-program\n";
+    for (const Line& line : script.handler) text += with_remark("on-pmi " + to_text(line), line);
+    for (const Line& line : script.lines) text += with_remark(to_text(line), line);
+  }
+  return text;
+}
+
+std::string heading_of(const std::string& text) {
+  std::string heading;
+  for (const std::string& line : split(without_controls(text), '\n')) {
+    const std::size_t mark = line.find_first_not_of(' ');
+    if (mark == std::string::npos) continue;
+    if (line[mark] != '#') break;
+    for (const std::string& word : split(line.substr(mark + 1), ' '))
+      heading += heading.empty() ? word : ' ' + word;
+  }
+  return heading;
+}
+
+Reproducer parse_reproducer(const std::string& text, const std::string& name,
+                            const Capabilities& pmu) {
+  return Parser(text, name).parse(pmu);
+}
+
+std::vector<Reproducer> parse_for_each_vendor(const std::string& text, const std::string& name) {
+  const Parser parser(text, name);
+  std::vector<Reproducer> forms;
+  for (const Vendor vendor : {Vendor::amd, Vendor::intel}) {
+    Reproducer form = parser.parse(default_pmu(vendor, parser.shape()));
+    const auto named = std::exchange(form.vendor, vendor);
+    if (named == vendor) return {form};
+    if (!named) forms.push_back(std::move(form));
+  }
+  return forms;
+}
+
+Reproducer parse_reproducer(const std::string& text, const std::string& name) {
+  const Parser parser(text, name);
+  return parser.parse(default_pmu(Vendor::amd, parser.shape()));
+}
+
+Reproducer load_reproducer(const fs::path& file) {
+  return parse_reproducer(read_typed_file(file, "reproducer", max_reproducer_bytes), file);
+}
+
+}  // namespace vpmu

@@ -1,0 +1,1 @@
+vpmu_library(base USES PkgConfig::crypto)

@@ -1,0 +1,12 @@
+vpmu_library(commands USES vpmu_runner vpmu_reports CLI11::CLI11 EXCEPT probe/main.cpp)
+target_compile_definitions(vpmu_commands PRIVATE VPMU_VERSION="${PROJECT_VERSION}")
+# The Linux agent is static, and so cannot be sanitized.
+if(NOT VPMU_SANITIZE)
+  add_dependencies(vpmu_commands linux-agent)
+endif()
+# The revision is kept in a file, so that a new commit compiles nothing.
+add_custom_target(revision ALL
+  COMMAND sh -c "git describe --always --dirty >'${VPMU_LIBEXEC}/revision' 2>/dev/null || echo unknown >'${VPMU_LIBEXEC}/revision'"
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMENT "Noting the revision" VERBATIM)
+
+add_subdirectory(probe)

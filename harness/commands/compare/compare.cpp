@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/commands/compare/compare.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/base/cache.hpp"
+#include "harness/base/errors.hpp"
+#include "harness/base/foreign_files.hpp"
+#include "harness/base/parallel.hpp"
+#include "harness/base/progress.hpp"
+#include "harness/commands/compare/hosts.hpp"
+#include "harness/commands/compare/second_look.hpp"
+#include "harness/lab/boot/capacity.hpp"
+#include "harness/lab/boot/emulator.hpp"
+#include "harness/results/host_results.hpp"
+#include "harness/results/json.hpp"
+#include "harness/runner/plan/arguments.hpp"
+#include "harness/runner/plan/plan.hpp"
+#include "harness/runner/run/policy_files.hpp"
+
+namespace vpmu::compare {
+namespace {
+
+RunRequest on_host(RunRequest request, const Host& host) {
+  request.target = host.vendor == Vendor::amd ? Target::lab_amd : Target::lab_intel;
+  request.lab_cpus.clear();
+  if (host.cpu != model::default_cpu_profile(host.vendor).name) request.lab.cpu = host.cpu;
+  request.lab.mediated = host.mediated;
+  return request;
+}
+
+RunRequest with_quickest_vmm(RunRequest request, const Plan& plan) {
+  const auto needs_qemu = [](const Job& job) {
+    return !std::ranges::all_of(job.tests(), is_replayable, &TestInfo::area);
+  };
+  if (!request.vmm && !request.lab.qemu && request.cpu_models.empty() &&
+      std::ranges::none_of(plan.jobs, needs_qemu))
+    request.vmm = direct_vmm;
+  return request;
+}
+
+std::vector<fs::path> inputs_of(const Request& request) {
+  const RunRequest& run = request.run;
+  std::vector<fs::path> inputs = request.series.patches;
+  inputs.insert(inputs.end(), run.tests.begin(), run.tests.end());
+  inputs.insert(inputs.end(), run.known_issues.begin(), run.known_issues.end());
+  inputs.insert(inputs.end(), {request.series.tree.value_or(""), run.guest_kernel.value_or(""),
+                               run.tolerances.value_or(""), run.lab.qemu.value_or(""),
+                               run.settings.perf.value_or("")});
+  return inputs;
+}
+
+// The cache key of the base's results. It covers everything that they depend on.
+// The number of known issues in force falls when one expires, though its file stays the same.
+std::string results_key(const RunRequest& request, const lab::Kernel& kernel,
+                        std::size_t issues_in_force) {
+  std::string recipe = fmt::format("{} {} {}", content_key_of(kernel), issues_in_force,
+                                   fmt::join(run_arguments(request), "\n"));
+  std::set<fs::path> files{own_executable()};
+  for (const auto& entry : fs::recursive_directory_iterator(libexec(""))) {
+    if (entry.is_regular_file() && entry.path().filename() != "revision") files.insert(entry);
+  }
+  files.insert(request.known_issues.begin(), request.known_issues.end());
+  for (const auto& file : {request.lab.qemu, request.tolerances, request.settings.perf}) {
+    if (file && fs::exists(*file)) files.insert(*file);
+  }
+  for (const fs::path& file : files) recipe += stamp_of(file);
+  recipe += lab::cache_entry_of_emulator(request.lab.emulator_source);
+  std::vector<lab::HostSpec> specs;
+  for (const Job& job : make_plan(request).jobs) {
+    const lab::HostSpec& spec = job.lab_host->software;
+    if (std::ranges::count(specs, spec) == 0) specs.push_back(spec);
+  }
+  std::set<std::string> hashes;  // of QEMU, libvirt, perf and the guest's kernel, among others
+  for (const lab::HostSpec& spec : specs) {
+    for (const auto& [name, part] : resolve(spec).parts) hashes.insert(part.hash);
+  }
+  recipe += fmt::format("{}", fmt::join(hashes, " "));
+  for (const auto& [name, test] : load_own_tests(request.tests)) recipe += name + test.text;
+  return content_key(recipe);
+}
+
+// One side on one host. Each is a `run` of its own, so that several can go at once.
+struct Task {
+  const char* side;  // its folder, of run_folders
+  std::string host;
+  RunRequest request;
+  std::function<void(const Results&)> take_results;
+  std::string cache_entry{};  // for the first run of the base
+};
+
+class Runner {
+ public:
+  Runner(const RunRequest& request, std::vector<Task> tasks)
+      : out_(request.out),
+        cores_(request.jobs.value_or(lab::hosts_that_fit())),
+        tasks_(std::move(tasks)) {}
+
+  void run_all() {
+    std::erase_if(tasks_, [this](const Task& task) {
+      if (task.cache_entry.empty() || !is_cached(task.cache_entry)) return false;
+      carry_out(task);
+      return true;
+    });
+    if (tasks_.empty()) return;
+    jobs_each_ = std::max<std::size_t>(cores_ / tasks_.size(), 1);
+    const Clock::time_point started = Clock::now();
+    std::atomic<unsigned> finished = 0;
+    in_parallel(tasks_.size(), cores_, [&](std::size_t index) {
+      const Task& task = tasks_[index];
+      carry_out(task);
+      const unsigned done = ++finished;
+      const std::string left =
+          time_left(Clock::now() - started, 1.0 * done / static_cast<double>(tasks_.size()));
+      std::string side = task.side;
+      std::ranges::replace(side, '-', ' ');
+      say(fmt::format("ran the {} on {} ({} of {}{})", side, task.host, done, tasks_.size(),
+                      done < tasks_.size() ? ", " + left : ""));
+    });
+  }
+
+ private:
+  // Thrown to keep an entry out of the cache.
+  struct NotWorthKeeping {};
+
+  // Returns the last line that the run printed.
+  [[nodiscard]] std::string run_into(const fs::path& out, const Task& task) const {
+    std::vector<std::string> line{own_executable(),          "run", "--out", out, "--jobs",
+                                  std::to_string(jobs_each_)};
+    std::ranges::move(run_arguments(task.request), std::back_inserter(line));
+    const Outcome outcome = run_command({line, {}, 24h});
+    write_file(out / run_log, outcome.output);
+    if (!fs::exists(out / results_file_name))
+      throw SetupError("the run on {} was refused: {}", task.host, last_lines(outcome.output, 1));
+    return last_lines(outcome.output, 1);
+  }
+
+  // Without a base there is no answer.
+  void run_base_into(const fs::path& out, const Task& task) const {
+    const auto copy_from = [&](const fs::path& run) {
+      fs::create_directories(out);
+      fs::copy(run, out, fs::copy_options::recursive);
+    };
+    // What is left there by now is the user's, and must not be read as the base's results.
+    if (fs::exists(out)) move_to_backup(out);
+    try {
+      copy_from(cached(task.cache_entry, [&](const fs::path& into) {
+        const std::string last_line = run_into(into, task);
+        const Results results = load_results(into);
+        if (!results.complete)
+          throw SetupError("the base does not run on {}: {}", task.host, last_line);
+        if (is_worth_keeping(results)) return;
+        copy_from(into);
+        throw NotWorthKeeping();
+      }));
+    } catch (const NotWorthKeeping&) {
+      return;
+    }
+  }
+
+  // A series that keeps its host from booting leaves results that are not complete.
+  void carry_out(const Task& task) const {
+    const fs::path out = out_ / task.side / task.host;
+    if (task.cache_entry.empty()) {
+      std::ignore = run_into(out, task);
+    } else {
+      run_base_into(out, task);
+    }
+    task.take_results(load_results(out));
+  }
+
+  fs::path out_;
+  std::size_t cores_;
+  std::vector<Task> tasks_;
+  std::size_t jobs_each_ = 1;
+};
+
+class Comparison {
+ public:
+  Comparison(RunRequest request, std::size_t issues_in_force, fs::path base, fs::path series)
+      : request_(std::move(request)),
+        issues_in_force_(issues_in_force),
+        base_(std::move(base)),
+        series_(std::move(series)) {}
+
+  void add_results_on(const std::vector<Host>& hosts, SeriesResults& results) {
+    results.hosts.reserve(hosts.size());  // the tasks point into it
+    std::vector<Host> taken;
+    for (const Host& host : hosts) {
+      if (plan_first_runs(host, results)) taken.push_back(host);
+    }
+    Runner(request_, std::exchange(tasks_, {})).run_all();
+    for (std::size_t index = 0; index < taken.size(); ++index)
+      plan_second_runs(taken[index], results.hosts[index]);
+    Runner(request_, std::exchange(tasks_, {})).run_all();
+  }
+
+ private:
+  [[nodiscard]] RunRequest request_for(const Host& host, const fs::path& kernel) const {
+    RunRequest request = on_host(request_, host);
+    request.lab.kernel = kernel;
+    return request;
+  }
+
+  // Returns whether the host takes part.
+  bool plan_first_runs(const Host& host, SeriesResults& results) {
+    const lab::Kernel before = kernel_for(host, base_);
+    const lab::Kernel now = kernel_for(host, series_);
+    const auto leave_out = [&](const char* reason, bool may_hide_a_regression = false) {
+      results.left_out.push_back({host.cpu, host.mediated, reason, may_hide_a_regression});
+      return false;
+    };
+    if (content_key_of(before) == content_key_of(now))
+      return leave_out("both builds give the same kernel image and modules there");
+    if (host.mediated && (before.modules.empty() || now.modules.empty()))
+      return leave_out("KVM is built in, which hides whether it has the mediated PMU", true);
+    if (!can_run(host, before) && !can_run(host, now))
+      return leave_out("this KVM has no mediated PMU");
+
+    auto& of_host = results.hosts.emplace_back(SeriesResults::OfHost{host.cpu, host.mediated});
+    if (can_run(host, before)) {
+      tasks_.push_back(
+          {"base", host.name(), request_for(host, base_),
+           [&of_host](const Results& run) { of_host.base = run; },
+           "base-results-" + results_key(request_for(host, base_), before, issues_in_force_)});
+    }
+    if (can_run(host, now)) {
+      tasks_.push_back({"series", host.name(), request_for(host, series_),
+                        [&of_host](const Results& run) { of_host.series = run; }});
+    }
+    return true;
+  }
+
+  void plan_second_runs(const Host& host, SeriesResults::OfHost& of_host) {
+    const auto plan = [&](const char* side, const fs::path& kernel, const auto& ids,
+                          const auto& take) {
+      if (ids.empty()) return;
+      RunRequest request = request_for(host, kernel);
+      // What a host's kernel logs depends on all the tests that it has run.
+      if (std::ranges::none_of(ids, judges_the_host)) {
+        request.areas.clear();
+        request.filters.assign(ids.begin(), ids.end());
+      }
+      tasks_.push_back({side, host.name(), request, take});
+    };
+    const Doubts doubts = doubts_about(of_host);
+    plan("base-again", base_, doubts.of_base, [&of_host, host](const Results& run) {
+      if (!run.complete) throw SetupError("the base did not run a second time on {}", host.name());
+      take_second_run_of_base(of_host.base, run);
+    });
+    plan("series-again", series_, doubts.of_series,
+         [&of_host](const Results& run) { take_second_run_of_series(of_host.series, run); });
+  }
+
+  RunRequest request_;
+  std::size_t issues_in_force_;
+  fs::path base_;
+  fs::path series_;
+  std::vector<Task> tasks_;
+};
+
+}  // namespace
+
+SeriesResults build_and_run(const Request& request) {
+  const std::vector<Host> hosts = hosts_for(request.run.lab_cpus, request.only_mediated);
+  // Planning one host refuses a wrong request before anything is built.
+  const Plan plan = make_plan(on_host(request.run, hosts.front()));
+  const std::size_t issues_in_force = load_policy(request.run, plan).issues.size();
+  const RunRequest run = with_quickest_vmm(request.run, plan);
+  check_comparison_folder(run.out, inputs_of(request));
+  // A wrong revision or patch is refused here, while the last comparison is still whole.
+  std::optional<KernelTree> workshop(std::in_place, request.series, request.recipe);
+  const UniqueFd lock = clear_comparison_folder(run.out);
+  SeriesResults results{.base_title = workshop->base_title()};
+  const fs::path base = workshop->build_base(run.out / build_log);
+  workshop->build_series(run.out / kernel_folder, run.out / build_log);
+  workshop.reset();  // which lets other comparisons build
+  Comparison(run, issues_in_force, base, run.out / kernel_folder).add_results_on(hosts, results);
+  return results;
+}
+
+}  // namespace vpmu::compare

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The verb `compare`: it builds a base and a series, and runs the tests on both.
+#pragma once
+
+#include "harness/commands/compare/comparison_folder.hpp"
+#include "harness/commands/compare/kernel_tree.hpp"
+#include "harness/results/series_results.hpp"
+#include "harness/runner/plan/request.hpp"
+
+namespace vpmu::compare {
+
+struct Request {
+  Series series{};
+  kbuild::Recipe recipe{.for_every_area = true, .kvm_as_modules = true};
+  RunRequest run{.out = "compared"};  // the tests, and all of the lab but its kernel and mode
+  std::optional<bool> only_mediated{};
+};
+
+// Throws SetupError if either side does not build, or the base cannot run.
+SeriesResults build_and_run(const Request& request);
+
+}  // namespace vpmu::compare

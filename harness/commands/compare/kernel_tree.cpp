@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/commands/compare/kernel_tree.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/base/cache.hpp"
+#include "harness/base/errors.hpp"
+#include "harness/base/progress.hpp"
+#include "harness/base/supervisor.hpp"
+#include "harness/lab/debian/debian.hpp"
+#include "harness/lab/image/kernel.hpp"
+
+namespace vpmu::compare {
+namespace {
+
+using kbuild::Git;
+
+std::string path_in_repository(const Git& git, const char* name) {
+  return git({"rev-parse", "--path-format=absolute", "--git-path", name});
+}
+
+}  // namespace
+
+KernelTree::KernelTree(const Series& series, kbuild::Recipe recipe) : recipe_(std::move(recipe)) {
+  const std::vector<kbuild::Patch> patches = kbuild::read_patches(series.patches);
+  series.tree ? take_users_tree(*series.tree, series.base)
+              : take_debians_source(series.debian_version.value());
+  apply(patches);
+}
+
+void KernelTree::open(const std::string& source) {
+  const std::string name = "linux-build-" + content_key(source);
+  const fs::path folder = cache_folder() / name;
+  if (!is_plain_path(folder)) {
+    throw SetupError("Linux cannot be built in {}; set VPMUCHECK_CACHE to a path without spaces",
+                     folder.string());
+  }
+  lock_ = lock_in_cache(name);
+  work_folder_in_cache(name);
+  folders_ = {folder / "linux", folder / "build"};
+  fs::create_directories(folders_.source);
+  fs::remove(folders_.source / ".git/index.lock");  // a killed git leaves it
+  git_ = Git(folders_.source);
+  git_({"init", "--quiet"});
+  git_({"config", "core.looseCompression", "0"});
+}
+
+void KernelTree::take_users_tree(const fs::path& tree, const std::string& base) {
+  const Git users(tree);
+  const std::string commit = users.commit_named(base);
+  const std::string top = users({"rev-parse", "--show-toplevel"});
+  base_title_ = users.title_of(commit);
+  base_tree_ = users({"rev-parse", commit + "^{tree}"});
+  open(top);
+  const fs::path objects = folders_.source / ".git/objects";
+  write_file(objects / "info/alternates", path_in_repository(users, "objects") + '\n');
+
+  // A copy of their index knows which files are unchanged. Git also goes by the index's own time.
+  const fs::path theirs = path_in_repository(users, "index");
+  const fs::path index = make_scratch_folder("index") / "index";
+  fs::copy_file(theirs, index);
+  fs::last_write_time(index, fs::last_write_time(theirs));
+  const Git aside(
+      top, {"GIT_INDEX_FILE=" + index.string(), "GIT_OBJECT_DIRECTORY=" + objects.string(),
+            "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=core.splitIndex", "GIT_CONFIG_VALUE_0=false"});
+  // This finds edits to files that are marked assume-unchanged. It fails if it finds any edit.
+  std::ignore = aside.attempt({"update-index", "--really-refresh"});
+  aside({"add", "--all"});
+  series_tree_ = last_lines(aside({"write-tree"}), 1);
+}
+
+void KernelTree::take_debians_source(const std::string& version) {
+  if (!lab::names_a_version(version))
+    throw SetupError("--kernel takes a version of Debian's here, such as 7.3, and not {}", version);
+  const std::string exact = to_text(parse_version(lab::Kernel::find(version, {}).release).value());
+  base_title_ = "Debian's Linux " + exact;
+  open(base_title_);
+  if (git_.attempt({"rev-parse", "--verify", "debian"}).status != 0) {
+    const Progress progress("unpacking the source of " + base_title_ + ", once");
+    const fs::path unpacked = folders_.source.parent_path() / "unpacked";
+    fs::remove_all(unpacked);
+    const fs::path source = lab::fetch_linux_source(exact, unpacked);
+    fs::rename(folders_.source / ".git", source / ".git");
+    fs::remove_all(folders_.source);
+    fs::rename(source, folders_.source);
+    fs::remove_all(unpacked);
+    git_({"add", "--all", "--force"});
+    git_({"update-ref", "refs/tags/debian", git_({"write-tree"})});
+  }
+  series_tree_ = base_tree_ = git_({"rev-parse", "debian"});
+}
+
+void KernelTree::apply(const std::vector<kbuild::Patch>& patches) {
+  if (patches.empty()) return;
+  const Git aside(folders_.source,
+                  {"GIT_INDEX_FILE=" + (make_scratch_folder("index") / "index").string()});
+  aside({"read-tree", series_tree_});
+  const std::string before = series_tree_;
+  for (const kbuild::Patch& patch : patches) {
+    const Outcome outcome = aside.attempt({"apply", "--cached", "--whitespace=nowarn", patch.diff});
+    if (outcome.status != 0)
+      throw SetupError("{} does not apply: {}", patch.title, last_lines(outcome.output, 2));
+  }
+  series_tree_ = aside({"write-tree"});
+  if (series_tree_ == before) throw SetupError("the patches change nothing");
+}
+
+fs::path KernelTree::build_base(const fs::path& log) {
+  return cached("built-kernel-" + content_key(base_tree_ + recipe_.key()),
+                [&](const fs::path& into) { build(base_tree_, "the base", into, log); });
+}
+
+void KernelTree::build_series(const fs::path& into, const fs::path& log) {
+  build(series_tree_, "the series", into, log);
+}
+
+void KernelTree::build(const std::string& tree, const std::string& name, const fs::path& into,
+                       const fs::path& log) {
+  git_({"read-tree", "--reset", "-u", tree});
+  git_(
+      {"clean", "--quiet", "-ffdx"});  // an interrupted checkout may have left another tree's files
+  const auto failure = kbuild::build(recipe_, folders_, name, log);
+  note_cache_growth();
+  if (failure) throw SetupError("{} gives no kernel: {}", name, *failure);
+  const lab::Kernel kernel = lab::Kernel::find(folders_.objects, {}, {"kvm_amd", "kvm_intel"});
+  write_file(into / "vmlinuz", read_file(kernel.image));
+  for (const lab::Module& module : kernel.modules)
+    write_file(into / module.file_name, module.content);
+}
+
+}  // namespace vpmu::compare

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A checkout of Linux and its objects, kept in the cache. Each version of the source is a git tree,
+// so going from one to another touches only the files that differ, and make does the rest.
+#pragma once
+
+#include "harness/lab/kbuild/build.hpp"
+#include "harness/lab/kbuild/git.hpp"
+#include "harness/lab/kbuild/patches.hpp"
+
+namespace vpmu::compare {
+
+// Either the user's repository with a revision of it, or a version of Debian's.
+struct Series {
+  std::optional<fs::path> tree{};
+  std::string base{};
+  std::optional<std::string> debian_version{};
+  std::vector<fs::path> patches{};  // on top of the working tree, or of Debian's source
+};
+
+// Other runs on the same source wait while this object lives. It only reads the user's repository.
+class KernelTree {
+ public:
+  // Throws SetupError for a bad base or patch. It writes only to the cache.
+  KernelTree(const Series& series, kbuild::Recipe recipe);
+
+  [[nodiscard]] const std::string& base_title() const { return base_title_; }
+
+  // These give a folder with vmlinuz and KVM's modules, or throw SetupError. The first is cached.
+  fs::path build_base(const fs::path& log);
+  void build_series(const fs::path& into, const fs::path& log);
+
+ private:
+  void open(const std::string& source);
+  void take_users_tree(const fs::path& tree, const std::string& base);
+  void take_debians_source(const std::string& version);
+  void apply(const std::vector<kbuild::Patch>& patches);
+  void build(const std::string& tree, const std::string& name, const fs::path& into,
+             const fs::path& log);
+
+  kbuild::Recipe recipe_;
+  UniqueFd lock_;
+  kbuild::Folders folders_;
+  kbuild::Git git_{""};
+  std::string base_title_;
+  std::string base_tree_;
+  std::string series_tree_;
+};
+
+}  // namespace vpmu::compare

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/commands/compare/second_look.hpp"
+
+#include <algorithm>
+
+#include "harness/results/host_results.hpp"
+
+namespace vpmu::compare {
+namespace {
+
+// A failure that a known issue describes is no mishap, even if the issue no longer excuses it.
+bool may_be_a_mishap(const TestResult& test) {
+  return test.status == Status::error || (test.status == Status::fail && test.known_issue.empty());
+}
+
+const TestResult* result_for(const TestKey& key, const Results& run) {
+  const auto found = std::ranges::find(run.tests, key, &TestResult::key);
+  return found == run.tests.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+Doubts doubts_about(const SeriesResults::OfHost& host) {
+  Doubts doubts;
+  if (!host.series.complete) return doubts;
+  for (const TestResult& before : host.base.tests) {
+    const TestResult* now = result_for(before.key(), host.series);
+    // A test of the host that was not selected has a result only if it fails.
+    const bool passes_now = now != nullptr ? has_passed(now->status) : judges_the_host(before.id);
+    const bool looks_fixed = has_failed(before.status) && !before.flaky && passes_now;
+    if (looks_fixed || may_be_a_mishap(before)) doubts.of_base.insert(before.id);
+    if (looks_fixed) doubts.of_series.insert(before.id);
+  }
+  return doubts;
+}
+
+void take_second_run_of_base(Results& base, const Results& again) {
+  // The run is repeated whole for a failure of the host, and then stores none if it has gone.
+  std::erase_if(base.tests, [&](const TestResult& test) {
+    return judges_the_host(test.id) && may_be_a_mishap(test) &&
+           result_for(test.key(), again) == nullptr;
+  });
+  for (TestResult& test : base.tests) {
+    const TestResult* second = result_for(test.key(), again);
+    if (second == nullptr || has_passed(test.status)) continue;
+    // A second failure may be of another kind, and the first stays the one to compare with.
+    if (test.status == Status::error || !has_failed(second->status)) test = *second;
+  }
+}
+
+void take_second_run_of_series(Results& series, const Results& again) {
+  for (const TestResult& second : again.tests) {
+    if (has_passed(second.status)) continue;
+    const auto first = std::ranges::find(series.tests, second.key(), &TestResult::key);
+    if (first == series.tests.end()) {
+      series.tests.push_back(second);
+    } else if (has_passed(first->status)) {
+      *first = second;
+    }
+  }
+  series.complete = again.complete;
+}
+
+bool is_worth_keeping(const Results& base) {
+  return base.complete && std::ranges::none_of(base.tests, may_be_a_mishap);
+}
+
+}  // namespace vpmu::compare

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "harness/commands/doctor/doctor.hpp"
+#include "harness/host/probe/answer.hpp"
+#include "harness/host/probe/refusal.hpp"
+
+namespace vpmu::doctor {
+namespace {
+
+class Diagnoses {
+ public:
+  explicit Diagnoses(const Symptoms& symptoms)
+      : symptoms_(symptoms), facts_(symptoms.facts), here_(symptoms.here) {
+    check_device();
+    if (symptoms.is_only_a_guest()) {
+      check_contention();  // as the probe sends people here for that
+      return;
+    }
+    // What costs some tests is no advice where there is no PMU for any.
+    if (check_pmu()) {
+      check_kvm();
+      facts_.is_mediated() ? check_mediation() : check_contention();
+      check_rights();
+      check_perf_tool();
+    }
+    check_programs();
+    std::ranges::stable_sort(all, {}, &Diagnosis::severity);
+  }
+
+  std::vector<Diagnosis> all;
+
+ private:
+  using enum Severity;
+
+  void add(Severity severity, std::string cause, std::string remedy = "") {
+    all.push_back({severity, std::move(cause), std::move(remedy)});
+  }
+
+  void check_device() {
+    const auto obstacle = why_it_does_not_open(symptoms_.kvm, here_);
+    if (!obstacle) return;
+    if (symptoms_.has_own_libvirt && symptoms_.kvm.error == EACCES) {
+      add(warning, obstacle->cause + ", so area api skips", obstacle->remedy);
+    } else {
+      add(problem, obstacle->cause, obstacle->remedy);
+    }
+  }
+
+  // Guests borrow this machine's counters, and so have their faults. Returns whether it has any.
+  bool check_pmu() {
+    if (facts_.cpu.vendor == Vendor::unknown) {
+      add(problem, "the CPU's vendor is unknown, so the suites cannot program its PMU",
+          "use another host, or the lab");
+      return false;
+    }
+    if (facts_.cpu.hybrid) {
+      add(problem, "the CPU is hybrid, and KVM gives its guests no PMU",
+          here_.hypervisor ? "use another host"
+                           : "turn the E-cores off in the firmware, or use another host");
+      return false;
+    }
+    if (!facts_.kernel_drives_pmu) {
+      const probe::Obstacle obstacle = probe::why_there_is_no_pmu(here_);
+      add(problem, obstacle.cause, obstacle.remedy);
+      return false;
+    }
+    if (const auto refusal = probe::why_perf_is_refused(symptoms_.checkup.access, here_)) {
+      add(unchecked, "whether counters count, and whether others hold them, as " + refusal->cause,
+          refusal->remedy);
+      return true;
+    }
+    const probe::Answer answer = probe::judge(symptoms_.checkup, here_);
+    for (const probe::Feature& feature : {answer.counting, answer.sampling}) {
+      for (const probe::Obstacle& obstacle : feature.obstacles) {
+        if (obstacle.is_contention_here) continue;  // it gets a closer look below
+        add(severity_of(feature.support), obstacle.cause, obstacle.remedy);
+      }
+      if (symptoms_.checkup.working_event() == nullptr) break;
+    }
+    return true;
+  }
+
+  static Severity severity_of(Support support) {
+    if (support == Support::works_except) return warning;
+    return support == Support::not_tested ? unchecked : problem;
+  }
+
+  void check_kvm() {
+    if (facts_.kvm_has("enable_pmu", "N"))
+      return add(problem, "KVM runs with enable_pmu=N", "load kvm with enable_pmu=Y");
+    if (facts_.kvm_has("ignore_msrs", "Y")) {
+      add(warning, "KVM ignores unknown MSRs, so tests of absent registers skip",
+          "echo N > /sys/module/kvm/parameters/ignore_msrs");
+    }
+    if (facts_.kvm_has("force_emulation_prefix", "0") ||
+        facts_.kvm_has("force_emulation_prefix", "N")) {
+      add(warning, "tests of KVM's instruction emulator skip",
+          "on a host with no other guests, load kvm with force_emulation_prefix=1");
+    }
+  }
+
+  void check_contention() {
+    const bool has_guests = !symptoms_.is_only_a_guest();
+    if (facts_.nmi_watchdog && has_guests) {
+      add(warning, "the NMI watchdog holds a counter, so tests that need all of them skip",
+          "sysctl kernel.nmi_watchdog=0");
+    }
+    const unsigned total = facts_.pmu.general_counters;
+    const unsigned left = symptoms_.counters_left.value_or(total);
+    if (left + (facts_.nmi_watchdog ? 1 : 0) >= total) return;
+    add(left == 0 ? problem : warning,
+        fmt::format("pinned perf events leave {}{} of {} counters", has_guests ? "guests " : "",
+                    left, total),
+        remedy_for_perf_users());
+  }
+
+  // The host's events take no counter from a mediated guest, but some keep it from starting.
+  void check_mediation() {
+    if (facts_.nmi_watchdog && (symptoms_.vcpus_are_refused || symptoms_.kvm.error != 0)) {
+      add(problem, "the NMI watchdog's event keeps guests with the mediated PMU from starting",
+          "sysctl kernel.nmi_watchdog=0");
+    } else if (symptoms_.vcpus_are_refused) {
+      add(problem,
+          "a perf event without exclude_guest keeps guests with the mediated PMU from starting",
+          remedy_for_perf_users());
+    } else if (symptoms_.kvm.error != 0) {
+      add(unchecked,
+          "whether a perf event keeps guests with the mediated PMU from starting, "
+          "which takes /dev/kvm to see");
+    }
+  }
+
+  [[nodiscard]] std::string remedy_for_perf_users() const {
+    const auto& [names, saw_all] = symptoms_.perf_users;
+    const bool could_see_more = !saw_all || here_.in_container;
+    const char* look_further = here_.in_container    ? "run this as root on the container's host"
+                               : here_.has_sys_admin ? "allow ptrace, and run this again"
+                                                     : "run this as root";
+    if (names.empty()) {
+      return could_see_more
+                 ? fmt::format("{} to see which processes have hardware events", look_further)
+                 : "no process has a hardware event open, so look for a module's, or with 'bpftool "
+                   "link'";
+    }
+    std::string remedy = fmt::format("stop {}", fmt::join(names, " or "));
+    if (names.size() > 1)
+      remedy += "; each has hardware events, and Linux does not show whose are the cause";
+    return could_see_more ? fmt::format("{}; {} to see any others", remedy, look_further) : remedy;
+  }
+
+  void check_rights() {
+    const perf::Checkup::Access& access = symptoms_.checkup.access;
+    const auto refusal = probe::why_cpus_are_refused(access, here_);
+    if (refusal && !probe::why_perf_is_refused(access, here_)) {
+      add(warning,
+          "this user may not profile whole CPUs, so many perf and survival tests skip: " +
+              refusal->cause,
+          refusal->remedy);
+    }
+    if (symptoms_.log_error != 0) {
+      const bool is_the_sysctl = symptoms_.log_error == EPERM && symptoms_.dmesg_restrict;
+      add(warning,
+          fmt::format("cannot read /dev/kmsg ({}), so the survival tests skip",
+                      std::strerror(symptoms_.log_error)),
+          here_.in_container ? "start the container with --device /dev/kmsg --cap-add SYSLOG"
+          : is_the_sysctl    ? "sysctl kernel.dmesg_restrict=0, or run with CAP_SYSLOG"
+                             : "");
+    }
+    if (symptoms_.locked_down) {
+      add(warning, "exits cannot be traced, as the kernel is locked down",
+          "boot without lockdown=confidentiality");
+    } else if (symptoms_.tracing_obstacle && symptoms_.kvm.module_is_loaded) {
+      add(warning, "exits cannot be traced", *symptoms_.tracing_obstacle);
+    }
+    if (symptoms_.guest_kernel_obstacle) {
+      add(warning, "there is no kernel for the Linux guest, so many perf and survival tests skip",
+          *symptoms_.guest_kernel_obstacle + "; give --guest-kernel");
+    }
+  }
+
+  void check_perf_tool() {
+    if (symptoms_.perf_tool_obstacle) {
+      add(warning, "the tests of the perf program skip", *symptoms_.perf_tool_obstacle);
+    } else if (facts_.is_mediated()) {
+      add(note, "with the mediated PMU, perf on the host cannot see into guests, not even with :G",
+          "run perf in the guest");
+    } else if (symptoms_.perf_tool_hides_guests) {
+      add(note, "this host's perf leaves guests out of a plain event such as cycles",
+          "give cycles:G for guests alone, or cycles:GH for both");
+    }
+  }
+
+  void check_programs() {
+    if (symptoms_.qemu_obstacle)
+      add(problem, "QEMU is missing or broken", *symptoms_.qemu_obstacle);
+    if (symptoms_.connection_obstacle)
+      add(problem, *symptoms_.connection_obstacle,
+          "leave --connect out, and vpmucheck needs no daemon");
+    if (symptoms_.daemon_obstacle)
+      add(warning, "the tests of migration skip", *symptoms_.daemon_obstacle);
+  }
+
+  const Symptoms& symptoms_;
+  const host::Facts& facts_;
+  const probe::Surroundings& here_;
+};
+
+}  // namespace
+
+std::vector<Diagnosis> diagnose(const Symptoms& symptoms) { return Diagnoses(symptoms).all; }
+
+bool is_fit(const std::vector<Diagnosis>& diagnoses) {
+  return std::ranges::all_of(
+      diagnoses, [](const Diagnosis& one) { return one.severity >= Severity::warning; });
+}
+
+}  // namespace vpmu::doctor

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The verb for a first run on hardware.
+#include "harness/base/manifest.hpp"
+#include "harness/base/progress.hpp"
+#include "harness/commands/bug_report/bug_report.hpp"
+#include "harness/commands/main/verbs.hpp"
+#include "harness/host/facts/facts.hpp"
+#include "harness/results/json.hpp"
+#include "harness/runner/run/run.hpp"
+#include "reports/analysis/merge.hpp"
+
+namespace vpmu::cli {
+namespace {
+
+// Never the lab, which says nothing of this machine.
+Target target_here(const RunRequest& request) {
+  const bool is_only_a_guest =
+      !host::Facts::gather().cpu.hypervisor.empty() && host::why_kvm_is_unusable();
+  return is_only_a_guest && !request.connect ? Target::self : Target::kvm;
+}
+
+std::string stamp_of_results_in(const fs::path& folder) {
+  std::error_code absent;
+  return fs::exists(folder / results_file_name, absent) ? stamp_of(folder / results_file_name) : "";
+}
+
+// A run whose target cannot start leaves results that give the cause, and those are worth a report
+// too. A run that is refused leaves none, so this throws before another run's results are packed.
+ExitStatus run_what_is_safe(RunRequest request) {
+  request.target = target_here(request);
+  const std::string earlier_results = stamp_of_results_in(request.out);
+  bool has_held_the_folder = false;  // if it has not, another run may be writing there
+  try {
+    return run_and_record(request,
+                          [&](const fs::path& folder, const ResultsByFolder& parts) {
+                            has_held_the_folder = true;
+                            write_reports(folder, parts);
+                          })
+        .status;
+  } catch (const SetupError& error) {
+    if (!has_held_the_folder || stamp_of_results_in(request.out) == earlier_results) throw;
+    say(error.what());
+    return ExitStatus::cannot_start;
+  }
+}
+
+}  // namespace
+
+Action define_bug_report(CLI::App& verb) {
+  auto request = std::make_shared<RunRequest>();
+  add_selection(verb, *request);
+  add_qemu(verb, request->lab.qemu);
+  add_connect(verb, request->connect);
+  add_perf_options(verb, *request);
+  remove_options(verb, {"--dedicated-host", "--tests"});
+  verb.add_option("--out", request->out, "Folder for the results and the file (default: results)")
+      ->type_name("DIR");
+  verb.add_flag("--resume", request->resume, "Go on with the run in --out, after a crash");
+  const CLI::Option* pack_only =
+      verb.add_flag("--pack-only")
+          ->description("Run nothing, and pack the results that are in --out")
+          ->excludes("--resume");
+  return [request, pack_only] {
+    const ExitStatus status = pack_only->empty() ? run_what_is_safe(*request) : ExitStatus::success;
+    const fs::path file =
+        bug_report::pack(request->out, {request->lab.qemu, request->connect},
+                         [](const std::vector<Results>& runs) { return report_of(runs, "html"); });
+    print(fmt::format("Attach {} to your report. It names no host or user, and nothing was sent.\n",
+                      file.string()));
+    return static_cast<int>(status);
+  };
+}
+
+}  // namespace vpmu::cli

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// vpmucheck-probe. It is static, so that it can be copied into any VM or container.
+#include <fmt/core.h>
+#include <getopt.h>
+
+#include "harness/base/errors.hpp"
+#include "harness/host/probe/output.hpp"
+
+namespace vpmu::probe {
+namespace {
+
+constexpr const char* help =
+    R"(Says which performance counter features work here, and why the others do not. It needs no rights.
+Usage: vpmucheck-probe [OPTIONS]
+
+  --json             Print JSON
+  --timeout SECONDS  Leave out the checks that are not done by then (default: 4.5)
+  --version
+  -h, --help
+
+It exits with 0 if counting and sampling work without exception and nothing is broken, 2 for bad
+usage, and 1 otherwise.
+)";
+
+constexpr int bad_usage = 2;
+
+std::chrono::duration<double> parse_timeout(const char* text) {
+  char* end = nullptr;
+  const double seconds = std::strtod(text, &end);
+  const bool in_range = seconds > 0 && seconds <= 3600;  // which NaN is not
+  if (*end != '\0' || !in_range)
+    throw SetupError("--timeout takes a number of seconds, above 0 and up to 3600");
+  return std::chrono::duration<double>(seconds);
+}
+
+int run(int argc, char** argv) {
+  constexpr std::array options{option{"json", no_argument, nullptr, 'j'},
+                               option{"timeout", required_argument, nullptr, 't'},
+                               option{"version", no_argument, nullptr, 'v'},
+                               option{"help", no_argument, nullptr, 'h'}, option{}};
+  bool json = false;
+  std::chrono::duration<double> limit(4.5);
+  for (int letter = 0; (letter = getopt_long(argc, argv, "h", options.data(), nullptr)) != -1;) {
+    switch (letter) {
+      case 'j': json = true; break;
+      case 't': limit = parse_timeout(optarg); break;
+      case 'v': fmt::print("vpmucheck-probe {}\n", VPMU_VERSION); return EXIT_SUCCESS;
+      case 'h': fmt::print("{}", help); return EXIT_SUCCESS;
+      default: return bad_usage;  // getopt has said why
+    }
+  }
+  if (optind < argc) throw SetupError("it takes only options; see --help");
+
+  const Surroundings here = Surroundings::gather();
+  const perf::Checkup seen = perf::check_up(limit);
+  fmt::print("{}",
+             json ? answer_as_json(seen, here) : heading_for(here) + answer_as_text(seen, here));
+  return judge(seen, here).is_good() ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+}  // namespace
+}  // namespace vpmu::probe
+
+int main(int argc, char** argv) {
+  try {
+    return vpmu::probe::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "vpmucheck-probe: %s\n", error.what());
+    return vpmu::probe::bad_usage;
+  }
+}

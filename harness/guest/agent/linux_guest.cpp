@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/guest/agent/linux_guest.hpp"
+
+#include "harness/base/bytes.hpp"
+#include "harness/guest/agent/messages.hpp"
+
+namespace vpmu {
+
+using protocol::Kind;
+
+LinuxGuest::LinuxGuest(VmBackend& backend, const VmSpec& spec) : vm_(backend.start(spec)) {
+  await(Kind::ready, 3min);
+  boot_warnings_ = take_warnings();
+}
+
+perf::KernelSupport LinuxGuest::support() {
+  return first_in<perf::KernelSupport>(call(Kind::describe_perf, ""));
+}
+
+perf::Measurement LinuxGuest::run_experiment(const perf::Experiment& request) {
+  return first_in<perf::Measurement>(call(Kind::perf_experiment, bytes_of(request)));
+}
+
+perf::WatchdogOutcome LinuxGuest::await_watchdog(std::uint64_t nmis) {
+  return first_in<perf::WatchdogOutcome>(call(Kind::await_watchdog, bytes_of(nmis), 3min));
+}
+
+perf::Checkup LinuxGuest::check_up() { return first_in<perf::Checkup>(call(Kind::check_up, "")); }
+
+LinuxGuest::Health LinuxGuest::check_health() {
+  const std::string reply = call(Kind::check_health, "");
+  const auto health = first_in<protocol::Health>(reply);
+  return {health.nmis - std::exchange(nmis_so_far_, health.nmis), health.damaged_words,
+          reply.substr(sizeof(health))};
+}
+
+std::string LinuxGuest::take_warnings() { return call(Kind::take_warnings, ""); }
+
+void LinuxGuest::misbehave(protocol::InjectedFault fault) {
+  call(Kind::misbehave, bytes_of(fault));
+}
+
+std::string LinuxGuest::call(Kind kind, const std::string& body, Seconds extra_timeout) {
+  send_message(*vm_, kind, 0, body);
+  return await(Kind::report, timeout_ + extra_timeout);
+}
+
+std::string LinuxGuest::await(Kind kind, Seconds timeout) {
+  try {
+    const Message message = receive_message(*vm_, timeout);
+    if (message.header.kind == kind) return message.body;
+    if (message.header.kind == Kind::error)
+      throw std::runtime_error("in the guest: " + message.body);
+    throw booted_again(*vm_);
+  } catch (const VmDied& death) {
+    // Linux resets the machine when it panics.
+    const auto panic = linux_panic_in(vm_->console());
+    if (panic) throw VmDied(CauseOfDeath::panic, *panic, death.evidence());
+    throw;
+  }
+}
+
+}  // namespace vpmu

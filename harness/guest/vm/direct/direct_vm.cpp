@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/guest/vm/direct/direct_vm.hpp"
+
+#include <sys/syscall.h>
+
+#include <cstring>
+
+#include "harness/guest/vm/direct/vcpu_state.hpp"
+#include "harness/host/facts/contention.hpp"
+#include "harness/host/perf/affinity.hpp"
+
+namespace vpmu::direct {
+namespace {
+
+void require_success(int error, std::string_view what) {
+  if (error != 0) throw VmmError(fmt::format("KVM refused {}: {}", what, std::strerror(error)));
+}
+
+constexpr PmuShape no_pmu{.version = 0, .counters = 0, .fixed_counters = 0};
+
+VmSpec with_settled_shape(VmSpec spec) {
+  if (!spec.pmu && spec.shape == PmuShape{}) spec.shape = no_pmu;
+  return spec;
+}
+
+}  // namespace
+
+DirectVm::DirectVm(std::shared_ptr<const kvm::System> system, VmSpec spec)
+    : system_(std::move(system)),
+      spec_(with_settled_shape(std::move(spec))),
+      cpuid_(system_->cpuid().with(spec_.shape)) {
+  boot();
+}
+
+void DirectVm::boot() {
+  stop();
+  memory_.emplace(std::size_t{spec_.memory_mib} << 20);
+  devices_.emplace(*memory_, [this](auto address, auto data) { vm_->send_msi(address, data); });
+  const std::uint64_t entry = memory_->load_elf(read_file(spec_.kernel));
+  create();
+  vcpu().call([entry](const kvm::VcpuFd& fd) { start_at(fd, entry); });
+  resume();
+}
+
+void DirectVm::create() {
+  vm_.emplace(*system_);
+  // Where KVM has no PMU to give, it lacks the capability too.
+  if (!spec_.pmu && system_->capability(KVM_CAP_PMU_CAPABILITY) != 0) {
+    require_success(vm_->set_pmu_capability(KVM_PMU_CAP_DISABLE), "to disable the PMU");
+  }
+  if (filter_) require_success(vm_->set_event_filter(*filter_), "a filter that it took before");
+  vm_->map(memory_->bytes());
+  for (unsigned index = 0; index < spec_.vcpus; ++index) {
+    vcpus_.push_back(std::make_unique<VcpuThread>(
+        *system_, *vm_, index, [this, index](kvm_run& exit, int error) {
+          return devices_->handle_exit(index, exit, error);
+        }));
+    vcpus_.back()->call([this](const kvm::VcpuFd& fd) { set_up_vcpu(fd); });
+  }
+  for (const auto& [index, host_cpu] : pinned_to_) pin(index, host_cpu);
+}
+
+void DirectVm::set_up_vcpu(const kvm::VcpuFd& fd) const {
+  if (on_new_vcpu) on_new_vcpu(fd);
+  require_success(fd.set_cpuid(cpuid_), "the guest's CPUID");
+  if (!enumerate_pmu(std::cref(system_->cpuid())).has_perf_capabilities) return;
+  // Older kernels refuse any for a guest that has no PMU.
+  const bool has_pmu = spec_.pmu && spec_.shape.version != 0U;
+  const std::uint64_t capabilities =
+      system_->perf_capabilities() &
+      bits_if(has_pmu, spec_.shape.capabilities.value_or(low_bits(64)));
+  if (!fd.write(intel::perf_capabilities, capabilities)) {
+    throw VmmError(fmt::format("KVM refused {:#x} for IA32_PERF_CAPABILITIES", capabilities));
+  }
+}
+
+void DirectVm::stop() {
+  vcpus_.clear();
+  vm_.reset();
+}
+
+std::string DirectVm::receive(std::size_t size, Seconds timeout) {
+  for (Deadline deadline = after(timeout); Clock::now() < deadline;) {
+    throw_if_interrupted();
+    Devices::Arrival arrival = devices_->await(size, std::min(deadline, after(250ms)));
+    if (auto* bytes = std::get_if<std::string>(&arrival)) return std::move(*bytes);
+    if (auto* death = std::get_if<Devices::Death>(&arrival))
+      throw died(death->cause, death->verdict);
+    if (auto* call = std::get_if<Devices::Call>(&arrival)) {
+      const Clock::time_point started = Clock::now();
+      carry_out(*call);
+      deadline += Clock::now() - started;
+    }
+  }
+  throw died(CauseOfDeath::hang,
+             fmt::format("hang: no answer from the guest in {:.1f} s", timeout.count()));
+}
+
+void DirectVm::carry_out(const Devices::Call& call) {
+  using protocol::VmmCall;
+  const std::uint64_t value = vcpu(call.vcpu).call(
+      [](const kvm::VcpuFd& fd) { return fd.get<kvm_regs>(KVM_GET_REGS).rcx; });
+  if (call.kind == VmmCall::save_and_restore) return move_to_new_vm(value);
+  if (call.kind == VmmCall::deschedule) return deschedule(vcpu(call.vcpu));
+  const auto action = call.kind == VmmCall::allow_events ? FilterAction::allow : FilterAction::deny;
+  const Vendor vendor = identify_cpu(std::cref(cpuid_)).vendor;
+  if (const int error = set_event_filter(ListFilter{action, {value}}.encoded_for(vendor))) {
+    throw died(CauseOfDeath::dead_qemu,
+               fmt::format("KVM refused an event filter: {}", std::strerror(error)));
+  }
+  vcpu(call.vcpu).set_running(true);
+}
+
+// KVM sees a deschedule only inside KVM_RUN. Halting the vCPU from here gives one in which no code
+// of the guest's runs. An interrupt may end the halt sooner.
+void DirectVm::deschedule(VcpuThread& thread) {
+  const auto put_in = [&](std::uint32_t state) {
+    thread.call([state](const kvm::VcpuFd& fd) { fd.set(KVM_SET_MP_STATE, kvm_mp_state{state}); });
+  };
+  const auto sleeps_in_kvm = [&] {
+    const auto call = read_setting(fmt::format("/proc/self/task/{}/syscall", thread.thread_id()));
+    return !call || call->starts_with(fmt::format("{} ", SYS_ioctl));
+  };
+  put_in(KVM_MP_STATE_HALTED);
+  thread.set_running(true);
+  const Deadline deadline = after(1s);
+  do {
+    std::this_thread::sleep_for(1ms);
+  } while (!sleeps_in_kvm() && !devices_->has_call() && Clock::now() < deadline);
+  put_in(KVM_MP_STATE_RUNNABLE);
+}
+
+void DirectVm::move_to_new_vm(std::uint64_t order_seed) {
+  pause();
+  std::vector<VcpuState> states;
+  for (const auto& thread : vcpus_) {
+    states.push_back(
+        thread->call([this](const kvm::VcpuFd& fd) { return VcpuState(*system_, fd); }));
+  }
+  stop();
+  create();
+  for (unsigned index = 0; index < spec_.vcpus; ++index) {
+    const std::vector<Msr> refused = vcpu(index).call(
+        [&](const kvm::VcpuFd& fd) { return states[index].restore(fd, order_seed); });
+    if (refused.empty()) continue;
+    throw died(CauseOfDeath::dead_qemu,
+               fmt::format("KVM refused the value that it gave for {}", name_of(refused.front())));
+  }
+  resume();
+}
+
+int DirectVm::set_event_filter(const EventFilter& filter) {
+  const int error = vm_->set_event_filter(filter);
+  if (error == 0) filter_ = filter;
+  return error;
+}
+
+void DirectVm::pause() {
+  for (const auto& thread : vcpus_) thread->set_running(false);
+}
+
+void DirectVm::resume() {
+  for (const auto& thread : vcpus_) thread->set_running(true);
+}
+
+void DirectVm::pin(unsigned vcpu, unsigned host_cpu) {
+  pinned_to_[vcpu] = host_cpu;
+  vcpus_.at(vcpu)->call([host_cpu](const kvm::VcpuFd&) { host::move_to_cpu(host_cpu); });
+}
+
+void DirectVm::unpin_all() {
+  for (const auto& [index, host_cpu] : std::exchange(pinned_to_, {})) {
+    vcpu(index).call([cpus = host::usable_cpus()](const kvm::VcpuFd&) {
+      checked(perf::allow_cpus(cpus), "sched_setaffinity");
+    });
+  }
+}
+
+const ProcessHandle& DirectVm::process() const {
+  static const ProcessHandle own(getpid());
+  return own;
+}
+
+pid_t DirectVm::vcpu_thread(unsigned vcpu) const { return vcpus_.at(vcpu)->thread_id(); }
+
+VmDied DirectVm::died(CauseOfDeath cause, const std::string& verdict) const {
+  constexpr std::size_t console_lines_kept = 100;
+  VmDied::Evidence evidence{{console_evidence, last_lines(console(), console_lines_kept) + '\n'}};
+  try {
+    for (const auto& thread : vcpus_) evidence["registers.txt"] += thread->call(describe_registers);
+  } catch (const std::system_error& error) {
+    evidence["registers.txt"] += error.what();  // once KVM has found a bug, it refuses all ioctls
+  }
+  return {cause, verdict, evidence};
+}
+
+}  // namespace vpmu::direct

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A Vm straight on /dev/kvm, in this process. It can boot only the bare agent.
+#pragma once
+
+#include <map>
+
+#include "harness/guest/vm/direct/devices.hpp"
+#include "harness/guest/vm/direct/vcpu_thread.hpp"
+#include "harness/guest/vm/vm.hpp"
+
+namespace vpmu::direct {
+
+class DirectVm final : public Vm {
+ public:
+  DirectVm(std::shared_ptr<const kvm::System> system, VmSpec spec);
+
+  void send(std::string_view bytes) override { devices_->send(bytes); }
+  std::string receive(std::size_t size, Seconds timeout) override;
+
+  void pause() override;
+  void resume() override;
+  // These three make a new VM, and the last two carry each vCPU's state over. Only that last step
+  // of a live migration touches the PMU.
+  void reset() override { boot(); }
+  void save_and_restore() override { move_to_new_vm(0); }
+  void migrate() override { move_to_new_vm(0); }
+  void pin(unsigned vcpu, unsigned host_cpu) override;
+  void unpin_all() override;
+  void kill() override { stop(); }
+
+  [[nodiscard]] bool takes_calls() const override { return true; }
+  [[nodiscard]] bool is_reusable() const override { return !filter_ && !on_new_vcpu; }
+  [[nodiscard]] const ProcessHandle& process() const override;
+  [[nodiscard]] pid_t vcpu_thread(unsigned vcpu) const override;
+  [[nodiscard]] std::string console() const override { return devices_->console(); }
+  [[nodiscard]] VmDied died(CauseOfDeath cause, const std::string& verdict) const override;
+
+  // For each vCPU of a later reset or restore, before it gets its CPUID.
+  std::function<void(const kvm::VcpuFd&)> on_new_vcpu;
+
+  // Returns 0 or errno. A filter that KVM took is set again after a restore.
+  int set_event_filter(const EventFilter& filter);
+
+  // For other ioctls. A restore replaces the last two.
+  [[nodiscard]] const kvm::System& system() const { return *system_; }
+  [[nodiscard]] const kvm::VmFd& fd() const { return *vm_; }
+  [[nodiscard]] VcpuThread& vcpu(unsigned index = 0) const { return *vcpus_.at(index); }
+
+  [[nodiscard]] const kvm::CpuidTable& cpuid() const { return cpuid_; }
+
+ private:
+  void boot();
+  void create();
+  void stop();
+  void set_up_vcpu(const kvm::VcpuFd& fd) const;
+  void move_to_new_vm(std::uint64_t order_seed);
+  void carry_out(const Devices::Call& call);
+  void deschedule(VcpuThread& thread);
+
+  std::shared_ptr<const kvm::System> system_;
+  VmSpec spec_;
+  kvm::CpuidTable cpuid_;
+  std::optional<EventFilter> filter_;
+  std::map<unsigned, unsigned> pinned_to_;  // a host CPU, by vCPU
+  // Each of these uses those before it.
+  std::optional<GuestMemory> memory_;
+  std::optional<kvm::VmFd> vm_;
+  std::optional<Devices> devices_;
+  std::vector<std::unique_ptr<VcpuThread>> vcpus_;
+};
+
+}  // namespace vpmu::direct

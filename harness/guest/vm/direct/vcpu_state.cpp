@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/guest/vm/direct/vcpu_state.hpp"
+
+#include <algorithm>
+#include <random>
+
+namespace vpmu::direct {
+namespace {
+
+// The TSC, STAR, LSTAR, and SVM's place for the host's state.
+constexpr std::array other_msrs{Msr{0x10}, Msr{0xc000'0081}, Msr{0xc000'0082}, amd::host_save_area};
+
+void add_if_present(std::vector<MsrValue>& saved, const kvm::VcpuFd& vcpu, Msr msr) {
+  if (const auto value = vcpu.read(msr)) saved.push_back({msr, *value});
+}
+
+// Reading a record makes KVM take the host's LBR, so they are left alone unless they are in use.
+// If the thread is preempted, perf keeps only the records from the newest to the first empty one.
+// So they must be restored in that order.
+std::vector<MsrValue> save_branch_records(const kvm::VcpuFd& vcpu) {
+  constexpr unsigned deepest = 32;
+  std::vector<MsrValue> saved;
+  if ((vcpu.read(intel::debug_control).value_or(0) &
+       (intel::debug_lbr | intel::debug_freeze_lbr_on_pmi)) == 0)
+    return saved;
+  for (const Msr msr : {intel::debug_control, intel::lbr_select, intel::lbr_top})
+    add_if_present(saved, vcpu, msr);
+  const auto top = static_cast<unsigned>(saved.back().value);
+  for (unsigned age = 0; age < deepest; ++age) {
+    const unsigned index = (top - age) % deepest;
+    for (const Msr msr : {intel::lbr_from(index), intel::lbr_to(index), intel::lbr_info(index)})
+      add_if_present(saved, vcpu, msr);
+  }
+  return saved;
+}
+
+}  // namespace
+
+std::vector<MsrValue> save_pmu(const kvm::System& system, const kvm::VcpuFd& vcpu) {
+  const Vendor vendor = identify_cpu(std::cref(system.cpuid())).vendor;
+  std::vector<MsrValue> saved;
+  for (const Msr msr : system.listed_msrs()) {
+    const auto reg = identify(msr);
+    if (reg && reg->vendor == vendor && msr != intel::debug_control)
+      add_if_present(saved, vcpu, msr);
+  }
+  return saved;
+}
+
+std::vector<Msr> restore_msrs(const kvm::VcpuFd& vcpu, std::vector<MsrValue> msrs,
+                              std::uint64_t order_seed) {
+  // std::shuffle may differ between libraries, and a seed must not.
+  std::mt19937_64 random(order_seed);
+  for (std::size_t left = msrs.size(); order_seed != 0 && left > 1; --left) {
+    std::swap(msrs[left - 1], msrs[random() % left]);
+  }
+  std::vector<Msr> refused;
+  for (const auto& [msr, value] : msrs) {
+    // Some kernels read a register that the guest lacks as 0, and refuse even that in return.
+    if (!vcpu.write(msr, value) && vcpu.read(msr) != value) refused.push_back(msr);
+  }
+  return refused;
+}
+
+VcpuState::VcpuState(const kvm::System& system, const kvm::VcpuFd& vcpu)
+    : run_state_(vcpu.get<kvm_mp_state>(KVM_GET_MP_STATE)),
+      registers_(vcpu.get<kvm_regs>(KVM_GET_REGS)),
+      system_registers_(vcpu.get<kvm_sregs>(KVM_GET_SREGS)),
+      apic_(vcpu.get<kvm_lapic_state>(KVM_GET_LAPIC)),
+      events_(vcpu.get<kvm_vcpu_events>(KVM_GET_VCPU_EVENTS)),
+      msrs_(save_pmu(system, vcpu)),
+      branch_records_(save_branch_records(vcpu)) {
+  for (const Msr msr : other_msrs) add_if_present(msrs_, vcpu, msr);
+}
+
+std::vector<Msr> VcpuState::restore(const kvm::VcpuFd& vcpu, std::uint64_t order_seed) const {
+  vcpu.set(KVM_SET_SREGS, system_registers_);
+  vcpu.set(KVM_SET_REGS, registers_);
+  vcpu.set(KVM_SET_MP_STATE, run_state_);
+  vcpu.set(KVM_SET_LAPIC, apic_);
+  vcpu.set(KVM_SET_VCPU_EVENTS, events_);
+  const std::vector<Msr> refused = restore_msrs(vcpu, msrs_, order_seed);
+  return refused.empty() ? restore_msrs(vcpu, branch_records_) : refused;
+}
+
+void start_at(const kvm::VcpuFd& vcpu, std::uint64_t entry) {
+  const auto flat = [](std::uint16_t selector, std::uint8_t type) {
+    kvm_segment segment{};
+    segment.limit = ~0U;
+    segment.selector = selector;
+    segment.type = type;
+    segment.present = segment.db = segment.s = segment.g = 1;
+    return segment;
+  };
+  constexpr std::uint8_t code = 0xb;
+  constexpr std::uint8_t data = 0x3;
+  constexpr std::uint64_t protection_on = 0x11;
+  auto system = vcpu.get<kvm_sregs>(KVM_GET_SREGS);
+  system.cs = flat(0x08, code);
+  system.ds = system.es = system.ss = flat(0x18, data);
+  system.cr0 = protection_on;
+  vcpu.set(KVM_SET_SREGS, system);
+  auto registers = vcpu.get<kvm_regs>(KVM_GET_REGS);
+  registers.rip = entry;
+  vcpu.set(KVM_SET_REGS, registers);
+}
+
+std::string describe_registers(const kvm::VcpuFd& vcpu) {
+  const auto general = vcpu.get<kvm_regs>(KVM_GET_REGS);
+  const auto system = vcpu.get<kvm_sregs>(KVM_GET_SREGS);
+  return fmt::format(
+      "RIP={:016x} RFL={:08x} CPL={} RSP={:016x}\nRAX={:016x} RCX={:016x} RDX={:016x}\n"
+      "CR0={:08x} CR2={:016x} CR4={:08x} EFER={:08x}\n",
+      general.rip, general.rflags, system.ss.dpl, general.rsp, general.rax, general.rcx,
+      general.rdx, system.cr0, system.cr2, system.cr4, system.efer);
+}
+
+}  // namespace vpmu::direct

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/guest/vm/libvirt/domain_spec.hpp"
+
+#include <fmt/format.h>
+#include <pugixml.hpp>
+
+#include <sstream>
+
+#include "guest-payloads/protocol.hpp"
+
+namespace vpmu::libvirt {
+namespace {
+
+using Attributes = std::initializer_list<std::pair<const char*, std::string>>;
+
+pugi::xml_node add(pugi::xml_node parent, const char* name, Attributes attributes = {},
+                   const std::string& text = "") {
+  pugi::xml_node node = parent.append_child(name);
+  for (const auto& [key, value] : attributes) node.append_attribute(key) = value.c_str();
+  if (!text.empty()) node.text() = text.c_str();
+  return node;
+}
+
+void add_boot(pugi::xml_node domain, const DomainSpec& spec) {
+  const auto os = add(domain, "os");
+  add(os, "type", {{"arch", "x86_64"}, {"machine", "pc"}}, "hvm");
+  if (spec.firmware) add(os, "loader", {{"type", "rom"}, {"readonly", "yes"}}, *spec.firmware);
+  add(os, "kernel", {}, spec.vm.kernel);
+  if (spec.vm.initrd) add(os, "initrd", {}, *spec.vm.initrd);
+  if (!spec.vm.kernel_arguments.empty()) add(os, "cmdline", {}, spec.vm.kernel_arguments);
+  add(domain, "on_reboot", {}, spec.survives_reset ? "restart" : "destroy");
+  add(domain, "on_crash", {}, "preserve");  // so that its registers can be read
+}
+
+void add_cpu(pugi::xml_node domain, const DomainSpec& spec, const DomainPlace& place) {
+  auto vcpus = add(domain, "vcpu", {}, std::to_string(spec.vm.vcpus));
+  // Otherwise libvirt may widen QEMU's affinity past ours, to CPUs that no test watches.
+  if (!place.host_cpus.empty()) {
+    vcpus.append_attribute("cpuset") = fmt::format("{}", fmt::join(place.host_cpus, ",")).c_str();
+  }
+
+  const bool named = spec.vm.cpu_model != host_passthrough && spec.vm.cpu_model != host_model;
+  auto cpu =
+      add(domain, "cpu", {{"mode", named ? "custom" : spec.vm.cpu_model}, {"check", "none"}});
+  if (named) add(cpu, "model", {{"fallback", "forbid"}}, spec.vm.cpu_model);
+  if (spec.vm.cpu_model == host_passthrough && spec.vm.pmu) {
+    // QEMU offers PEBS and the LBR only if migratable is off. With no PMU, they stop it from
+    // starting. That setting also brings the invariant TSC, which would make saving the guest fail.
+    cpu.append_attribute("migratable") = "off";
+    add(cpu, "feature", {{"policy", "disable"}, {"name", "invtsc"}});
+  }
+  for (const auto& [feature, on] : spec.cpu_features) {
+    add(cpu, "feature", {{"policy", on ? "require" : "disable"}, {"name", feature}});
+  }
+
+  const auto features = add(domain, "features");
+  add(features, "acpi");  // without it libvirt 9 passes -no-acpi, which QEMU 10 rejects
+  add(features, "pmu", {{"state", spec.vm.pmu ? "on" : "off"}});
+  if (spec.accelerator == Accelerator::tcg) {
+    add(add(features, "tcg"), "tb-cache", {{"unit", "MiB"}},
+        std::to_string(spec.vm.memory_mib / 2));
+  }
+}
+
+void add_devices(pugi::xml_node domain, const DomainSpec& spec, const DomainPlace& place) {
+  const auto devices = add(domain, "devices");
+  add(devices, "emulator", {}, spec.qemu);
+  add(devices, "controller", {{"type", "usb"}, {"model", "none"}});
+  add(devices, "memballoon", {{"model", "none"}});
+  add(devices, "panic", {{"model", "isa"}});
+  add(add(devices, "serial", {{"type", "file"}}), "source",
+      {{"path", place.console}, {"append", "on"}});
+
+  if (spec.disk) {
+    const auto disk = add(devices, "disk", {{"type", "file"}});
+    add(disk, "driver", {{"name", "qemu"}, {"type", "raw"}});
+    add(disk, "source", {{"file", *spec.disk}});
+    add(disk, "target", {{"dev", "hda"}, {"bus", "ide"}});
+  }
+
+  const bool virtio = spec.channel == Channel::virtio_console;
+  const auto channel = add(devices, virtio ? "console" : "serial", {{"type", "unix"}});
+  add(channel, "source", {{"mode", "connect"}, {"path", place.socket}});
+  if (virtio) {
+    add(channel, "target", {{"type", "virtio"}});
+    add(add(devices, "controller", {{"type", "virtio-serial"}, {"ports", "1"}}), "address",
+        {{"type", "pci"}, {"slot", std::to_string(protocol::channel_pci_slot)}});
+  }
+}
+
+}  // namespace
+
+std::string domain_xml(const DomainSpec& spec, const DomainPlace& place,
+                       bool drop_slow_capability) {
+  pugi::xml_document document;
+  const auto domain = add(document, "domain",
+                          {{"type", spec.accelerator == Accelerator::kvm ? "kvm" : "qemu"},
+                           {"xmlns:qemu", "http://libvirt.org/schemas/domain/qemu/1.0"}});
+  add(domain, "name", {}, place.name);
+  add(domain, "memory", {{"unit", "MiB"}}, std::to_string(spec.vm.memory_mib));
+  add_boot(domain, spec);
+  add_cpu(domain, spec, place);
+  add_devices(domain, spec, place);
+
+  const auto extras = add(domain, "qemu:commandline");
+  for (const std::string& argument : spec.qemu_arguments)
+    add(extras, "qemu:arg", {{"value", argument}});
+  if (spec.snapshot) {
+    for (const char* argument : {"-incoming", "defer"})
+      add(extras, "qemu:arg", {{"value", argument}});
+  }
+  for (const auto& [name, value] : spec.qemu_environment) {
+    add(extras, "qemu:env", {{"name", name}, {"value", value}});
+  }
+  if (drop_slow_capability) {
+    add(add(domain, "qemu:capabilities"), "qemu:del", {{"capability", slow_capability}});
+  }
+
+  std::ostringstream xml;
+  document.save(xml, "  ", pugi::format_indent | pugi::format_no_declaration);
+  return xml.str();
+}
+
+}  // namespace vpmu::libvirt

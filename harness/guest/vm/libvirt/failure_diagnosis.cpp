@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The members of Domain that work out why a guest stopped answering.
+#include <libvirt/libvirt-qemu.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+
+#include "harness/base/errors.hpp"
+#include "harness/base/supervisor.hpp"
+#include "harness/guest/vm/libvirt/domain.hpp"
+#include "harness/guest/vm/libvirt/qemu_log.hpp"
+
+namespace vpmu::libvirt {
+namespace {
+
+constexpr std::size_t console_lines_kept = 2000;
+constexpr std::streamoff console_bytes_kept = 1 << 18;
+
+bool is_stopped(const ProcessHandle& process) {
+  return process_status(process.pid(), "State").starts_with('T');
+}
+
+// What QEMU itself printed, each line after a newline. In the log, that follows its command line,
+// and libvirt's own lines carry a time zone.
+std::string output_in(const std::string& log) {
+  constexpr std::size_t lines_kept = 40;
+  const std::size_t end_of_command = log.find('\n', log.rfind("-msg timestamp=on"));
+  std::string output;
+  for (const std::string& line :
+       split(last_lines(log.substr(std::min(end_of_command, log.size())), lines_kept), '\n')) {
+    if (line.find("+0000: ") == std::string::npos) output += '\n' + line;
+  }
+  return output;
+}
+
+std::optional<std::string> read_registers(const std::shared_ptr<virDomain>& domain) {
+  auto registers = std::make_shared<std::optional<std::string>>();
+  try {
+    call_within(10s, "reading registers", [domain, registers] {
+      char* text = nullptr;
+      if (virDomainQemuMonitorCommand(domain.get(), "info registers -a", &text,
+                                      VIR_DOMAIN_QEMU_MONITOR_COMMAND_HMP) == 0) {
+        *registers = take_string(text);
+      }
+    });
+  } catch (const Timeout&) {
+    return std::nullopt;
+  }
+  return *registers;
+}
+
+}  // namespace
+
+// Returns only the end of the console, because a guest may flood it.
+std::string Domain::console() const {
+  std::ifstream file(place_.console, std::ios::ate);
+  std::string text(
+      static_cast<std::size_t>(std::clamp<std::streamoff>(file.tellg(), 0, console_bytes_kept)),
+      '\0');
+  file.seekg(-std::ssize(text), std::ios::cur).read(text.data(), std::ssize(text));
+  return text;
+}
+
+bool Domain::has_panicked() const {
+  int state = VIR_DOMAIN_NOSTATE;
+  return virDomainGetState(domain_.get(), &state, nullptr, 0) == 0 && state == VIR_DOMAIN_CRASHED;
+}
+
+VmDied Domain::died(CauseOfDeath cause, const std::string& verdict) const {
+  VmDied::Evidence evidence{{console_evidence, last_lines(console(), console_lines_kept) + '\n'},
+                            {"domain.xml", xml_}};
+  if (const auto log = connection_->qemu_log(place_.name))
+    evidence[qemu_log_evidence] = without_host_and_environment(*log);
+  // After a triple fault, the registers would be those of the next boot.
+  if (cause != CauseOfDeath::dead_qemu && cause != CauseOfDeath::triple_fault &&
+      !is_stopped(qemu_)) {
+    if (const auto registers = read_registers(domain_)) evidence["registers.txt"] = *registers;
+  }
+  return {cause, verdict, evidence};
+}
+
+VmDied Domain::explain_silence(Seconds timeout) const {
+  if (has_panicked()) return died(CauseOfDeath::panic, "panic: " + last_lines(console(), 1));
+  if (*resets_ > 0)
+    return died(CauseOfDeath::triple_fault, "triple fault: the guest keeps resetting");
+  // After an error of KVM's, QEMU pauses the guest and lives on.
+  const std::string log = connection_->qemu_log(place_.name).value_or("");
+  const std::size_t error = std::min(log.find("KVM internal error"), log.find("KVM: entry failed"));
+  std::string cause = is_stopped(qemu_) ? "; QEMU is stopped by a signal" : "";
+  if (error != std::string::npos) cause += "; " + log.substr(error, log.find('\n', error) - error);
+  return died(CauseOfDeath::hang,
+              fmt::format("hang: no answer from the guest in {:.1f} s{}", timeout.count(), cause));
+}
+
+VmDied Domain::explain_lost_qemu() const {
+  std::optional<int> status;
+  if (!connection_->is_foreign()) {
+    wait_until([&] { return (status = orphan_status(qemu_.pid())).has_value(); }, after(5s));
+  }
+  if (!spec_.survives_reset && status == 0)
+    return died(CauseOfDeath::triple_fault, "triple fault: the machine was reset");
+  std::string how = "it closed the guest's channel";
+  if (status && WIFSIGNALED(*status)) {
+    how = fmt::format("killed by signal {} ({})", WTERMSIG(*status), strsignal(WTERMSIG(*status)));
+  } else if (status) {
+    how = fmt::format("it exited with status {}", WEXITSTATUS(*status));
+  }
+  return died(CauseOfDeath::dead_qemu,
+              "dead QEMU: " + how + output_in(connection_->qemu_log(place_.name).value_or("")));
+}
+
+// A full disk is the set-up's fault. State that the new QEMU or its KVM will not take is theirs.
+// libvirt seldom passes on why that QEMU exited.
+void Domain::throw_if_state_was_refused(const std::string& error,
+                                        const Connection& destination) const {
+  const std::string said = error + output_in(destination.qemu_log(place_.name).value_or(""));
+  for (const char* words :
+       {"failed to set MSR", "Failed to put registers", "error while loading state"}) {
+    if (said.find(words) != std::string::npos)
+      throw died(CauseOfDeath::dead_qemu, "refused state: " + said);
+  }
+}
+
+}  // namespace vpmu::libvirt

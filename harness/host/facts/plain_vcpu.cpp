@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/host/facts/plain_vcpu.hpp"
+
+namespace vpmu::host {
+
+PlainVcpu::PlainVcpu() {
+  if (const int error = vcpu_.set_cpuid(system_.cpuid())) {
+    throw std::system_error(error, std::generic_category(), "KVM_SET_CPUID2");
+  }
+}
+
+int error_creating_a_vcpu() {
+  try {
+    const PlainVcpu vcpu;
+    return 0;
+  } catch (const std::system_error& error) {
+    return error.code().value();
+  }
+}
+
+}  // namespace vpmu::host

@@ -1,0 +1,296 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/host/perf/checkup.hpp"
+
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+#include <functional>
+#include <vector>
+
+#include "harness/arch/x86/pmu/vendor.hpp"
+#include "harness/base/bytes.hpp"
+#include "harness/base/errors.hpp"
+#include "harness/host/perf/affinity.hpp"
+#include "harness/host/perf/event.hpp"
+#include "harness/host/perf/loops.hpp"
+#include "harness/host/perf/sample_rate.hpp"
+
+namespace vpmu::perf {
+namespace {
+
+using Timer = std::chrono::steady_clock;
+
+constexpr std::uint64_t events_per_sample = 1'000'000;
+constexpr std::uint64_t turns_to_sample = 4 * events_per_sample;
+constexpr std::uint64_t turns_to_miss = 500;
+
+// Without exclude_guest, an event would keep a host's mediated guests from starting.
+constexpr Attr in_user_mode{.exclude_kernel = true, .exclude_guest = true};
+
+perf_event_attr attr_for(perf_hw_id id, std::uint64_t period = 0) {
+  perf_event_attr attr = to_kernel(in_user_mode);
+  attr.config = id;
+  attr.sample_period = period;
+  attr.sample_type = period == 0 ? 0 : PERF_SAMPLE_IP;
+  return attr;
+}
+
+perf_event_attr software_attr(perf_sw_ids id, std::uint64_t period = 0) {
+  perf_event_attr attr = attr_for(PERF_COUNT_HW_CPU_CYCLES, period);
+  attr.type = PERF_TYPE_SOFTWARE;
+  attr.config = id;
+  return attr;
+}
+
+UniqueFd open_pinned(perf_hw_id id) {
+  perf_event_attr attr = attr_for(id);
+  attr.pinned = 1;
+  return open_event(attr, {});
+}
+
+// Nothing if it has no counter: a pinned event then reads as end of file.
+std::optional<std::uint64_t> read_pinned(const UniqueFd& event) {
+  Count count;
+  if (read(event.get(), &count, sizeof(count)) <= 0 || count.time_running == 0) return std::nullopt;
+  return count.value;
+}
+
+std::optional<std::uint64_t> counted_over(const UniqueFd& event, void (*work)(std::uint64_t),
+                                          std::uint64_t turns) {
+  const auto before = read_pinned(event);
+  work(turns);
+  const auto after = read_pinned(event);
+  return before && after ? std::optional(*after - *before) : std::nullopt;
+}
+
+// On a hybrid CPU, a generic event counts on one type of core only.
+void settle_on_a_cpu() {
+  std::vector<unsigned> cpus = allowed_cpus();
+  const auto here = std::ranges::find(cpus, static_cast<unsigned>(sched_getcpu()));
+  std::ranges::rotate(cpus, here);
+  for (const unsigned cpu : cpus) {
+    if (allow_cpus({cpu}) != 0) return;
+    const UniqueFd event = open_pinned(PERF_COUNT_HW_CPU_CYCLES);
+    if (!event || read_pinned(event)) return;
+  }
+}
+
+void check_access(Checkup::Access& seen) {
+  perf_event_attr attr = software_attr(PERF_COUNT_SW_DUMMY);
+  constexpr unsigned long no_such_flag = 1UL << 30;
+  seen.reaches_the_kernel =
+      syscall(SYS_perf_event_open, &attr, 0, -1, -1, no_such_flag) < 0 && errno == EINVAL;
+  seen.error_for_own_code = open_event(attr, {}) ? 0 : errno;
+  seen.error_for_a_cpu = open_event(attr, {-1, sched_getcpu()}) ? 0 : errno;
+}
+
+// KVM never tells a guest that the host had no counter for it, so only the counts show that.
+void check_counters(Checkup::Counting& seen, perf_hw_id id) {
+  constexpr std::size_t more_than_any_cpu_has = 16;
+  std::vector<UniqueFd> events;
+  std::vector<std::optional<std::uint64_t>> before;
+  while (events.size() < more_than_any_cpu_has) {
+    events.push_back(open_pinned(id));
+    if (!read_pinned(events.back())) break;
+  }
+  std::ranges::transform(events, std::back_inserter(before), read_pinned);
+  spin_and_miss(turns_to_miss);
+  for (std::size_t index = 0; index < events.size(); ++index) {
+    const auto after = read_pinned(events[index]);
+    if (!before[index] || !after) continue;
+    ++seen.counters_granted;
+    if (*after > *before[index]) ++seen.counters_counting;
+  }
+}
+
+// The least of a few tries leaves out what interrupts and page faults add.
+std::optional<double> added_by_an_exit(perf_hw_id id) {
+  constexpr std::uint64_t exits = 100;
+  const UniqueFd event = open_pinned(id);
+  const auto least = [&](void (*loop)(std::uint64_t)) {
+    const auto once = [&] { return counted_over(event, loop, exits).value_or(0); };
+    return static_cast<double>(std::min({once(), once(), once()}));
+  };
+  const double quiet = least(spin_without_exits);
+  return quiet == 0 ? std::nullopt : std::optional((least(spin_with_exits) - quiet) / exits);
+}
+
+void check_counting(Checkup& checkup) {
+  Checkup::Counting& seen = checkup.counting;
+  for (std::size_t index = 0; index < generic_events.size(); ++index) {
+    const UniqueFd event = open_pinned(generic_events.at(index).id);
+    const int error = event ? 0 : errno;
+    const auto count = counted_over(event, spin_and_miss, turns_to_miss);
+    seen.events.at(index) = {error, count.has_value(), count.value_or(0)};
+  }
+  if (const GenericEvent* event = checkup.working_event(true)) check_counters(seen, event->id);
+  seen.instructions_per_exit = added_by_an_exit(PERF_COUNT_HW_INSTRUCTIONS);
+  seen.branches_per_exit = added_by_an_exit(PERF_COUNT_HW_BRANCH_INSTRUCTIONS);
+}
+
+// Each sample has an address, and then the number of its branches and the branches.
+std::uint64_t samples_with_a_branch_in(const Window& loop, std::string_view records) {
+  constexpr std::size_t branches_at = sizeof(perf_event_header) + 2 * sizeof(std::uint64_t);
+  std::uint64_t samples = 0;
+  while (!records.empty()) {
+    const auto header = first_in<perf_event_header>(records);
+    if (header.type == PERF_RECORD_SAMPLE && header.size > branches_at) {
+      const auto from = first_in<std::uint64_t>(records.substr(branches_at));
+      if (from >= loop.begin && from < loop.end) ++samples;
+    }
+    records.remove_prefix(header.size);
+  }
+  return samples;
+}
+
+void sample(Checkup::Sampled& seen, const perf_event_attr& attr) {
+  PerfEvent event(attr);
+  seen.refusal = event.error();
+  if (event.error() != 0) return;
+  event.enable();
+  const Window loop = spin_and_load(turns_to_sample);
+  event.disable();
+  seen.periods = event.count().value / attr.sample_period;
+  const std::string records = event.take_records();
+  Samples samples;
+  samples.add(records, loop);
+  seen.samples =
+      attr.branch_sample_type == 0 ? samples.total : samples_with_a_branch_in(loop, records);
+}
+
+// From Ice Lake on, a guest's PEBS samples only loads. AMD's IBS takes no exclude bit.
+void check_precise_sampling(Checkup::Sampled& seen) {
+  Attr attr = in_user_mode;
+  attr.sampling = Sampling::period;
+  attr.rate = events_per_sample / 4;
+  attr.precise_ip = 1;
+  sample(seen, to_kernel(attr));
+  if (seen.refusal == 0) return;
+  switch (native_vendor()) {
+    case Vendor::intel: attr.event = Event::loads; break;
+    case Vendor::amd: attr.exclude_kernel = attr.exclude_guest = false; break;
+    case Vendor::unknown: return;
+  }
+  sample(seen, to_kernel(attr));
+}
+
+void check_branch_records(Checkup::Sampled& seen, perf_hw_id id) {
+  perf_event_attr attr = attr_for(id, events_per_sample);
+  attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+  attr.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_ANY;
+  sample(seen, attr);
+}
+
+double nanoseconds_for(const std::function<void()>& step, unsigned times) {
+  const auto once = [&] {
+    const Timer::time_point started = Timer::now();
+    for (unsigned done = 0; done < times; ++done) step();
+    return std::chrono::duration<double, std::nano>(Timer::now() - started).count() / times;
+  };
+  return std::min({once(), once(), once()});
+}
+
+void check_rdpmc(Checkup::Rdpmc& seen, perf_hw_id id) {
+  const PerfEvent event(attr_for(id));
+  event.enable();
+  const auto before = event.count_by_rdpmc();
+  seen.allowed = before.has_value();
+  if (!before) return;
+  spin(events_per_sample);
+  seen.by_rdpmc = event.count_by_rdpmc().value_or(*before) - *before;
+  seen.by_system_call = event.count().value;
+  seen.nanoseconds = nanoseconds_for([&] { std::ignore = event.count_by_rdpmc(); }, 50);
+}
+
+void time_a_write(Checkup::CounterWrite& seen, perf_hw_id id) {
+  constexpr std::uint64_t never_reached = 1 << 30;
+  const PerfEvent event(attr_for(id, never_reached));
+  event.enable();
+  seen.nanoseconds = nanoseconds_for([&] { event.set_period(never_reached); }, 5);
+}
+
+[[noreturn]] void run_and_exit(Ending& ending, std::chrono::microseconds limit,
+                               const std::function<void()>& check) {
+  prctl(PR_SET_DUMPABLE, 0);  // so that its death leaves no core file
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+  std::ignore = std::signal(SIGALRM, SIG_DFL);
+  const itimerval timer{{}, {limit / std::chrono::seconds(1), limit.count() % 1'000'000}};
+  setitimer(ITIMER_REAL, &timer, nullptr);
+  try {
+    check();
+    ending.finished = true;
+  } catch (const std::system_error& error) {
+    ending.error = error.code().value();
+  }
+  _exit(EXIT_SUCCESS);
+}
+
+// `ending`, and whatever `check` fills in, must lie in shared memory.
+void run_apart(Ending& ending, Timer::time_point deadline, const std::function<void()>& check) {
+  const auto left = std::chrono::duration_cast<std::chrono::microseconds>(deadline - Timer::now());
+  if (left.count() <= 0) {
+    ending.signal = SIGALRM;
+    return;
+  }
+  const pid_t child = checked(fork(), "fork");
+  if (child == 0) run_and_exit(ending, left, check);
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+  if (WIFSIGNALED(status)) ending.signal = WTERMSIG(status);
+}
+
+void run_checks(Checkup& seen, Timer::time_point deadline) {
+  run_apart(seen.access, deadline, [&] { check_access(seen.access); });
+  if (!seen.access.finished || seen.access.error_for_own_code != 0) return;
+  const auto run = [&](Ending& ending, const std::function<void()>& check) {
+    run_apart(ending, deadline, [&] {
+      settle_on_a_cpu();
+      check();
+    });
+  };
+  run(seen.counting, [&] { check_counting(seen); });
+  if (const GenericEvent* event = seen.working_event()) {
+    run(seen.sampling, [&] { sample(seen.sampling, attr_for(event->id, events_per_sample)); });
+    run(seen.rdpmc, [&] { check_rdpmc(seen.rdpmc, event->id); });
+    run(seen.write, [&] { time_a_write(seen.write, event->id); });
+    run(seen.precise_sampling, [&] { check_precise_sampling(seen.precise_sampling); });
+    run(seen.branch_records, [&] { check_branch_records(seen.branch_records, event->id); });
+  }
+  if (seen.sampling.samples > 0) return;
+  constexpr std::uint64_t nanoseconds_per_sample = 200'000;
+  run(seen.clock_sampling, [&] {
+    sample(seen.clock_sampling, software_attr(PERF_COUNT_SW_CPU_CLOCK, nanoseconds_per_sample));
+  });
+}
+
+}  // namespace
+
+const GenericEvent* Checkup::working_event(bool on_a_general_counter) const {
+  for (std::size_t index = 0; index < generic_events.size(); ++index) {
+    const GenericEvent& event = generic_events.at(index);
+    if (counting.events.at(index).count > 0 && !(on_a_general_counter && event.has_fixed_counter))
+      return &event;
+  }
+  return nullptr;
+}
+
+Checkup check_up(std::chrono::duration<double> limit) {
+  const SampleRateKeeper sample_rate;
+  void* memory =
+      mmap(nullptr, sizeof(Checkup), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  checked(memory == MAP_FAILED ? -1 : 0, "mmap");
+  const std::shared_ptr<Checkup> shared(new (memory) Checkup,
+                                        [](void* start) { munmap(start, sizeof(Checkup)); });
+  run_checks(*shared, Timer::now() + std::chrono::duration_cast<Timer::duration>(limit));
+  return *shared;
+}
+
+}  // namespace vpmu::perf

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Follows kvm_exit and kvm_entry in a trace instance of its own, which disturbs no other tracing.
+#pragma once
+
+#include "harness/base/wait.hpp"
+#include "harness/host/trace/exit_tally.hpp"
+#include "harness/host/trace/instance.hpp"
+#include "harness/host/trace/tracepoints.hpp"
+
+namespace vpmu::trace {
+
+// 4 MiB, or less where that would take more than 256 MiB in all.
+std::size_t default_buffer_kib();
+
+struct ExitSelection {
+  std::vector<pid_t> pids{};                      // none of these two: all VMs
+  std::vector<std::string> domains{};             // by name
+  std::size_t buffer_kib = default_buffer_kib();  // for each CPU
+};
+
+class ExitTracer {
+ public:
+  // Starts tracing. Throws a SetupError that names what is missing.
+  explicit ExitTracer(const ExitSelection& selection);
+
+  // Reads events as they come, until `done` or Ctrl-C. Whatever the buffers cannot hold
+  // while nobody reads is lost, and reported so.
+  ExitReport finish_when(const std::function<bool()>& done);
+  ExitReport finish_at(Deadline deadline) {
+    return finish_when([deadline] { return Clock::now() >= deadline; });
+  }
+
+ private:
+  void drain(const std::function<bool()>& done);
+  void take(const tep_event& event, tep_record& record);
+  const std::string& reason_of(tep_record& record);
+  [[nodiscard]] std::uint64_t events_written() const;
+
+  Tracepoints tracepoints_;
+  tep_event& exit_ = tracepoints_.event("kvm_exit");
+  tep_event& entry_ = tracepoints_.event("kvm_entry");
+  tep_format_field& thread_ = tracepoints_.field("kvm_exit", "common_pid");
+  tep_format_field& vcpu_ = tracepoints_.field("kvm_exit", "vcpu_id");
+  tep_format_field& reason_ = tracepoints_.field("kvm_exit", "exit_reason");
+  Instance instance_{tracepoints_.folder()};
+  std::map<std::uint64_t, std::string> reason_names_;
+  ExitTally tally_;
+  bool tracing_ = true;
+};
+
+}  // namespace vpmu::trace

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Sets a test's steps among the kernel's trace. An exit's address tells which step it belongs to.
+#pragma once
+
+#include "harness/arch/x86/program/compiler.hpp"
+#include "harness/host/perf/kernel_log.hpp"
+
+namespace vpmu::trace {
+
+struct TracedProgram {
+  std::vector<Step> steps;
+  std::vector<CompiledStep> code;
+  std::uint64_t handler_end;  // the handler's code follows the program's
+};
+
+// What goes into the trace before the program with this index starts.
+std::string marker_for(std::size_t index);
+
+// `trace` is the text of tracefs's file of that name.
+std::string timeline_of(const std::vector<TracedProgram>& programs, std::string_view trace,
+                        const std::vector<perf::KernelLog::Message>& log);
+
+}  // namespace vpmu::trace

@@ -1,0 +1,7 @@
+vpmu_library(lab USES vpmu_guest PkgConfig::archive PkgConfig::kmod)
+add_dependencies(vpmu_lab lab-init pmu-model)
+
+pkg_get_variable(libvirt_prefix libvirt prefix)
+pkg_get_variable(libvirt_libdir libvirt libdir)
+target_compile_definitions(vpmu_lab PRIVATE VPMU_LIBVIRT_PREFIX="${libvirt_prefix}"
+                                            VPMU_LIBVIRT_LIBDIR="${libvirt_libdir}")

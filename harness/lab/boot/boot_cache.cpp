@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A file holds the offset of the rest, the text, and the rest.
+#include "harness/lab/boot/boot_cache.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <array>
+
+#include "harness/base/bytes.hpp"
+#include "harness/base/cache.hpp"
+#include "harness/base/errors.hpp"
+
+namespace vpmu::lab {
+namespace {
+
+// The disk has better uses than this.
+constexpr std::uintmax_t min_free_bytes = 2ULL << 30;
+
+// A whole file has this as its time of modification, which any write would replace. Its time of
+// access says when it was last used.
+constexpr timespec seal{.tv_sec = 1'000'000'000, .tv_nsec = 0};
+
+fs::path boot_cache() { return cache_folder() / lab_snapshots; }
+
+void put_seal_on(const UniqueFd& file) {
+  const std::array<timespec, 2> times{{{.tv_sec = 0, .tv_nsec = UTIME_NOW}, seal}};
+  futimens(file.get(), times.data());
+}
+
+std::string read_up_to(const UniqueFd& file, std::size_t size) {
+  std::string bytes(size, '\0');
+  bytes.resize(static_cast<std::size_t>(std::max(read(file.get(), bytes.data(), size), 0L)));
+  return bytes;
+}
+
+}  // namespace
+
+std::optional<KeptFile> find_in_boot_cache(const std::string& name) {
+  UniqueFd file(open((boot_cache() / name).c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat info{};
+  if (fstat(file.get(), &info) != 0 || info.st_mtime != seal.tv_sec) return std::nullopt;
+  const auto size = first_in<std::uint32_t>(read_up_to(file, sizeof(std::uint32_t)));
+  if (size < sizeof(size) || size > info.st_size) return std::nullopt;
+  use_cache_entry(boot_cache() / name);
+  std::string text = read_up_to(file, size - sizeof(size));
+  return KeptFile{std::move(text), std::move(file)};
+}
+
+void keep_in_boot_cache(const std::string& name, const std::string& text,
+                        const std::function<bool(int fd)>& write_rest) {
+  try {
+    fs::create_directories(boot_cache());
+    if (fs::space(boot_cache()).available < min_free_bytes) return;
+    // It has no name until it is whole, so a run that is killed leaves nothing.
+    const UniqueFd file(
+        checked(open(boot_cache().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600), "open"));
+    const auto size = static_cast<std::uint32_t>(sizeof(std::uint32_t) + text.size());
+    write_all(file.get(), bytes_of(size) + text);
+    if (write_rest && !write_rest(file.get())) return;
+    put_seal_on(file);
+    fs::remove(boot_cache() / name);
+    linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", file.get()).c_str(), AT_FDCWD,
+           (boot_cache() / name).c_str(), AT_SYMLINK_FOLLOW);
+    use_cache_entry(boot_cache() / name);
+    note_cache_growth();
+  } catch (const std::system_error&) {
+    return;
+  }
+}
+
+}  // namespace vpmu::lab

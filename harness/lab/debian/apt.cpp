@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/lab/debian/apt.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "harness/base/cache.hpp"
+#include "harness/base/errors.hpp"
+#include "harness/base/progress.hpp"
+
+namespace vpmu::lab {
+namespace {
+
+std::optional<std::string> codename_of_this_debian() {
+  const auto lines = split(try_read_file("/etc/os-release").value_or(""), '\n');
+  constexpr std::string_view key = "VERSION_CODENAME=";
+  const auto line =
+      std::ranges::find_if(lines, [&](const auto& text) { return text.starts_with(key); });
+  if (line == lines.end() || std::ranges::count(lines, "ID=debian") == 0) return std::nullopt;
+  return line->substr(key.size());
+}
+
+std::optional<std::string> users_mirror() {
+  const char* mirror = std::getenv(mirror_variable);
+  return mirror != nullptr && mirror[0] != '\0' ? std::optional<std::string>(mirror) : std::nullopt;
+}
+
+std::string archive_keyring() {
+  const char* keyring = std::getenv(keyring_variable);
+  if (keyring == nullptr || keyring[0] == '\0')
+    return "/usr/share/keyrings/debian-archive-keyring.gpg";
+  const fs::path file = fs::absolute(keyring);
+  require_file(file, "keyring");
+  if (!is_plain_path(file))
+    throw SetupError("set {} to a path without spaces or the like", keyring_variable);
+  return file;
+}
+
+std::string sources_for(const std::string& release) {
+  if (const auto mirror = users_mirror()) return sources_on_mirror(*mirror, release);
+  const auto codename = codename_of_this_debian();
+  if (!codename) {
+    throw SetupError(
+        "this is not Debian, so nothing can be fetched; set {} to a mirror of it, or "
+        "give files in place of versions, and --emulator-source",
+        mirror_variable);
+  }
+  return sources_on_same_mirrors(output_of({{"apt-get", "indextargets", "--no-release-info",
+                                             "--format", "$(REPO_URI) $(RELEASE)"}}),
+                                 *codename, release);
+}
+
+}  // namespace
+
+bool can_fetch_from_debian() { return users_mirror() || codename_of_this_debian(); }
+
+std::string sources_on_same_mirrors(std::string_view index_targets, const std::string& codename,
+                                    const std::string& release) {
+  const auto mirror_of = [&](std::string_view suffix) -> std::optional<std::string> {
+    for (const std::string& line : split(index_targets, '\n')) {
+      for (const std::string& name : {codename, std::string("stable"), std::string("oldstable")}) {
+        if (line.ends_with(fmt::format(" {}{}", name, suffix)))
+          return line.substr(0, line.rfind(' '));
+      }
+    }
+    return std::nullopt;
+  };
+  const auto source = [&](std::string_view type, const std::string& mirror,
+                          std::string_view suffix) {
+    return fmt::format("{} [signed-by={}] {} {}{} main\n", type, archive_keyring(), mirror, release,
+                       suffix);
+  };
+  // A third party may name its suite after the release too, but has no -updates suite.
+  const auto main = mirror_of("-updates") ? mirror_of("-updates") : mirror_of("");
+  if (!main) throw SetupError("apt's sources name no mirror of Debian {}", codename);
+  const auto security = mirror_of("-security");
+  return source("deb", *main, "") + source("deb-src", *main, "") +
+         source("deb", *main, "-backports") +
+         (security ? source("deb", *security, "-security") : "");
+}
+
+std::string sources_on_mirror(const std::string& mirror, const std::string& release) {
+  const std::string url = mirror.substr(0, mirror.find_last_not_of('/') + 1);
+  return sources_on_same_mirrors(fmt::format("{0} {1}\n{0}-security {1}-security", url, release),
+                                 release, release);
+}
+
+Apt::Apt(const std::string& release)
+    : lock_(lock_in_cache("apt")), root_(work_folder_in_cache("apt-" + release)) {
+  static std::set<fs::path> updated;  // guarded by the lock
+  if (updated.contains(root_)) return;
+  const std::string sources = sources_for(release);
+  say(fmt::format("reading the package lists of Debian {}", release));
+  for (const char* folder : {"lists/partial", "cache/archives/partial", "empty"}) {
+    fs::create_directories(root_ / folder);
+  }
+  write_file(root_ / "sources.list", sources);
+  write_file(root_ / "status", "");
+  // The machine's own settings still apply, so that its proxy is used, but not its hooks.
+  write_file(root_ / "apt.conf", R"(#clear APT::Update::Pre-Invoke;
+#clear APT::Update::Post-Invoke;
+#clear APT::Update::Post-Invoke-Success;
+#clear APT::Architectures;
+APT::Sandbox::User "root";
+APT::Default-Release "";
+APT::Get::AllowUnauthenticated "false";
+Acquire::AllowInsecureRepositories "false";
+Acquire::Languages "none";
+Acquire::Retries "3";
+Dir::Cache::pkgcache "pkgcache.bin";
+)");
+  // One suite may be out of reach. That matters only if a package cannot be had later.
+  const Outcome update = run_command(command("apt-get", {"update", "--error-on=any"}));
+  if (update.status != 0) {
+    say(fmt::format("some package lists of Debian {} are missing or out of date: {}", release,
+                    last_lines(update.output, 1)));
+  }
+  updated.insert(root_);
+}
+
+Command Apt::command(const std::string& tool, const Words& arguments,
+                     const fs::path& directory) const {
+  Command line{{"env", "LC_ALL=C", tool, "-q", "-c", root_ / "apt.conf"}, directory, 30min};
+  for (const auto& [setting, place] : {std::pair{"Etc::SourceList", "sources.list"},
+                                       {"Etc::SourceParts", "empty"},
+                                       {"Etc::Preferences", "status"},
+                                       {"Etc::PreferencesParts", "empty"},
+                                       {"State::Lists", "lists"},
+                                       {"State::Status", "status"},
+                                       {"Cache", "cache"}}) {
+    line.arguments.push_back(fmt::format("-oDir::{}={}", setting, (root_ / place).string()));
+  }
+  line.arguments.insert(line.arguments.end(), arguments.begin(), arguments.end());
+  return line;
+}
+
+std::string Apt::query(const Words& arguments) const {
+  const Outcome outcome = run_command(command("apt-cache", arguments));
+  return outcome.status == 0 ? outcome.output : "";
+}
+
+std::map<std::string, std::string> Apt::dependencies_of(const Words& packages) const {
+  Command line = command("apt-get", {"install", "--simulate", "--no-install-recommends", "--"});
+  line.arguments.insert(line.arguments.end(), packages.begin(), packages.end());
+  const Outcome outcome = run_command(line);
+  if (outcome.status != 0) {
+    throw SetupError("Debian does not offer {}: {}", fmt::join(packages, ", "),
+                     last_lines(outcome.output, 3));
+  }
+  std::map<std::string, std::string> versions;
+  // Lines such as "Inst libc6 (2.36-9 Debian:12/stable [amd64])".
+  for (const std::string& text : split(outcome.output, '\n')) {
+    const Words words = split(text, ' ');
+    if (words.size() > 2 && words[0] == "Inst") versions[words[1]] = words[2].substr(1);
+  }
+  return versions;
+}
+
+void Apt::fetch(const std::string& verb, const Words& packages, const std::string& what,
+                const fs::path& folder) const {
+  Progress progress("fetching " + what);
+  Command line = command("apt-get", {verb, "--"}, folder);
+  line.arguments.insert(line.arguments.end(), packages.begin(), packages.end());
+  line.on_output = [&](std::string_view text) { progress.update(last_lines(text, 1)); };
+  if (const Outcome outcome = run_command(line); outcome.status != 0) {
+    throw SetupError("cannot fetch {} from Debian: {}", what, last_lines(outcome.output, 1));
+  }
+}
+
+}  // namespace vpmu::lab

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/lab/debian/debian.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "harness/base/cache.hpp"
+#include "harness/base/errors.hpp"
+#include "harness/lab/debian/apt.hpp"
+#include "harness/lab/debian/archives.hpp"
+#include "harness/lab/debian/stacks.hpp"
+
+namespace vpmu::lab {
+namespace {
+
+constexpr std::string_view image_prefix = "linux-image-";
+
+struct PackageRecord {
+  std::string version{};
+  std::vector<std::string> kernel_packages{};  // those that it depends on
+};
+
+bool holds_kernel_files(std::string_view package) {
+  return package.starts_with(image_prefix) || package.starts_with("linux-binary-") ||
+         package.starts_with("linux-modules-");
+}
+
+// By name. Of a package's several versions, apt prints the newest first, and that one is kept.
+std::map<std::string, PackageRecord> parse_records(std::string_view text) {
+  std::map<std::string, PackageRecord> records;
+  PackageRecord* record = nullptr;
+  for (const std::string& line : split(text, '\n')) {
+    const std::vector<std::string> words = split(line, ' ');
+    if (words.size() < 2) continue;
+    if (line.starts_with("Package:")) {
+      record = records.contains(words[1]) ? nullptr : &records[words[1]];
+    } else if (record != nullptr && line.starts_with("Version:")) {
+      record->version = words[1];
+    } else if (record != nullptr && line.starts_with("Depends:")) {
+      for (const std::string& word : words) {
+        if (holds_kernel_files(word))
+          record->kernel_packages.push_back(word.substr(0, word.find(',')));
+      }
+    }
+  }
+  return records;
+}
+
+std::string release_with(const std::string& package) {
+  const std::vector<std::string> releases = debian_releases();
+  const auto found = std::ranges::find_if(releases, [&](const std::string& release) {
+    return Apt(release).query({"show", "--", package}).starts_with("Package:");
+  });
+  return found != releases.end() ? *found : releases.front();  // whose apt then says what is wrong
+}
+
+// The package itself first, and then the other parts of a split kernel.
+std::vector<std::string> packages_to_download(const Apt& apt, const std::string& package) {
+  if (!package.starts_with(image_prefix)) return {package};
+  const auto records = parse_records(apt.query({"show", "--", package}));
+  auto packages = records.empty() ? Apt::Words{} : records.begin()->second.kernel_packages;
+  if (!packages.empty() && packages.front().starts_with(image_prefix)) {
+    return packages_to_download(apt, packages.front());
+  }
+  packages.insert(packages.begin(), package);
+  return packages;
+}
+
+std::set<fs::path> entries_of(const fs::path& folder, fs::file_type type) {
+  std::set<fs::path> entries;
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (entry.status().type() == type) entries.insert(entry.path());
+  }
+  if (entries.empty()) throw SetupError("{} is damaged; remove it", folder.string());
+  return entries;
+}
+
+std::set<fs::path> fetch_with_its_parts(const std::string& package) {
+  const fs::path folder = cached("package-" + content_key(package), [&](const fs::path& into) {
+    const Apt apt(release_with(package));
+    apt.fetch("download", packages_to_download(apt, package), package, into);
+  });
+  return entries_of(folder, fs::file_type::regular);
+}
+
+}  // namespace
+
+fs::path fetch_package(const std::string& package) {
+  const std::set<fs::path> files = fetch_with_its_parts(package);
+  const auto image = std::ranges::find_if(files, [](const fs::path& file) {
+    return file.filename().string().starts_with(image_prefix);
+  });
+  return image != files.end() ? *image : *files.begin();
+}
+
+fs::path unpacked_packages(const std::vector<std::string>& packages) {
+  const std::string key = content_key(fmt::format("{}", fmt::join(packages, " ")));
+  return cached("unpacked-" + key, [&](const fs::path& into) {
+    for (const std::string& package : packages) {
+      for (const fs::path& file : fetch_with_its_parts(package)) unpack_deb(file, into);
+    }
+  });
+}
+
+fs::path fetch_source(const std::string& package, const std::string& release,
+                      const fs::path& folder) {
+  const std::string name = fmt::format("{}/{}", package, release);
+  Apt(release).fetch("source", {name}, name, folder);
+  return *entries_of(folder, fs::file_type::directory).begin();
+}
+
+std::vector<DebianKernel> kernels_in_records(std::string_view records, const std::string& release) {
+  const auto packages = parse_records(records);
+  std::vector<DebianKernel> kernels;
+  for (const auto& [name, record] : packages) {
+    const auto version = parse_version(record.version);
+    // A metapackage depends on another image. Debian keeps some old images without their modules.
+    const bool is_whole = std::ranges::all_of(record.kernel_packages, [&](const std::string& part) {
+      return !part.starts_with(image_prefix) && packages.contains(part);
+    });
+    if (name.starts_with(image_prefix) && version && is_whole) {
+      kernels.push_back({*version, name, release, record.version});
+    }
+  }
+  return kernels;
+}
+
+std::vector<DebianKernel> debian_kernels() {
+  std::map<Version, DebianKernel> by_version;
+  for (const std::string& release : debian_releases()) {
+    const std::string records = Apt(release).query(
+        {"show", "?name(\"^linux-(image|binary|modules)-[0-9].*-cloud-amd64$\")"});
+    for (const DebianKernel& kernel : kernels_in_records(records, release)) {
+      by_version.emplace(kernel.version, kernel);
+    }
+  }
+  std::vector<DebianKernel> kernels;
+  kernels.reserve(by_version.size());
+  for (const auto& [version, kernel] : by_version) kernels.push_back(kernel);
+  if (kernels.empty()) throw SetupError("cannot read Debian's package lists; check apt's mirror");
+  return kernels;
+}
+
+std::optional<DebianKernel> choose_kernel(const std::vector<DebianKernel>& kernels,
+                                          std::string_view version) {
+  const std::string wanted = without_or_newer(version);
+  std::optional<DebianKernel> newest;
+  for (const DebianKernel& kernel : kernels) {
+    if (is_within(kernel.version, wanted) && (!newest || newest->version < kernel.version)) {
+      newest = kernel;
+    }
+  }
+  if (newest || wanted == version) return newest;
+
+  std::set<Version> newer;
+  for (const DebianKernel& kernel : kernels) {
+    if (kernel.version > parse_version(wanted)) newer.insert(kernel.version);
+  }
+  if (newer.empty()) return std::nullopt;
+  const Version next = *newer.begin();
+  return choose_kernel(kernels, fmt::format("{}.{}", next.parts[0], next.parts[1]));
+}
+
+DebianKernel offered_kernel(const std::string& version) {
+  const auto kernel = choose_kernel(debian_kernels(), version);
+  if (!kernel) throw SetupError("Debian offers no Linux {}; see 'vpmucheck lab kernels'", version);
+  return *kernel;
+}
+
+void unpack_kernel(const std::string& version, const fs::path& folder) {
+  for (const fs::path& file : fetch_with_its_parts(offered_kernel(version).package))
+    unpack_deb(file, folder);
+}
+
+fs::path fetch_linux_source(const std::string& version, const fs::path& folder) {
+  const DebianKernel kernel = offered_kernel(version);
+  const std::string name =
+      fmt::format("linux-source-{}.{}", kernel.version.parts[0], kernel.version.parts[1]);
+  const fs::path archive = "usr/src/" + name + ".tar.xz";
+  fs::create_directories(folder);
+  unpack_deb(fetch_package(name + '=' + kernel.package_version), folder,
+             [&](const fs::path& file) { return file == archive; });
+  unpack_package(folder / archive, folder);
+  return folder / name;
+}
+
+}  // namespace vpmu::lab

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Decides which of Debian's kernels a version stands for, and keeps that kernel in the cache under
+// its exact version. Debian is asked only when the cache cannot answer.
+#pragma once
+
+#include "harness/base/files.hpp"
+
+namespace vpmu::lab {
+
+// The folder of the kernel's files. `version` is as choose_kernel() takes it, and stands for the
+// same kernel as long as this process lives. Debian is asked for the newest of a series at most
+// twice a day, and if it has no newer one or is out of reach, the last one is used again.
+fs::path fetch_kernel(const std::string& version);
+
+// The kernel that `version` last stood for, if the cache has it. This fetches nothing.
+std::optional<std::string> fetched_kernel_version(const std::string& version);
+
+}  // namespace vpmu::lab

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The table of stacks, and the only place that names their versions. A row's name becomes a choice
+// of `--stack`. The first row is the default. A package that several releases have is fetched from
+// the last of their rows.
+#include "harness/lab/debian/stacks.hpp"
+
+#include <algorithm>
+
+#include "harness/base/tables.hpp"
+
+namespace vpmu::lab {
+namespace {
+
+std::span<const Stack> pinned_stacks() {
+  static const std::vector<Stack> table{
+      {.name = "debian13",
+       .release = "trixie",
+       .kernel = "7.3.8",
+       .qemu = {"11.1",
+                "trixie-backports",
+                {"qemu-system-x86", "qemu-system-common", "qemu-system-data", "seabios"}},
+       .libvirt = {"12.9",
+                   "trixie-backports",
+                   {"libvirt0", "libvirt-daemon", "libvirt-daemon-driver-qemu", "libvirt-common",
+                    "libvirt-daemon-common", "libvirt-daemon-log"}},
+       .perf = {"7.3", "trixie-backports", {"linux-perf"}}},
+      {.name = "debian12",
+       .release = "bookworm",
+       .kernel = "6.12.122",
+       // The release's own QEMU 7.2 offers a guest no PerfMonV2, and so no global control.
+       .qemu = {"10.0",
+                "bookworm-backports",
+                {"qemu-system-x86", "qemu-system-common", "qemu-system-data", "seabios"}},
+       .libvirt = {"9.0", "", {"libvirt0", "libvirt-daemon", "libvirt-daemon-driver-qemu"}},
+       .perf = {"6.1", "", {"linux-perf"}}},
+      // The running kernel, and the QEMU, libvirt and perf that are installed here.
+      {.name = local_stack},
+  };
+  return table;
+}
+
+}  // namespace
+
+bool Stack::allows_newer() const { return name.ends_with(or_newer_suffix); }
+
+std::string without_or_newer(std::string_view name) {
+  if (name.ends_with(or_newer_suffix)) name.remove_suffix(or_newer_suffix.size());
+  return std::string(name);
+}
+
+std::string stack_or_newer(const std::string& name) {
+  const std::string longer = name + std::string(or_newer_suffix);
+  return std::ranges::count(stacks(), longer, &Stack::name) > 0 ? longer : name;
+}
+
+std::span<const Stack> stacks() {
+  static const std::vector<Stack> table = [] {
+    std::vector<Stack> rows;
+    for (const Stack& row : pinned_stacks()) {
+      rows.push_back(row);
+      if (!row.is_local()) rows.emplace_back(row).name += or_newer_suffix;
+    }
+    return rows;
+  }();
+  return table;
+}
+
+const Stack& stack(std::string_view name) { return row_named(stacks(), name); }
+
+std::vector<std::string> debian_releases() {
+  std::vector<std::string> releases;
+  for (const Stack& row : pinned_stacks()) {
+    if (!row.is_local()) releases.emplace(releases.begin(), row.release);
+  }
+  return releases;
+}
+
+}  // namespace vpmu::lab

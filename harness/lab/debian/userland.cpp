@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/lab/debian/userland.hpp"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+#include <pugixml.hpp>
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+#include <set>
+
+#include "harness/base/cache.hpp"
+#include "harness/base/errors.hpp"
+#include "harness/base/progress.hpp"
+#include "harness/base/version.hpp"
+#include "harness/host/facts/qemu.hpp"
+#include "harness/lab/debian/apt.hpp"
+#include "harness/lab/debian/archives.hpp"
+
+namespace vpmu::lab {
+namespace {
+
+// Where the build found libvirt, and where a stack's packages put it.
+constexpr std::string_view local_libvirt_prefix = VPMU_LIBVIRT_PREFIX;
+constexpr std::string_view local_libvirt_libdir = VPMU_LIBVIRT_LIBDIR;
+constexpr std::string_view debian_libvirt_prefix = "/usr";
+constexpr std::string_view debian_libvirt_libdir = "/usr/lib/x86_64-linux-gnu";
+
+// Every stack has these too: what the harness runs or loads in a lab host, and a shell.
+constexpr std::array common_packages{"coreutils", "util-linux", "libtracefs1", "libstdc++6",
+                                     "busybox-static"};
+
+// A lab host needs little of each package, and the cache checks every file that it keeps.
+constexpr std::array wanted_files{"bin/*",
+                                  "usr/bin/*",
+                                  "usr/sbin/libvirtd",
+                                  "usr/libexec/libvirt*",
+                                  "usr/lib/libvirt/*",
+                                  "lib/x86_64-linux-gnu/*.so*",
+                                  "usr/lib/x86_64-linux-gnu/*.so*",
+                                  "usr/lib/x86_64-linux-gnu/libvirt/*/*",
+                                  "usr/lib/x86_64-linux-gnu/qemu/accel-*",
+                                  "usr/share/libvirt/cpu_map/*",
+                                  "usr/share/qemu/*.bin",
+                                  "usr/share/qemu/*.rom",
+                                  "usr/share/seabios/*"};
+
+bool is_wanted(const fs::path& file) {
+  return std::ranges::any_of(wanted_files, [&](const char* glob) {
+    return fnmatch(glob, file.c_str(), FNM_PATHNAME) == 0;
+  });
+}
+
+// As apt-get takes them.
+std::vector<std::string> packages_of(const Stack& stack) {
+  std::vector<std::string> packages(common_packages.begin(), common_packages.end());
+  for (const StackProgram& program : {stack.qemu, stack.libvirt, stack.perf}) {
+    for (const std::string_view name : program.packages) {
+      packages.push_back(
+          fmt::format("{}{}{}", name, program.suite.empty() ? "" : "/", program.suite));
+    }
+  }
+  return packages;
+}
+
+// The entry of a stack with newer versions than the table's has this file, with one on each line.
+constexpr const char* versions_file = "versions";
+
+ProgramVersions pinned_versions(const Stack& stack) {
+  return {std::string(stack.qemu.version), std::string(stack.libvirt.version),
+          std::string(stack.perf.version)};
+}
+
+// Debian replaces a backport with the next one. Throws SetupError unless the stack allows that.
+std::string offered_series(const Stack& stack, const StackProgram& program,
+                           const std::map<std::string, std::string>& offered) {
+  const std::string& version = offered.at(std::string(program.packages.front()));
+  const Version upstream = parse_version(version.substr(version.find(':') + 1)).value_or(Version{});
+  if (is_within(upstream, program.version)) return std::string(program.version);
+  const bool is_newer = upstream > parse_version(program.version);
+  if (is_newer && stack.allows_newer())
+    return fmt::format("{}.{}", upstream.parts[0], upstream.parts[1]);
+  throw SetupError("the stack {} has {} {}, but Debian now offers only {}; {}",
+                   without_or_newer(stack.name), program.packages.front(), program.version, version,
+                   is_newer ? "to take that, give --stack " + stack_or_newer(stack.name)
+                            : "check that apt's mirror is up to date");
+}
+
+ProgramVersions offered_versions(const Stack& stack) {
+  const auto offered = Apt(std::string(stack.release)).dependencies_of(packages_of(stack));
+  return {offered_series(stack, stack.qemu, offered), offered_series(stack, stack.libvirt, offered),
+          offered_series(stack, stack.perf, offered)};
+}
+
+void fetch_stack(const Stack& stack, const fs::path& into) {
+  const std::vector<std::string> named = packages_of(stack);
+  const Apt apt{std::string(stack.release)};
+  const auto offered = apt.dependencies_of(named);
+
+  // Of the dependencies, only the libraries are of use without a running Debian.
+  std::vector<std::string> packages;
+  for (const auto& [name, version] : offered) {
+    const bool is_named = std::ranges::any_of(named, [&, &wanted = name](const std::string& word) {
+      return word.substr(0, word.find('/')) == wanted;
+    });
+    if (is_named || name.starts_with("lib") || name == "zlib1g") {
+      packages.push_back(fmt::format("{}={}", name, version));
+    }
+  }
+  const fs::path downloads = into / "downloads";
+  fs::create_directory(downloads);
+  apt.fetch("download", packages, "the stack " + without_or_newer(stack.name), downloads);
+  for (const auto& deb : fs::directory_iterator(downloads)) unpack_deb(deb, into, is_wanted);
+  fs::remove_all(downloads);
+}
+
+// Newer versions have an entry of their own, so that they never stand in for the pinned ones.
+std::string entry_of_stack(const Stack& stack, bool has_newer_versions) {
+  const std::string recipe = fmt::format(
+      "{} {} {} {} {} {}", stack.release, stack.qemu.version, stack.libvirt.version,
+      stack.perf.version, fmt::join(packages_of(stack), " "), fmt::join(wanted_files, " "));
+  return fmt::format("stack-{}-{}", has_newer_versions ? stack.name : without_or_newer(stack.name),
+                     content_key(recipe));
+}
+
+std::optional<std::string> fetched_entry_of(const Stack& stack) {
+  if (is_cached(entry_of_stack(stack, false))) return entry_of_stack(stack, false);
+  if (stack.allows_newer() && is_cached(entry_of_stack(stack, true)))
+    return entry_of_stack(stack, true);
+  return std::nullopt;
+}
+
+ProgramVersions versions_in_entry(const Stack& stack, const fs::path& entry) {
+  const auto lines = split(try_read_file(entry / versions_file).value_or(""), '\n');
+  if (lines.empty()) return pinned_versions(stack);
+  return {lines.at(0), lines.at(1), lines.at(2)};
+}
+
+void announce_newer_versions(const Stack& stack, const fs::path& entry) {
+  static std::mutex mutex;
+  static std::set<fs::path> announced;
+  const std::scoped_lock guard(mutex);
+  if (!announced.insert(entry).second) return;
+  const auto announce = [&](const char* name, const StackProgram& pinned,
+                            const std::string& taken) {
+    if (taken == pinned.version) return;
+    say(fmt::format("Debian no longer offers {} {}, so the stack {} has {}", name, pinned.version,
+                    without_or_newer(stack.name), taken));
+  };
+  const ProgramVersions taken = versions_in_entry(stack, entry);
+  announce("QEMU", stack.qemu, taken.qemu);
+  announce("libvirt", stack.libvirt, taken.libvirt);
+  announce("perf", stack.perf, taken.perf);
+}
+
+fs::path root_of_stack(const Stack& stack) {
+  const auto fetched = fetched_entry_of(stack);
+  const std::string name =
+      fetched ? *fetched : entry_of_stack(stack, offered_versions(stack) != pinned_versions(stack));
+  fs::path root = cached(name, [&](const fs::path& into) {
+    const ProgramVersions offered = offered_versions(stack);
+    if (offered != pinned_versions(stack)) {
+      if (name == entry_of_stack(stack, false))
+        throw SetupError("Debian's packages changed while they were fetched; try again");
+      write_file(into / versions_file,
+                 fmt::format("{}\n{}\n{}\n", offered.qemu, offered.libvirt, offered.perf));
+    }
+    fetch_stack(stack, into);
+  });
+  announce_newer_versions(stack, root);
+  return root;
+}
+
+}  // namespace
+
+Userland::Userland(const Stack& stack) : root_(stack.is_local() ? "/" : root_of_stack(stack)) {}
+
+bool Userland::is_fetched(const Stack& stack) {
+  return stack.is_local() || fetched_entry_of(stack).has_value();
+}
+
+ProgramVersions Userland::versions_of(const Stack& stack) {
+  const auto fetched = stack.is_local() ? std::nullopt : fetched_entry_of(stack);
+  return fetched ? versions_in_entry(stack, cache_folder() / *fetched) : pinned_versions(stack);
+}
+
+bool Userland::holds(const fs::path& file) const {
+  return fs::canonical(file).string().starts_with((fs::canonical(root_) / "").string());
+}
+
+std::optional<fs::path> Userland::file(const fs::path& place) const {
+  fs::path here = root_ / place.relative_path();
+  return access(here.c_str(), R_OK) == 0 ? std::optional(std::move(here)) : std::nullopt;
+}
+
+std::optional<fs::path> Userland::program(const std::string& name) const {
+  if (is_local()) return find_program(name);
+  for (const char* folder : {"/usr/bin", "/usr/sbin", "/bin"}) {
+    if (auto found = file(fs::path(folder) / name)) return found;
+  }
+  return std::nullopt;
+}
+
+std::optional<fs::path> Userland::firmware(const std::string& name) const {
+  return host::find_firmware({root_ / "usr/share/seabios", root_ / "usr/share/qemu"}, name);
+}
+
+fs::path Userland::libvirt_driver() const {
+  return fs::path(is_local() ? local_libvirt_libdir : debian_libvirt_libdir) /
+         "libvirt/connection-driver/libvirt_driver_qemu.so";
+}
+
+fs::path Userland::libvirt_prefix() const {
+  return is_local() ? local_libvirt_prefix : debian_libvirt_prefix;
+}
+
+std::vector<std::string> Userland::cpu_models() const {
+  const auto index = file(libvirt_prefix() / "share/libvirt/cpu_map/index.xml");
+  pugi::xml_document document;
+  if (!index || !document.load_file(index->c_str())) {
+    throw SetupError("cannot read libvirt's list of CPU models");
+  }
+  std::vector<std::string> models;
+  for (const auto& include : document.select_nodes("//arch[@name='x86']//include/@filename")) {
+    pugi::xml_document part;
+    part.load_file((index->parent_path() / include.attribute().value()).c_str());
+    for (const auto& name : part.select_nodes("/cpus/model/@name")) {
+      models.emplace_back(name.attribute().value());
+    }
+  }
+  return models;
+}
+
+std::vector<fs::path> Userland::library_folders() const {
+  return {root_ / "usr/lib/x86_64-linux-gnu", root_ / "lib/x86_64-linux-gnu"};
+}
+
+fs::path Userland::loader() const {
+  for (const fs::path& folder : library_folders()) {
+    if (fs::path file = folder / "ld-linux-x86-64.so.2"; fs::exists(file)) return file;
+  }
+  throw SetupError("{} holds no dynamic loader; remove it", root_.string());
+}
+
+}  // namespace vpmu::lab

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/lab/image/libraries.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <gnu/libc-version.h>
+
+#include <algorithm>
+
+#include "harness/base/errors.hpp"
+#include "harness/base/process.hpp"
+#include "harness/base/supervisor.hpp"
+#include "harness/base/version.hpp"
+
+namespace vpmu::lab {
+namespace {
+
+const fs::path loader_path = "/lib64/ld-linux-x86-64.so.2";
+
+fs::path folder_of_local_libc() {
+  Dl_info libc{};
+  dladdr(reinterpret_cast<void*>(&gnu_get_libc_version), &libc);
+  return fs::path(libc.dli_fname).parent_path();
+}
+
+// Its first line ends with "version 2.36."
+std::optional<Version> glibc_of(const fs::path& loader) {
+  const std::string line = split(output_of({{loader, "--version"}}), '\n').at(0);
+  return parse_version(line.substr(line.rfind(' ') + 1));
+}
+
+// What `loader` would load for `file`. It searches `folders` first, and then this machine's own.
+std::map<std::string, fs::path> list_libraries(const fs::path& loader,
+                                               const std::vector<fs::path>& folders,
+                                               const fs::path& file) {
+  // The loader's search path cannot hold a colon or a semicolon, and the cache's path may.
+  const fs::path links = make_scratch_folder("libraries");
+  std::string search_path;
+  for (std::size_t index = 0; index < folders.size(); ++index) {
+    fs::create_symlink(folders[index], links / std::to_string(index));
+    search_path +=
+        fmt::format("{}{}", index > 0 ? ":" : "", (links / std::to_string(index)).string());
+  }
+  const std::string listing = run_command({{"env", "-u", "LD_PRELOAD", loader, "--library-path",
+                                            search_path, "--list", fs::absolute(file)}})
+                                  .output;
+  if (listing.find("cannot open shared object file") != std::string::npos) {
+    throw SetupError("{}", last_lines(listing, 1));
+  }
+  std::map<std::string, fs::path> libraries;
+  // Lines such as "libc.so.6 => /lib/libc.so.6 (0x7f...)".
+  for (const std::string& line : split(listing, '\n')) {
+    const std::size_t arrow = line.find("=> /");
+    const std::size_t begin = arrow != std::string::npos ? arrow + 3 : line.find('/');
+    const std::size_t end = line.rfind(" (0x");
+    if (end == std::string::npos || begin >= end) continue;
+    const fs::path library = line.substr(begin, end - begin);
+    libraries[library.filename()] = fs::canonical(library);
+  }
+  return libraries;
+}
+
+// A folder of links to the stack's libraries that are under test.
+fs::path libraries_under_test(const Userland& userland) {
+  fs::path links = make_scratch_folder("under-test");
+  for (const auto& entry : fs::directory_iterator(userland.library_folders().front())) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with("libvirt") || name.starts_with("libtrace")) {
+      fs::create_symlink(entry, links / name);
+    }
+  }
+  return links;
+}
+
+}  // namespace
+
+Libraries::Libraries(const Userland& userland)
+    : userland_(userland),
+      machine_is_newer_(userland.is_local() ||
+                        parse_version(gnu_get_libc_version()) > glibc_of(userland.loader())) {}
+
+void Libraries::add_for_stack_program(const fs::path& file) {
+  if (userland_.is_local()) return add_for_local_program(file);
+  of_stack_programs_.merge(list_libraries(userland_.loader(), userland_.library_folders(), file));
+}
+
+void Libraries::add_for_local_program(const fs::path& file) {
+  std::vector<fs::path> folders;
+  if (!userland_.is_local()) {
+    folders = userland_.library_folders();
+    if (machine_is_newer_) {
+      folders.insert(folders.begin(), {libraries_under_test(userland_), folder_of_local_libc()});
+    }
+  }
+  of_local_programs_.merge(
+      list_libraries(machine_is_newer_ ? loader_path : userland_.loader(), folders, file));
+}
+
+void Libraries::put_into(Image& image) const {
+  // Each loader searches the folder that its own C library lies in.
+  const fs::path folder = machine_is_newer_ ? folder_of_local_libc() : "/usr/lib/x86_64-linux-gnu";
+  for (const Files* files : {&of_stack_programs_, &of_local_programs_}) {
+    for (const auto& [soname, file] : *files) {
+      image.add(file, soname == loader_path.filename() ? loader_path : folder / soname);
+    }
+  }
+}
+
+std::vector<std::string> Libraries::local_ones() const {
+  Files all = of_local_programs_;
+  all.insert(of_stack_programs_.begin(), of_stack_programs_.end());
+  std::vector<std::string> names;
+  for (const auto& [soname, file] : all) {
+    if (userland_.is_local() || !userland_.holds(file)) names.push_back(soname);
+  }
+  return names;
+}
+
+}  // namespace vpmu::lab

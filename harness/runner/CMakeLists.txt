@@ -1,0 +1,1 @@
+vpmu_library(runner USES vpmu_lab GTest::gmock)

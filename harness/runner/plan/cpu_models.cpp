@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/runner/plan/cpu_models.hpp"
+
+#include <strings.h>
+
+#include <algorithm>
+
+#include "harness/base/errors.hpp"
+#include "harness/guest/vm/libvirt/connection.hpp"
+#include "harness/lab/debian/userland.hpp"
+
+namespace vpmu {
+namespace {
+
+std::vector<std::string> named_cpu_models(const RunRequest& request, Target target) {
+  if (!is_lab(target)) return libvirt::Connection::open(request.connect)->cpu_models();
+  const lab::Stack& stack = lab::stack(lab::stack_of(request.lab));
+  const bool is_here = lab::Userland::is_fetched(stack);
+  // A dry run fetches nothing, so until the stack is here it takes the names on trust.
+  return request.dry_run && !is_here ? request.cpu_models : lab::Userland(stack).cpu_models();
+}
+
+std::optional<std::string> spelling_in(const std::vector<std::string>& known,
+                                       const std::string& name) {
+  const auto found = std::ranges::find_if(known, [&](const std::string& candidate) {
+    return strcasecmp(candidate.c_str(), name.c_str()) == 0;
+  });
+  return found != known.end() ? std::optional(*found) : std::nullopt;
+}
+
+std::string shape_as_cpu_model(const RunRequest& request, const std::string& text) {
+  if (request.vmm != direct_vmm)
+    throw SetupError("a PMU's shape as --cpu-model needs --vmm direct");
+  try {
+    return to_text(parse_shape(text));
+  } catch (const std::invalid_argument& error) {
+    throw SetupError("--cpu-model: {}", error.what());
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> resolve_cpu_models(const RunRequest& request, Target target) {
+  if (request.cpu_models.empty()) return {host_passthrough};
+  std::vector<std::string> models;
+  for (const std::string& name : request.cpu_models) {
+    auto model = spelling_in({host_passthrough, host_model}, name);
+    if (names_a_shape(name)) {
+      model = shape_as_cpu_model(request, name);
+    } else if (request.vmm == direct_vmm && model != host_passthrough) {
+      throw SetupError("with --vmm direct, --cpu-model takes {}, or a shape such as counters=2",
+                       host_passthrough);
+    }
+    if (!model) model = spelling_in(named_cpu_models(request, target), name);
+    if (!model) {
+      throw SetupError("libvirt knows no CPU model '{}'; see 'virsh cpu-models x86_64'", name);
+    }
+    if (std::ranges::count(models, *model) == 0) models.push_back(*model);
+  }
+  return models;
+}
+
+}  // namespace vpmu

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The targets whose tests run in this process.
+#include <algorithm>
+#include <future>
+
+#include "harness/base/errors.hpp"
+#include "harness/guest/agent/guest.hpp"
+#include "harness/guest/vm/direct/backend.hpp"
+#include "harness/guest/vm/libvirt/backend.hpp"
+#include "harness/host/facts/plain_vcpu.hpp"
+#include "harness/host/facts/sample_rate_guard.hpp"
+#include "harness/host/facts/vms.hpp"
+#include "harness/host/perf_tool/perf_tool.hpp"
+#include "harness/host/probe/output.hpp"
+#include "harness/lab/boot/emulator.hpp"
+#include "harness/lab/image/components.hpp"
+#include "harness/lab/image/guest_image.hpp"
+#include "harness/results/host_results.hpp"
+#include "harness/results/user_tolerances.hpp"
+#include "harness/runner/run/jobs.hpp"
+#include "harness/runner/run/session.hpp"
+#include "harness/runner/run/shutdown.hpp"
+#include "harness/runner/run/verdict.hpp"
+
+namespace vpmu {
+namespace {
+
+HostInfo host_info_of(const host::Facts& facts) {
+  return {.emulated = facts.cpu.is_emulated(),
+          .vendor = std::string(name_of(facts.cpu.vendor)),
+          .cpu = facts.cpu.brand,
+          .family = facts.cpu.family,
+          .model = facts.cpu.model,
+          .stepping = facts.cpu.stepping,
+          .kernel = facts.kernel_release,
+          .kernel_version = facts.kernel,
+          .kvm_parameters = facts.kvm_parameters,
+          .nmi_watchdog = facts.nmi_watchdog,
+          .microcode = facts.microcode,
+          .core_types = facts.core_types,
+          .smt = facts.smt,
+          .hypervisor = facts.cpu.hypervisor,
+          .kernel_build = facts.kernel_build,
+          .perf_event_paranoid = facts.perf_event_paranoid,
+          .hostname = facts.hostname,
+          .parts = lab::components_of_running_kernel(),
+          .mediated = facts.is_mediated()};
+}
+
+HostInfo host_info_of(const model::Config& config) {
+  return {.emulated = true,
+          .noise_seed = config.noise_seed,
+          .vendor = std::string(name_of(config.cpu.pmu.vendor)),
+          .cpu = "PMU model: " + describe(config.cpu.pmu),
+          .family = config.cpu.family,
+          .model = config.cpu.model,
+          .stepping = config.cpu.stepping};
+}
+
+Origin origin_of_choice(bool is_users) { return is_users ? Origin::user : Origin::machine; }
+
+// QEMU would say only that it cannot create a vCPU.
+void require_pmu_free_for_guests(const host::Facts& facts) {
+  if (host::error_creating_a_vcpu() != EBUSY) return;
+  throw SetupError(
+      "no guest can have the mediated PMU while a perf event without exclude_guest is open; {}",
+      facts.nmi_watchdog ? "the NMI watchdog's is one: sysctl kernel.nmi_watchdog=0"
+                         : "'vpmucheck doctor' lists the processes that have events");
+}
+
+class LocalJob {
+ public:
+  LocalJob(const Job& job, Place place, const std::shared_ptr<perf::KernelLog>& host_log,
+           Listener& listener)
+      : job_(job), is_in_lab_host_(place == Place::lab_host), listener_(listener) {
+    platform_.host_log = host_log;
+    if (host_log) platform_.warnings_before_the_run = host_log->take_warnings();
+  }
+
+  void run_on_kvm() {
+    // The host's libvirt may have the right to /dev/kvm where the user does not.
+    if (const auto obstacle = host::why_kvm_is_unusable(); obstacle && !job_.vmm.connect) {
+      throw SetupError("{}", *obstacle);
+    }
+    if (job_.settings.dedicated_host) host::require_no_other_vm();
+    const host::Facts& facts = platform_.kvm_host.emplace(gather_facts());
+    if (job_.must_be_mediated && !facts.is_mediated()) {
+      throw SetupError("{}", host::why_pmu_is_not_mediated(facts).value());
+    }
+    if (facts.is_mediated() && !host::why_kvm_is_unusable()) require_pmu_free_for_guests(facts);
+    use_backend(open_backend(job_.vmm));
+    host_.direct_vmm = job_.vmm.is_direct();
+    if (!host::why_kvm_is_unusable()) {
+      platform_.direct_backend = host_.direct_vmm ? platform_.backend : direct::open_backend();
+    }
+
+    // The tests of enable_pmu=N would pass here, and turn a run green that tested nothing else. So
+    // they run only if nothing else was asked for.
+    const bool suits_a_disabled_pmu = facts.kvm_has("enable_pmu", "N") && facts.kernel_drives_pmu &&
+                                      std::ranges::all_of(job_.tests(), [](const TestInfo& test) {
+                                        return test.host == HostSetup::pmu_disabled;
+                                      });
+    const auto no_pmu = host::why_guests_get_no_pmu(facts);
+    if (!no_pmu || suits_a_disabled_pmu) return run_tests();
+    skip_all({*no_pmu, facts.kernel_drives_pmu ? SkipCause::setup : SkipCause::hardware});
+  }
+
+  void run_on_self() {
+    if (job_.settings.dedicated_host) host::require_no_other_vm();
+    const host::Facts facts = gather_facts();
+    const probe::Answer answer = probe::judge(perf::check_up(), probe::Surroundings::gather());
+    const Support counting = answer.counting.support;
+    if (counting == Support::not_offered || counting == Support::not_tested) {
+      skip_all({answer.counting.obstacles.front().cause,
+                counting == Support::not_tested ? SkipCause::setup : SkipCause::hardware});
+    } else if (!facts.kernel_drives_pmu) {
+      skip_all(
+          {"the suites cannot test a hybrid CPU, but vpmucheck-probe can", SkipCause::hardware});
+    } else {
+      run_tests();
+    }
+    for (const probe::Feature& feature : {answer.counting, answer.sampling}) {
+      for (const probe::Obstacle& obstacle : feature.obstacles)
+        listener_.warn(feature.title + ": " + to_sentences(obstacle));
+    }
+  }
+
+  void run_on_model() {
+    const Emulation& emulation = *job_.emulation;
+    host_ = host_info_of(emulation.cpu);
+    VmmOptions vmm = job_.vmm;
+    vmm.qemu = lab::emulator(emulation.emulator_source);
+    use_backend(
+        libvirt::open_backend_like(lab::emulated_machine(emulation.cpu, job_.guest_cpu), vmm));
+    run_tests();
+  }
+
+ private:
+  host::Facts gather_facts() {
+    host::Facts facts = host::Facts::gather();
+    facts.kernel = job_.upstream_version.value_or(facts.kernel);
+    host_ = host_info_of(facts);
+    host_.kernel_version_is_stated = job_.upstream_version.has_value();
+    return facts;
+  }
+
+  void use_backend(std::unique_ptr<VmBackend> backend) {
+    const VmmInfo vmm = backend->info();
+    platform_.backend = std::move(backend);
+    platform_.domain = agent_vm();
+    if (names_a_shape(job_.guest_cpu)) {
+      platform_.domain.shape = parse_shape(job_.guest_cpu);
+    } else {
+      platform_.domain.cpu_model = job_.guest_cpu;
+    }
+    platform_.qemu = host_.qemu = vmm.qemu;
+    platform_.load_linux = [this](VmSpec& spec) { lab::load_linux(spec, guest_kernel_.get()); };
+    host_.libvirt = vmm.libvirt;
+    if (!is_in_lab_host_ && vmm.qemu_binary && !job_.emulation) {
+      host_.parts["qemu"] =
+          lab::component_of(*vmm.qemu_binary, origin_of_choice(job_.vmm.qemu.has_value()));
+    }
+  }
+
+  // If either is missing, the tests that need it are skipped, and they say why.
+  void record_perf_and_guest_kernel() {
+    const auto if_present = [](const auto& record) {
+      try {
+        record();
+      } catch (const SetupError&) {
+        return;
+      }
+    };
+    if (job_.needs_perf_tool()) {
+      if_present([&] {
+        const PerfTool perf(job_.settings.perf);
+        host_.perf = perf.version();
+        if (is_in_lab_host_) return;
+        host_.parts["perf"] =
+            lab::component_of(perf.binary(), origin_of_choice(job_.settings.perf.has_value()));
+      });
+    }
+    if (!is_in_lab_host_ && job_.needs_linux_guest()) {
+      if_present([&] {
+        host_.parts["guest_kernel"] =
+            lab::component_of(guest_kernel_.get(), job_.guest_kernel_origin);
+      });
+    }
+  }
+
+  void report_host() {
+    host_.name = job_.host_name;
+    host_.target = name_of(job_.target);
+    if (job_.settings.emulated_cpu) host_.lab_cpu = job_.settings.emulated_cpu->name;
+    host_.tolerance = tolerance_for(job_.tolerances, host_);
+    platform_.tolerance = host_.tolerance.value_or(UserTolerance{});
+    listener_.host_found(host_);
+    if (is_in_lab_host_ && !platform_.warnings_before_the_run.empty()) {
+      listener_.test_finished(verdict::host_warned(job_.blank_result(boot_log_test),
+                                                   platform_.warnings_before_the_run));
+    }
+    if (host_.tolerance) {
+      listener_.warn(describe(*host_.tolerance));
+    } else if (!job_.tolerances.empty()) {
+      listener_.warn(fmt::format(
+          "--tolerances has nothing for this CPU: '{}', or 'family {} model {}'",
+          host_.lab_cpu.empty() ? host_.cpu : host_.lab_cpu, host_.family, host_.model));
+    }
+  }
+
+  void run_tests() {
+    record_perf_and_guest_kernel();
+    report_host();
+    run_session(platform_, job_, listener_);
+  }
+
+  void skip_all(const Skipped& why) {
+    report_host();
+    listener_.warn(nothing_was_tested + why.reason);
+    for (const TestInfo& test : job_.tests()) {
+      listener_.test_finished(verdict::skipped(job_.blank_result(test), why));
+    }
+  }
+
+  const Job& job_;
+  bool is_in_lab_host_;
+  Listener& listener_;
+  HostInfo host_;
+  Platform platform_{.settings = job_.settings};
+  // Fetched on first use. A failure is kept too, so that it is not tried again.
+  std::shared_future<lab::Kernel> guest_kernel_ =
+      std::async(std::launch::deferred, lab::guest_kernel, job_.guest_kernel);
+};
+
+}  // namespace
+
+void run_local_job(const Job& job, Place place, Listener& listener) {
+  if (job.emulation) return LocalJob(job, place, nullptr, listener).run_on_model();
+  const auto host_log = std::make_shared<perf::KernelLog>(perf::KernelLog::Since::boot);
+  host::SampleRateGuard sample_rate;
+  if (job.target == Target::self) {
+    LocalJob(job, place, host_log, listener).run_on_self();
+  } else {
+    LocalJob(job, place, host_log, listener).run_on_kvm();
+  }
+  if (const auto remedy = sample_rate.restore()) listener.warn(*remedy);
+  if (place == Place::lab_host) shut_down_kvm(job, *host_log, listener);
+}
+
+}  // namespace vpmu

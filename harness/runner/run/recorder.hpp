@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Keeps the output folder and the terminal up to date, so that a run that dies loses nothing.
+#pragma once
+
+#include <cstdio>
+#include <mutex>
+#include <set>
+
+#include "harness/results/journal.hpp"
+#include "harness/runner/run/verdict.hpp"
+
+namespace vpmu {
+
+// What results say that no host can report.
+struct RunFacts {
+  verdict::Policy policy{};
+  std::vector<std::string> cpu_models{};
+  std::string revision{};
+  std::string part{};  // as a Job has it
+  RecordedOptions options{};
+  std::vector<std::string> setup_arguments{};  // as a Job has them
+  bool names_cpu_models = false;
+};
+
+// Several threads may report to it at once. It writes nothing until the run has found a host.
+class Recorder : public Listener {
+ public:
+  Recorder(fs::path folder, RunFacts facts, std::FILE* terminal);
+
+  // Takes up the run in the folder's journal, and returns the tests that now have a verdict.
+  std::set<TestKey> resume();
+
+  void host_found(const HostInfo& host) override;
+  void guest_found(const std::string& cpu_model, const GuestPmu& pmu) override;
+  void warn(const std::string& warning) override;
+  void test_started(const TestResult& test) override;
+  void test_finished(const TestResult& test) override;
+  void append_to_log(const std::string& file_name, const std::string& text) override;
+
+  [[nodiscard]] bool has_begun() const { return journal_.has_value(); }
+
+  // Prints the summary. The run is complete unless something stopped it.
+  const Results& finish(const std::optional<std::string>& stopped_by = std::nullopt);
+
+ private:
+  void begin(const HostInfo& first_host);
+  [[nodiscard]] TestResult with_stored_host(TestResult test) const;
+  [[nodiscard]] std::string command_for(const TestResult& test) const;
+  const TestResult& take(const TestResult& test);
+  void print(const std::string& text);
+  void save();
+  [[nodiscard]] bool has_several_cpu_models() const { return results_.host.cpu_models.size() > 1; }
+
+  std::mutex mutex_;
+  fs::path folder_;
+  RunFacts facts_;
+  std::FILE* terminal_;
+  std::optional<Journal> journal_;
+  Results results_;
+  std::vector<std::string> tests_as_json_;
+  std::vector<HostInfo> hosts_before_resuming_;
+  // A host that comes back changed gets a second record. This maps its name to the latest one's.
+  std::map<std::string, std::string> stored_host_names_;
+  std::set<std::string> logs_begun_;
+  std::map<TestKey, TestResult> host_results_;  // before known issues are applied
+};
+
+}  // namespace vpmu

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// GoogleTest's output and exit status are never used. They call a run a success if it was skipped,
+// or if it matched no test.
+#include "harness/runner/run/session.hpp"
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "harness/base/errors.hpp"
+#include "harness/results/host_results.hpp"
+#include "harness/runner/run/attempt.hpp"
+#include "harness/runner/run/verdict.hpp"
+
+namespace vpmu {
+namespace {
+
+GuestPmu as_numbers(const Capabilities& pmu) {
+  const auto flag = [](bool present) { return present ? 1U : 0U; };
+  return {{"version", pmu.version},
+          {"general_counters", pmu.general_counters},
+          {"general_width", pmu.general_width},
+          {"fixed_counters", pmu.fixed_counters},
+          {"fixed_width", pmu.fixed_width},
+          {"architectural_events", static_cast<unsigned>(std::popcount(pmu.architectural_events))},
+          {"architectural_event_mask", static_cast<unsigned>(pmu.architectural_events)},
+          {"full_width_writes", flag(pmu.has_full_width_aliases())},
+          {"lbr", flag(pmu.lbr_format() != 0)},
+          {"pebs_format", pmu.pebs_format()},
+          {"pdcm", flag(pmu.has_perf_capabilities)},
+          {"perf_capabilities", static_cast<unsigned>(pmu.perf_capabilities)}};
+}
+
+class Session {
+ public:
+  Session(const Platform& platform, const Job& job, Listener& listener)
+      : pool_(platform), job_(job), listener_(listener) {
+    if (platform.settings.trace) {
+      tracer_.emplace();
+      for (const std::string& gap : tracer_->gaps()) listener.warn("timelines lack " + gap);
+      pool_.on_program_start = [this](const Program& program, const MachineCode& code) {
+        tracer_->note_program(program, code);
+      };
+    }
+    if (!pool_.host_log || pool_.host_log->is_readable()) return;
+    listener.warn(fmt::format("the kernel's log was not checked: that {}", perf::KernelLog::needs));
+  }
+
+  void run(const TestInfo& info) {
+    if (stopped_by_) return;
+    try {
+      if (finished_ == 0) boot_first_guest(info);
+      const TestResult blank = job_.blank_result(info);
+      listener_.test_started(blank);
+      const Clock::time_point started = Clock::now();
+      const Last last = finished_ + 1 == job_.test_ids.size() ? Last::yes : Last::no;
+      TestResult result = run_test(pool_, info, blank, last, tracer_ ? &*tracer_ : nullptr);
+      if (result.status == Status::fail) {
+        if (const auto flaky = job_.flaky_rates.find(result.id); flaky != job_.flaky_rates.end())
+          measure_rate_of_failure(pool_, info, blank, last, flaky->second, result);
+        try_without_qemu(info, blank, result);
+      }
+      result.seconds = std::round(Seconds(Clock::now() - started).count() * 1000) / 1000;
+      listener_.test_finished(result);
+      ++finished_;
+    } catch (...) {
+      stopped_by_ = std::current_exception();
+    }
+  }
+
+  void confirm_all_ran() const {
+    if (stopped_by_) std::rethrow_exception(stopped_by_);
+    if (finished_ != job_.test_ids.size()) {
+      throw std::logic_error(
+          fmt::format("GoogleTest ran {} of {} tests", finished_, job_.test_ids.size()));
+    }
+  }
+
+ private:
+  // A second try on the direct VMM tells KVM's faults from QEMU's.
+  void try_without_qemu(const TestInfo& info, const TestResult& blank, TestResult& result) {
+    const Platform& usual = pool_.platform();
+    if (!job_.source.is_the_suites() || !usual.direct_backend || usual.is_direct() ||
+        info.machine.direct || !runs_without_qemu(info.area) || judges_the_host(result.id)) {
+      return;
+    }
+    if (!direct_pool_) {
+      Platform direct = usual;
+      direct.backend = usual.direct_backend;
+      direct_pool_.emplace(direct);
+    }
+    verdict::add_try_without_qemu(result, run_test(*direct_pool_, info, blank, Last::yes));
+  }
+
+  // If the VMM can start no guest at all, the run stops. That is not a failure of each test.
+  void boot_first_guest(const TestInfo& first) {
+    if (!pool_.platform().backend) return;
+    try {
+      const Machine plain{.vcpus = first.machine.vcpus, .direct = first.machine.direct};
+      const Capabilities& pmu = pool_.any_guest(plain).pmu();
+      // QEMU may give its guests another PMU than this.
+      if (plain.direct && !pool_.platform().is_direct()) return;
+      listener_.guest_found(job_.guest_cpu, as_numbers(pmu));
+      for (const std::string& feature : features_beyond_the_suites(pmu)) {
+        listener_.warn("the guest's PMU is newer than this suite, which does not test its " +
+                       feature);
+      }
+    } catch (const VmmError& error) {
+      throw SetupError("{}", error.what());
+    } catch (const VmDied&) {
+      return;  // each test will report it, or skip for this reason
+    } catch (const Skipped&) {
+      return;
+    } catch (const Unsupported&) {
+      return;
+    }
+  }
+
+  std::optional<trace::TimelineTracer> tracer_;
+  GuestPool pool_;
+  std::optional<GuestPool> direct_pool_;
+  const Job& job_;
+  Listener& listener_;
+  std::size_t finished_ = 0;
+  std::exception_ptr stopped_by_;
+};
+
+class Adapter : public testing::Test {
+ public:
+  explicit Adapter(std::function<void()> body) : body_(std::move(body)) {}
+  void TestBody() override { body_(); }
+
+ private:
+  std::function<void()> body_;
+};
+
+// Overrides the GTEST_* variables, which a CI job sets for other programs. GoogleTest cannot
+// unregister a test, so each session's tests get a prefix of their own, which is returned.
+std::string start_googletest() {
+  static unsigned sessions = 0;
+  std::string prefix = fmt::format("{}/", ++sessions);
+  GTEST_FLAG_SET(filter, prefix + '*');
+  GTEST_FLAG_SET(output, "");
+  GTEST_FLAG_SET(repeat, 1);
+  GTEST_FLAG_SET(shuffle, false);
+  GTEST_FLAG_SET(fail_fast, false);
+  GTEST_FLAG_SET(break_on_failure, false);
+  GTEST_FLAG_SET(throw_on_failure, false);
+  testing::InitGoogleTest();
+  auto& listeners = testing::UnitTest::GetInstance()->listeners();
+  delete listeners.Release(listeners.default_result_printer());
+  return prefix;
+}
+
+}  // namespace
+
+void ignore_googletest_sharding() {
+  for (const char* name : {"GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX"}) unsetenv(name);
+}
+
+void run_session(const Platform& platform, const Job& job, Listener& listener) {
+  const std::string prefix = start_googletest();
+  Session session(platform, job, listener);
+  const std::vector<TestInfo> tests = job.tests();
+  for (const TestInfo& test : tests) {
+    const auto body = [&] { session.run(test); };
+    testing::RegisterTest((prefix + test.topic).c_str(), test.name.c_str(), nullptr, nullptr,
+                          __FILE__, __LINE__, [body] { return new Adapter(body); });
+  }
+  std::ignore = RUN_ALL_TESTS();
+  session.confirm_all_ran();
+}
+
+}  // namespace vpmu

@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "reports/analysis/changes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "harness/results/failure.hpp"
+#include "harness/results/failure_rate.hpp"
+#include "harness/results/host_results.hpp"
+#include "harness/results/json.hpp"
+#include "reports/formats/writer.hpp"
+
+namespace vpmu {
+namespace {
+
+using Kind = Change::Kind;
+
+constexpr std::array<std::pair<const char*, const char*>, 16> names_and_headings{{
+    {"new-failure", "New failures"},
+    {"returned-failure", "Known failures of tests that passed"},
+    {"other-failure", "Failures of another kind"},
+    {"more-frequent", "Failures that became more frequent"},
+    {"new-skip", "New skips"},
+    {"not-run", "No longer run"},
+    {"lost-capability", "The guest's PMU has shrunk"},
+    {"weaker-evidence", "Weaker evidence"},
+    {"not-judged", "Not judged"},
+    {"new-known-failure", "New known failures"},
+    {"fix", "Fixed"},
+    {"newly-run", "Newly run"},
+    {"skipped", "Not compared"},
+    {"new-warning", "New warnings"},
+    {"drift", "Measurements that drifted"},
+    {"host", "The host"},
+}};
+
+// A line of the suites' source names the same check only within one revision of vpmucheck.
+enum class Source { same, other };
+
+bool stand_at_the_same_place(const Failure& one, const Failure& other, Source source) {
+  if (one.step_number > 0 && other.step_number > 0) return one.step_number == other.step_number;
+  return source == Source::other || one.file.empty() || other.file.empty() ||
+         std::tie(one.file, one.line) == std::tie(other.file, other.line);
+}
+
+bool has_a_new_kind_of_failure(const TestResult& before, const TestResult& now, Source source) {
+  const std::vector<Failure> earlier = before.all_failures();
+  return std::ranges::any_of(now.all_failures(), [&](const Failure& failure) {
+    return std::ranges::none_of(earlier, [&](const Failure& old) {
+      return are_alike(old, failure) && stand_at_the_same_place(old, failure, source);
+    });
+  });
+}
+
+FailureCount failure_count(const TestResult& failed) {
+  return {std::max(failed.failures, 1U), failed.runs};  // the first results did not count them
+}
+
+std::optional<Kind> change_in_failure(const TestResult& before, const TestResult& now,
+                                      Source source) {
+  if (has_a_new_kind_of_failure(before, now, source)) return Kind::other_failure;
+  if (has_become_more_frequent(failure_count(before), failure_count(now)))
+    return Kind::more_frequent;
+  return std::nullopt;
+}
+
+Kind change_to_known_failure(const TestResult& before, const TestResult& now) {
+  if (before.status == Status::error) return Kind::not_judged;
+  if (before.status == Status::skip) return Kind::new_known_failure;
+  if (!now.flaky) return Kind::returned_failure;
+  // A single run cannot show whether the test fails more often than its issue allows.
+  return now.runs > 1 ? Kind::new_known_failure : Kind::not_judged;
+}
+
+std::optional<Kind> change_in(const TestResult& before, const TestResult& now, Source source) {
+  if (fails_the_run(now.status) && now.status != before.status) return Kind::new_failure;
+  if (now.status == Status::error) return Kind::not_judged;
+  if (has_failed(before.status) && has_failed(now.status)) {
+    const auto kind = change_in_failure(before, now, source);
+    return kind || before.status == now.status ? kind : Kind::new_known_failure;
+  }
+  if (before.status == now.status || (has_passed(before.status) && has_passed(now.status)))
+    return std::nullopt;
+  if (now.status == Status::skip) return Kind::new_skip;
+  if (now.status == Status::known_fail) return change_to_known_failure(before, now);
+  return has_failed(before.status) ? Kind::fix : Kind::newly_run;
+}
+
+// Some facts about a guest's PMU are sets of bits. In the others, more is better.
+bool has_lost_something(const std::string& fact, unsigned before, unsigned now) {
+  constexpr unsigned lbr_and_pebs_formats = 0xf3f;  // numbers, which have facts of their own
+  if (fact == "perf_capabilities") return (before & ~now & ~lbr_and_pebs_formats) != 0;
+  return fact == "architectural_event_mask" ? (before & ~now) != 0 : now < before;
+}
+
+std::string outcome_of(const TestResult& test) {
+  if (test.runs == 1 || !has_failed(test.status)) return name_of(test.status);
+  return fmt::format("{} in {} of {} runs", name_of(test.status), test.failures, test.runs);
+}
+
+class Comparison {
+ public:
+  Comparison(const Results& older, const Results& newer, double drift_percent)
+      : older_(older), newer_(newer), drift_percent_(drift_percent) {}
+
+  std::vector<Change> changes() && {
+    compare_tests();
+    compare_guests();
+    if (!newer_.tests.empty() && !older_.tests.empty()) compare_evidence();
+    compare_hosts();
+    for (const std::string& warning : newer_.warnings) {
+      if (std::ranges::count(older_.warnings, warning) == 0)
+        changes_.push_back({Kind::new_warning, warning});
+    }
+    std::ranges::stable_sort(changes_, {}, &Change::kind);
+    return std::move(changes_);
+  }
+
+ private:
+  void compare_tests() {
+    std::map<TestKey, const TestResult*> earlier;
+    for (const TestResult& test : older_.tests) earlier[test.key()] = &test;
+    const TestResult absent{.status = Status::skip};
+    const TestResult passed{.status = Status::pass};
+    const std::string& revision = newer_.host.revision;
+    const bool is_one_revision =
+        revision == older_.host.revision && revision != "unknown" && !revision.ends_with("-dirty");
+    const Source source = is_one_revision ? Source::same : Source::other;
+    std::size_t with_fewer_runs = 0;
+    std::size_t always_skipped = 0;
+    for (const TestResult& now : newer_.tests) {
+      const auto found = earlier.extract(now.key());
+      const bool had_passed = !found && judges_the_host(now.id) && older_.hosts_were_judged;
+      const TestResult& before = found ? *found.mapped() : had_passed ? passed : absent;
+      auto kind = change_in(before, now, source);
+      // The old run might have passed this test, had it not stopped early.
+      if (kind == Kind::new_known_failure && !found && !older_.complete) kind = Kind::not_judged;
+      if (kind) {
+        const std::string outcome_before = found || had_passed ? outcome_of(before) : "not run";
+        Change change{*kind, outcome_before + " -> " + outcome_of(now), now.key()};
+        if (change.kind <= Kind::not_judged) change.explanation = explanation_of(now);
+        changes_.push_back(change);
+      }
+      // After a failure, a test with a flaky issue runs more often than the user asked for.
+      if (now.runs < before.runs && is_a_verdict(now.status) && !has_failed(before.status))
+        ++with_fewer_runs;
+      if (before.status == Status::skip && now.status == Status::skip) ++always_skipped;
+      compare_measurements(before, now);
+    }
+    for (const auto& [key, test] : earlier) {
+      if (judges_the_host(key.first) && newer_.hosts_were_judged) {
+        if (has_failed(test->status))
+          changes_.push_back({Kind::fix, outcome_of(*test) + " -> pass", key});
+      } else if (test->status != Status::skip) {
+        changes_.push_back({Kind::not_run, outcome_of(*test) + " -> not run", key});
+      }
+    }
+    if (always_skipped > 0) {
+      changes_.push_back(
+          {Kind::skipped, fmt::format("{} tests were skipped on both sides", always_skipped)});
+    }
+    // A host that merely lacks the features of the selected tests cannot hide a regression.
+    const auto is_skipped = [](const TestResult& test) {
+      return test.status == Status::skip || judges_the_host(test.id);
+    };
+    const bool lacks_them = !newer_.had_no_pmu() && std::ranges::all_of(newer_.tests, is_skipped);
+    if (!lacks_them && judged_on_both_sides(older_, newer_).empty())
+      changes_.push_back({Kind::not_judged, "no test has a verdict on both sides"});
+    if (!newer_.complete) changes_.push_back({Kind::not_run, why_incomplete(newer_)});
+    if (with_fewer_runs > 0) {
+      changes_.push_back({Kind::weaker_evidence,
+                          fmt::format("{} tests were repeated less often", with_fewer_runs)});
+    }
+  }
+
+  void compare_measurements(const TestResult& before, const TestResult& now) {
+    for (const auto& [name, value] : now.measurements) {
+      const auto old = before.measurements.find(name);
+      if (old != before.measurements.end() &&
+          std::abs(value - old->second) > std::abs(old->second) * drift_percent_ / 100) {
+        changes_.push_back(
+            {Kind::drift, fmt::format("{}: {:g} -> {:g}", name, old->second, value), now.key()});
+      }
+    }
+  }
+
+  // The tests of a counter that has gone do not skip: they just check the counters that are left.
+  void compare_guests() {
+    for (const auto& [cpu_model, pmu] : newer_.guests) {
+      if (!older_.guests.contains(cpu_model)) continue;
+      for (const auto& [name, before] : older_.guests.at(cpu_model)) {
+        if (!pmu.contains(name) || pmu.at(name) == before) continue;
+        const bool has_shrunk = has_lost_something(name, before, pmu.at(name));
+        changes_.push_back({has_shrunk ? Kind::lost_capability : Kind::host,
+                            fmt::format("{} of the guest CPU {}: {} -> {}", name, cpu_model, before,
+                                        pmu.at(name))});
+      }
+    }
+  }
+
+  void compare_evidence() {
+    const HostInfo& before = older_.host;
+    const HostInfo& now = newer_.host;
+    const auto had_kvm = [](const HostInfo& host) {
+      return !host.kernel.empty() && host.target != "self";
+    };
+    if (!before.emulated && now.emulated) {
+      changes_.push_back(
+          {Kind::weaker_evidence, "the old results are from hardware, and the new are emulated"});
+    } else if (!before.emulated && before.hypervisor.empty() && !now.hypervisor.empty()) {
+      changes_.push_back({Kind::weaker_evidence,
+                          "the old results are from bare metal, and the new from inside a VM"});
+    }
+    if (had_kvm(before) && !had_kvm(now)) {
+      changes_.push_back(
+          {Kind::weaker_evidence, "the old run tested KVM, and the new one did not"});
+    }
+  }
+
+  void compare_hosts() {
+    std::map<std::string, std::pair<std::string, std::string>> facts;
+    for (const auto& [name, value] : fields_of(older_.host)) facts[name].first = value;
+    for (const auto& [name, value] : fields_of(newer_.host)) facts[name].second = value;
+    for (const auto& [name, values] : facts) {
+      if (values.first == values.second) continue;
+      changes_.push_back(
+          {Kind::host, fmt::format("{}: '{}' -> '{}'", name, values.first, values.second)});
+    }
+  }
+
+  const Results& older_;
+  const Results& newer_;
+  double drift_percent_;
+  std::vector<Change> changes_;
+};
+
+}  // namespace
+
+const char* name_of(Kind kind) {
+  return names_and_headings.at(static_cast<std::size_t>(kind)).first;
+}
+
+const char* heading_for(Kind kind) {
+  return names_and_headings.at(static_cast<std::size_t>(kind)).second;
+}
+
+std::vector<const TestResult*> judged_on_both_sides(const Results& older, const Results& newer) {
+  std::set<TestKey> judged_before;
+  for (const TestResult& test : older.tests) {
+    if (is_a_verdict(test.status)) judged_before.insert(test.key());
+  }
+  // That a host boots is no evidence about the other tests that the user has selected.
+  const bool has_no_others = std::ranges::all_of(newer.tests, judges_the_host, &TestResult::id);
+  std::vector<const TestResult*> judged;
+  for (const TestResult& test : newer.tests) {
+    if (judges_the_host(test.id) && !has_no_others) continue;
+    if (is_a_verdict(test.status) && judged_before.contains(test.key())) judged.push_back(&test);
+  }
+  return judged;
+}
+
+std::vector<Change> changes_between(const Results& older, const Results& newer,
+                                    double drift_percent) {
+  return Comparison(older, newer, drift_percent).changes();
+}
+
+}  // namespace vpmu

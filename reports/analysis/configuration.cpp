@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "reports/analysis/configuration.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/base/manifest.hpp"
+#include "harness/guest/vm/vm.hpp"
+#include "harness/results/json.hpp"
+
+namespace vpmu {
+namespace {
+
+constexpr std::string_view guest_prefix = "guest_";
+constexpr std::size_t hash_digits_shown = 8;
+
+bool is_recorded_on_demand(const std::string& fact) {
+  return fact == "perf" || fact == "perf_hash" || fact.starts_with(guest_prefix);
+}
+
+Extent extent_of(const Results& run, const std::string& guest_model) {
+  const bool judged_any = std::ranges::any_of(run.tests, [&](const TestResult& test) {
+    return test.cpu_model == guest_model && test.status != Status::skip &&
+           test.status != Status::error;
+  });
+  if (!judged_any || run.had_no_pmu()) return Extent::nothing;
+  return run.complete ? Extent::whole : Extent::stopped_early;
+}
+
+bool is_synthetic(const HostInfo& host) { return host.lab_cpu.starts_with("synthetic"); }
+
+}  // namespace
+
+Configuration::Configuration(const Results& run, std::string guest_cpu)
+    : host(run.host),
+      guest_model(std::move(guest_cpu)),
+      guest_pmu(run.guest_of({.cpu_model = guest_model})),
+      extent(extent_of(run, guest_model)),
+      had_no_pmu(run.had_no_pmu()),
+      facts(fields_of(run.host)) {
+  // Any other fact keeps runs apart, so that one which a later release adds does too.
+  for (const char* name : {"hostname", "revision", "cpu_models"}) facts.erase(name);
+  for (const auto& [name, value] : guest_pmu)
+    facts[std::string(guest_prefix) + name] = std::to_string(value);
+}
+
+std::string Configuration::column_key() const {
+  static const HostFacts defaults = fields_of({});
+  std::string text = fmt::format("{:?} {} {}", guest_model, static_cast<int>(extent), had_no_pmu);
+  for (const auto& [name, value] : facts) {
+    const auto usual = defaults.find(name);
+    if (is_recorded_on_demand(name) || (usual != defaults.end() && usual->second == value))
+      continue;
+    text += fmt::format("\n{} {} {}", name, value.size(), value);
+  }
+  return text;
+}
+
+bool Configuration::agrees_with(const Configuration& other) const {
+  return std::ranges::all_of(other.facts, [this](const auto& fact) {
+    const auto own = facts.find(fact.first);
+    return own == facts.end() || own->second == fact.second;
+  });
+}
+
+void Configuration::take_facts_of(const Configuration& other) {
+  facts.insert(other.facts.begin(), other.facts.end());
+  guest_pmu.insert(other.guest_pmu.begin(), other.guest_pmu.end());
+}
+
+std::string Configuration::id() const {
+  constexpr std::size_t digits = 12;
+  std::string text = column_key();
+  for (const auto& [name, value] : facts) {
+    if (is_recorded_on_demand(name)) text += fmt::format("\n{} {}", name, value);
+  }
+  const std::string hash = sha256_of(text);
+  return hash.substr(hash.size() - digits);
+}
+
+std::string Configuration::cpu() const {
+  if (host.cpu.empty()) return "Hosts that did not report";
+  if (host.emulated) {
+    if (host.target.starts_with("model-")) {
+      return fmt::format("{} without KVM (emulated)",
+                         host.lab_cpu.empty() ? host.target : host.lab_cpu);
+    }
+    return (is_synthetic(host) ? host.lab_cpu : host.cpu) + " (emulated)";
+  }
+  std::string name = fmt::format("{} (family {}, model {})", host.cpu, host.family, host.model);
+  if (!host.hypervisor.empty()) name += ", in a VM";
+  return host.target == "self" ? name + ", own PMU only" : name;
+}
+
+std::string Configuration::short_kernel() const {
+  // Debian's releases are long, and some hide the version. Others' say what the version does not.
+  const bool is_debians = host.kernel_build.find(" Debian ") != std::string::npos;
+  return is_debians && !host.kernel_version_is_stated ? to_text(host.kernel_version) : host.kernel;
+}
+
+std::string Configuration::qemu() const {
+  if (host.direct_vmm) return "none";
+  return host.qemu == Version{} ? "" : to_text(host.qemu);
+}
+
+std::vector<std::string> Configuration::remarks() const {
+  std::vector<std::string> remarks;
+  if (was_chosen(host, guest_model)) remarks.push_back("guest CPU " + guest_model);
+  if (host.noise_seed) remarks.push_back(fmt::format("noise seed {}", *host.noise_seed));
+  for (const auto& [name, part] : host.parts) {
+    if (!part.replaced) continue;
+    remarks.push_back(fmt::format("with another {} ({})", name,
+                                  part.hash.substr(part.hash.find(':') + 1, hash_digits_shown)));
+  }
+  if (!host.appended.empty()) remarks.push_back("with " + host.appended);
+  if (host.kernel_version_is_stated)
+    remarks.push_back("stated to be " + to_text(host.kernel_version));
+  if (host.tolerance) remarks.emplace_back("with other tolerances");
+  if (extent == Extent::stopped_early) remarks.emplace_back("stopped early");
+  if (extent == Extent::nothing) remarks.emplace_back("tested nothing");
+  return remarks;
+}
+
+bool Configuration::is_a_control() const {
+  // The lab of release 0.1 named no CPU, and had only synthetic ones.
+  return host.emulated && (host.kernel.empty() || host.lab_cpu.empty() || is_synthetic(host));
+}
+
+bool was_chosen(const HostInfo& host, const std::string& guest_model) {
+  // The bare model passes no CPU through, and names the one that it takes instead.
+  const bool is_default = host.cpu_models == std::vector<std::string>{host_passthrough};
+  return !is_default && !guest_model.empty() && guest_model != host_passthrough;
+}
+
+std::string describe_fact(const HostFacts& facts, const std::string& name) {
+  const auto fact = facts.find(name);
+  if (fact == facts.end()) return "no " + name;
+  const std::string& value = fact->second;
+  const bool is_hash = name.ends_with("_hash");
+  return name + ' ' + (is_hash ? value.substr(value.find(':') + 1, hash_digits_shown) : value);
+}
+
+}  // namespace vpmu

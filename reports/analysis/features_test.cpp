@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "reports/analysis/features.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "harness/base/testing/support.hpp"
+#include "harness/host/probe/answer.hpp"
+#include "harness/results/json.hpp"
+#include "harness/runner/fixture/catalogue.hpp"
+#include "reports/analysis/made_up_runs.hpp"
+#include "reports/analysis/merge.hpp"
+#include "reports/analysis/result_files.hpp"
+#include "reports/formats/feature_table.hpp"
+
+namespace vpmu {
+namespace {
+
+TEST(FeatureMap, EveryTestOfTheCatalogueHasAFeature) {
+  ASSERT_GT(catalogue().size(), 900);
+  std::set<const FeatureInfo*> with_a_basic_test;
+  for (const TestInfo& test : catalogue()) {
+    const Membership membership = membership_of(test.id());
+    EXPECT_NE(membership.feature, &other_tests()) << test.id() << " needs a row in features.cpp";
+    if (membership.weight == Weight::basic) with_a_basic_test.insert(membership.feature);
+  }
+  EXPECT_EQ(with_a_basic_test.size(), features().size() - 1);
+}
+
+TEST(FeatureMap, SoHasEveryTestOfTheFirstRelease) {
+  for (const std::string& line :
+       split(read_file(source_file("ci/selftest/stored-formats/0.1/test-ids.txt")), '\n')) {
+    if (line.starts_with('#')) continue;
+    EXPECT_NE(membership_of(split(line, ' ').front()).feature, &other_tests()) << line;
+  }
+}
+
+TEST(FeatureMap, EachBasicOrVitalTestExistsAndIsTheFeaturesOwn) {
+  const std::vector<TestInfo> tests = catalogue();
+  for (const FeatureInfo& feature : features()) {
+    for (const auto& glob :
+         split(fmt::format("{} {}", feature.basic_tests, feature.vital_tests), ' ')) {
+      const auto test = std::ranges::find_if(tests, [&](auto& one) { return one.matches(glob); });
+      ASSERT_NE(test, tests.end()) << glob;
+      EXPECT_EQ(membership_of(test->id()).feature->name, feature.name) << glob;
+    }
+  }
+}
+
+TEST(FeatureMap, AVariantGoesWithItsOriginalUnlessItIsRestored) {
+  for (const auto& [id, feature] : std::map<std::string, std::string>{
+           {"ShrunkenPebs.WritesARecordEachPeriod", "precise-sampling"},
+           {"EachFixedDescheduled.SettingInt", "sampling"},
+           {"EachFixedDescheduled.SettingOs", "counting"},
+           {"PebsRecordsRestored.ComeEachPeriod", "save-and-restore"},
+           {"Own.Overflow", "other"},
+           {"CountingOfMine.Branches", "other"},
+           {"no dot", "other"}}) {
+    EXPECT_EQ(membership_of(id).feature->name, feature) << id;
+  }
+}
+
+class FeatureVerdicts : public testing::Test {
+ protected:
+  using Json = nlohmann::json;
+
+  static Json judged(const Results& run, const std::string& feature) {
+    return Json::parse(report_of({run}, *feature_json_writer(feature)))["hosts"][0]["features"][0];
+  }
+
+  static std::string verdict_on(const std::string& feature, std::vector<TestResult> tests) {
+    return judged(made_up_run(std::move(tests)), feature)["verdict"];
+  }
+
+  static TestResult skipped_for_setup(const std::string& id) {
+    TestResult test = made_up_test(id, Status::skip, "needs root");
+    test.skip_cause = SkipCause::setup;
+    return test;
+  }
+
+  const TestResult basic = made_up_test("Counting.Branches", Status::pass);
+  const Results mixed = made_up_run(
+      {basic, made_up_test("Filters.Edge", Status::known_fail, "Edges are lost."),
+       made_up_test("Filters.Invert", Status::known_fail, "Edges are lost."),
+       made_up_test("Orders.CountingBranches", Status::fail, "hang"),
+       made_up_test("Pebs.WritesARecordEachPeriod", Status::skip, "needs PEBS"),
+       made_up_test("Migration.KeepsValues", Status::known_fail, "fail Migration.Forged\npass A.B"),
+       made_up_test("Reset.ClearsValues", Status::pass)});
+};
+
+TEST_F(FeatureVerdicts, WorksOnlyOnceABasicTestHasPassed) {
+  EXPECT_EQ(verdict_on("counting", {basic, made_up_test("Filters.Edge", Status::skip)}), "works");
+  EXPECT_EQ(verdict_on("counting", {made_up_test("Filters.Edge", Status::pass)}), "not tested");
+  EXPECT_EQ(verdict_on("counting", {made_up_test(basic.id, Status::error)}), "not tested");
+  EXPECT_EQ(verdict_on("sampling", {basic}), "not tested");
+}
+
+TEST_F(FeatureVerdicts, MakesASentenceOfAnyStoredSummary) {
+  const auto sentence = [](const char* feature, const char* id, Status status,
+                           const char* summary) {
+    TestResult test = made_up_test(id, status);
+    test.summary = summary;
+    return judged(made_up_run({test}), feature)["exceptions"][0]["sentence"].get<std::string>();
+  };
+  const std::string other(other_tests().name);
+  EXPECT_THAT(sentence("counting", "Counting.TopDownSlots", Status::fail, "so do top-down slots"),
+              HasSubstr("checks that every general counter counts no fewer top-down slots"));
+  EXPECT_THAT(sentence("counting", "Counting.TopDownSlots", Status::error, "so do top-down slots"),
+              HasSubstr("whether every general counter counts no fewer top-down slots"));
+  EXPECT_EQ(sentence(other.c_str(), "Later.Test", Status::fail, "a counter counts"),
+            "Later.Test fails, which checks that a counter counts.");
+  EXPECT_EQ(sentence(other.c_str(), "Own.late", Status::fail, "KVM: a PMI comes late."),
+            R"(Own.late fails ("KVM: a PMI comes late.").)");
+  EXPECT_EQ(sentence(other.c_str(), "Own.late", Status::error, "KVM: a PMI comes late."),
+            "Own.late could not be judged.");
+}
+
+TEST_F(FeatureVerdicts, HasASentenceForEachFaultWithTheNewOnesFirst) {
+  const Json counting = judged(mixed, "counting");
+  EXPECT_EQ(counting["verdict"], "works except");
+  ASSERT_EQ(counting["exceptions"].size(), 2);
+  EXPECT_EQ(counting["exceptions"][0]["sentence"],
+            "Orders.CountingBranches fails, which checks that every sequence of four enables, "
+            "writes and disables counts branches exactly.");
+  EXPECT_EQ(counting["exceptions"][1]["sentence"], "Edges are lost.");
+  EXPECT_EQ(counting["exceptions"][1]["tests"], Json({"Filters.Edge", "Filters.Invert"}));
+}
+
+TEST_F(FeatureVerdicts, IsBrokenByABasicOrVitalTestEvenIfTheFaultIsKnown) {
+  for (const Status status : {Status::fail, Status::known_fail}) {
+    EXPECT_EQ(verdict_on("counting", {basic, made_up_test("Counting.Instructions", status)}),
+              "broken");
+    EXPECT_EQ(
+        verdict_on("host-profiling", {made_up_test("Survival.RecordCycles", Status::pass),
+                                      made_up_test("Survival.RecordCyclesPrecisely", status)}),
+        "broken");
+  }
+}
+
+TEST_F(FeatureVerdicts, AGapInTheEvidenceIsAnException) {
+  EXPECT_EQ(verdict_on("counting", {basic, made_up_test("Filters.Edge", Status::error)}),
+            "works except");
+  EXPECT_EQ(verdict_on("counting", {basic, skipped_for_setup("Counting.Cycles")}), "works except");
+}
+
+TEST_F(FeatureVerdicts, IsNotOfferedOnlyIfTheGuestLacksIt) {
+  const std::string pebs = "Pebs.WritesARecordEachPeriod";
+  // This one passes on any CPU, at level 0.
+  const TestResult idle = made_up_test("GuestPrecision.ProbedLevelSamples", Status::pass);
+  EXPECT_EQ(verdict_on("precise-sampling", {idle, made_up_test(pebs, Status::skip)}),
+            "not offered");
+  EXPECT_EQ(verdict_on("precise-sampling", {idle, skipped_for_setup(pebs)}), "not tested");
+  // The made-up guest has an LBR, of a kind that the test does not know.
+  EXPECT_EQ(verdict_on("branch-records",
+                       {made_up_test("BranchRecords.HoldTheLastBranches", Status::skip)}),
+            "not tested");
+
+  Results run = made_up_run({made_up_test("Migration.CountsOn", Status::skip, "needs 3 counters")});
+  EXPECT_EQ(judged(run, "live-migration")["verdict"], "not tested");
+  EXPECT_THAT(judged(run, "live-migration")["reason"], HasSubstr("needs 3 counters"));
+  run.guests.begin()->second["version"] = 0;
+  EXPECT_EQ(judged(run, "live-migration")["verdict"], "not offered");
+}
+
+TEST_F(FeatureVerdicts, NothingWorksInARunThatStoppedOrHadNoPmu) {
+  Results stopped = mixed;
+  stopped.complete = false;
+  Results without = mixed;
+  without.warnings = {std::string(nothing_was_tested) + "why"};
+  for (const Results& run : {stopped, without}) {
+    EXPECT_EQ(judged(run, "reset")["verdict"], "not tested");
+    EXPECT_EQ(judged(run, "counting")["exceptions"].size(), 2);
+    EXPECT_EQ(judged(run, "live-migration")["verdict"], "broken");
+  }
+}
+
+TEST_F(FeatureVerdicts, AUsersOwnTestsHaveARowOnlyIfThereAreAny) {
+  const TestResult passed = made_up_test("Own.One", Status::pass);
+  const TestResult failed = made_up_test("Own.Two", Status::fail);
+  EXPECT_EQ(verdict_on("other", {passed}), "works");
+  EXPECT_EQ(verdict_on("other", {passed, failed}), "works except");
+  EXPECT_EQ(verdict_on("other", {failed}), "broken");
+  EXPECT_EQ(verdict_on("counting", {basic, failed}), "works");
+  EXPECT_THAT(report_of({mixed}, *feature_text_writer()), Not(HasSubstr("other tests")));
+}
+
+TEST_F(FeatureVerdicts, InThePublishedResultsNoGuestHasWhatItWasNotGiven) {
+  std::size_t checked = 0;
+  for (const fs::path& file : find_result_files({source_file("reports/published")}).files) {
+    if (!file.parent_path().string().ends_with("-7.3")) continue;
+    const Results run = load_results(file);
+    for (const FeatureInfo& feature : features()) {
+      if (feature.advertised_as.empty()) continue;
+      const bool is_given = run.guests.begin()->second.at(std::string(feature.advertised_as)) != 0;
+      EXPECT_THAT(judged(run, std::string(feature.name))["verdict"],
+                  testing::StartsWith(is_given ? "works" : "not offered"))
+          << file << feature.name;
+      ++checked;
+    }
+  }
+  EXPECT_GE(checked, 12);
+}
+
+TEST_F(FeatureVerdicts, TheTextHasNoLineLikeARunsVerdict) {
+  for (const auto& only : {std::optional<std::string>(), {"live-migration"}}) {
+    const std::string text = report_of({mixed}, *feature_text_writer(only));
+    EXPECT_THAT(text, testing::ContainsRegex("live migration +broken \\[[0-9]\\]"));
+    EXPECT_THAT(text, HasSubstr("] fail Migration.Forged pass A.B\n"));
+    for (const std::string& line : split(text, '\n'))
+      EXPECT_THAT(status_names, Not(Contains(split(line, ' ').at(0)))) << line;
+  }
+}
+
+TEST_F(FeatureVerdicts, TheTextLeadsToAFeaturesTests) {
+  EXPECT_THAT(report_of({mixed}, *feature_text_writer("counting")),
+              AllOf(testing::ContainsRegex("Filters.Edge +known issue"), Not(HasSubstr("Reset"))));
+  Results run = made_up_run({basic});
+  for (int number = 0; number < 9; ++number)
+    run.tests.push_back(made_up_test(fmt::format("Filters.T{}", number), Status::fail));
+  EXPECT_THAT(report_of({run}, *feature_text_writer()),
+              AllOf(HasSubstr("works except [1,2,3,4,5,6]"), HasSubstr("[6] 4 more tests fail")));
+}
+
+TEST_F(FeatureVerdicts, MarkdownOpensWithThemAndEachLinkHasItsTarget) {
+  const std::string text = report_of({mixed}, "markdown");
+  const std::string first_table =
+      text.substr(text.find('|'), text.find("\n\n", text.find('|')) - text.find('|'));
+  EXPECT_THAT(first_table, AllOf(HasSubstr("| live migration |"), HasSubstr("[**broken**](#")));
+  std::size_t links = 0;
+  for (std::size_t at = 0; (at = text.find("](#", at + 1)) != std::string::npos; ++links) {
+    const std::string target = text.substr(at + 3, text.find(')', at) - at - 3);
+    EXPECT_THAT(text, HasSubstr(fmt::format(R"(<a id="{}">)", target)));
+  }
+  EXPECT_GT(links, features().size());
+  EXPECT_THAT(text, HasSubstr("Filters.Edge, Filters.Invert: Edges are lost."));
+}
+
+// Its id is among the fields, so a link that was made to this column still works.
+TEST_F(FeatureVerdicts, Format1KeepsItsFields) {
+  Json sample = Json::parse(read_file(source_file("reports/samples/features-1.json")));
+  // This sentence quotes a test's summary, which each build words in its own way.
+  sample["/hosts/0/features/0/exceptions/0/sentence"_json_pointer] =
+      judged(mixed, "counting")["exceptions"][0]["sentence"];
+  const Json now = Json::parse(report_of({mixed}, *feature_json_writer()));
+  for (const Json& change : Json::diff(sample, now)) EXPECT_EQ(change["op"], "add") << change;
+  EXPECT_EQ(sample["hosts"][0]["features"].size(), 12);
+}
+
+TEST(Features, AreNamedAlikeByTheProbe) {
+  for (const probe::Feature& feature : probe::Answer().all()) {
+    const auto row = std::ranges::find(features(), feature.name, &FeatureInfo::name);
+    ASSERT_NE(row, features().end());
+    EXPECT_EQ(row->title, feature.title);
+  }
+}
+
+}  // namespace
+}  // namespace vpmu
