@@ -9,7 +9,8 @@ target_link_libraries(unit-tests PRIVATE rapidcheck)
 add_executable(misbehaving-tests EXCLUDE_FROM_ALL selftest/system/helpers/misbehaving_tests.cpp)
 target_link_libraries(misbehaving-tests PRIVATE vpmu_suites vpmu_commands)
 
-# The manual's example, as it stands there. It joins the file that the manual names.
+# The manual's example of a test is compiled as it stands there, at the end of the file that the
+# manual names.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../docs/contributing.md)
 file(READ ../docs/contributing.md manual)
 string(REGEX MATCH "\n    PMU_TEST[^}]*}\n" example "${manual}")
@@ -54,7 +55,7 @@ target_link_libraries(kvm-mutants PRIVATE vpmu_mutants vpmu_suites CLI11::CLI11)
 vpmu_compile_as_tests(kvm-mutants)
 add_dependencies(system-tests kvm-mutants)
 
-# ci/selftest/fuzz/run links it with libFuzzer. Here it is only compiled and linted.
+# ci/selftest/fuzz/run links the fuzz target with libFuzzer. Here it is only compiled and linted.
 add_library(fuzz-parser OBJECT EXCLUDE_FROM_ALL selftest/fuzz/fuzz_parser.cpp)
 target_link_libraries(fuzz-parser PRIVATE vpmu_arch)
 add_dependencies(system-tests fuzz-parser)

@@ -1,13 +1,14 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Sourced by the scripts in ci/.
+# The scripts in ci/ source this file.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cache=${VPMUCHECK_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/vpmucheck}
-# shellcheck disable=SC2034 # for those scripts
+# shellcheck disable=SC2034 # those scripts use it
 vpmucheck=$root/build/vpmucheck
-export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root CCACHE_MAXSIZE=1G
+# Builds of Linux use ccache.
+export CCACHE_DIR=$cache/ccache CCACHE_MAXSIZE=1G
 
 say() { echo "vpmucheck: $*" >&2; }
 
@@ -53,7 +54,7 @@ build() (
   cmake --build --preset "${2:-$1}" --parallel "$(nproc)" >&2 || die "the build failed"
 )
 
-# Sets $scratch to a folder that goes when the script does.
+# Sets $scratch to a temporary folder, which is removed when the script exits.
 make_scratch() {
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT

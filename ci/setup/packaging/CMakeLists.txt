@@ -1,4 +1,4 @@
-# What `cmake --install` and `cpack` deliver.
+# This file says what `cmake --install` and `cpack` deliver.
 include(GNUInstallDirs)
 
 configure_file(vpmucheck.1.in ${VPMU_LIBEXEC}/vpmucheck.1.in COPYONLY)
@@ -13,7 +13,7 @@ foreach(file changelog vpmucheck-probe.1)
 endforeach()
 add_custom_target(manual-page ALL DEPENDS vpmucheck.1.gz vpmucheck-probe.1.gz changelog.gz)
 
-# The program finds its parts beside itself, so bin holds only a link, and the tree can be moved.
+# The program finds its libexec folder beside itself, so bin holds only a link, and the tree can be moved.
 file(CREATE_LINK ../lib/vpmucheck/vpmucheck ${CMAKE_CURRENT_BINARY_DIR}/vpmucheck SYMBOLIC)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/vpmucheck DESTINATION bin)
 install(TARGETS vpmucheck DESTINATION lib/vpmucheck)
@@ -22,7 +22,7 @@ install(DIRECTORY ${VPMU_LIBEXEC} DESTINATION lib/vpmucheck
   REGEX "/(agent.elf|lab-init|linux-agent|pmu-model.so)$" EXCLUDE
   REGEX "/lab-cc$" PERMISSIONS OWNER_READ
   OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
-# As targets, so that they are stripped.
+# These are installed as targets, so that they are stripped.
 install(TARGETS agent lab-init linux-agent pmu-model DESTINATION lib/vpmucheck/libexec)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/vpmucheck.1.gz ${CMAKE_CURRENT_BINARY_DIR}/vpmucheck-probe.1.gz
   DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
