@@ -1,9 +1,12 @@
-add_executable(lab-init lab-host/init.cpp lab-host/extras.cpp lab-host/libvirt_probe.cpp)
+# Each architecture has a folder in lab-host that defines the functions of machine.hpp.
+set(lab_host_folder_of_x86_64 x86)
+add_executable(lab-init lab-host/init.cpp lab-host/extras.cpp lab-host/capability_cache.cpp
+                        lab-host/${lab_host_folder_of_${CMAKE_SYSTEM_PROCESSOR}}/machine.cpp)
 set_target_properties(lab-init PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${VPMU_LIBEXEC})
 target_link_libraries(lab-init PRIVATE vpmu_base PkgConfig::archive)
 target_precompile_headers(lab-init REUSE_FROM vpmu_headers_optimized)
 
-# The build of the emulator wants these files side by side.
+# The emulator's build needs all of these files in one folder.
 file(GLOB_RECURSE hooks CONFIGURE_DEPENDS lab-emulator/*)
 foreach(file IN LISTS hooks)
   cmake_path(GET file FILENAME name)

@@ -7,7 +7,7 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/base/handles.hpp"
-#include "vm-images/lab-emulator/patches/lab_file.h"
+#include "vm-images/lab-host/machine.hpp"
 
 namespace vpmu::lab {
 namespace {
@@ -16,15 +16,11 @@ struct EmulatorFile {
   std::uint64_t offset = 0;
   std::array<char, 1 << 16> block{};
 
-  // Returns how much of `block` it has filled, or -1.
+  // Returns the number of bytes that it has put into `block`, or -1 after an error.
   la_ssize_t read_block() {
     std::size_t filled = 0;
     for (la_ssize_t size = 1; size > 0 && filled < block.size();) {
-      asm volatile("cpuid"
-                   : "=a"(size)
-                   : "a"(LAB_FILE_LEAF), "D"(&block[filled]), "S"(block.size() - filled),
-                     "d"(offset + filled)
-                   : "memory");
+      size = read_emulator_file(offset + filled, std::span(block).subspan(filled));
       if (size < 0) return -1;
       filled += static_cast<std::size_t>(size);
     }
@@ -54,7 +50,7 @@ void unpack_extras() {
       nullptr));
   archive_entry* entry = nullptr;
   while (check(archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF) {
-    // A library may be replaced while the command has it mapped.
+    // Each file is unlinked first, because the command may have the old copy of a library mapped.
     if (archive_read_extract(reader.get(), entry, ARCHIVE_EXTRACT_UNLINK) != ARCHIVE_OK) {
       check(ARCHIVE_FATAL);
     }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The files that are not in the initramfs. The emulator hands them over, as a cpio archive.
+// The extras are the lab host's files that are not in its initramfs. The emulator hands them over
+// as a cpio archive.
 #pragma once
 
 namespace vpmu::lab {

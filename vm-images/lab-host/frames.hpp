@@ -1,23 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What the lab host's init and the harness agree on.
+// This header is the protocol between the lab host's init and the harness.
 //
-// A boot has two halves. The first depends only on the kernel and the initramfs, and ends with the
-// frame `ready`; a snapshot is taken there. The second begins when the harness sends the time of
-// day, as a timespec. Init then unpacks the extras, and runs the command. It loads KVM in the half
-// whose files hold the list of modules.
+// A boot has two stages. The early stage depends only on the kernel and the initramfs. It ends with
+// the frame `ready`, where a snapshot is taken. The job stage begins when the harness sends the
+// time of day, as a timespec. Init then unpacks the extras, and runs the command. It loads KVM in
+// the stage whose files include the list of modules.
 #pragma once
 
 #include <cstdint>
 
 namespace vpmu::lab {
 
-// Files in the image: module paths in load order, and the working folder followed by the
-// command's arguments. Each item ends with a NUL.
+// The first of these files lists the modules' paths in load order. The second holds the working
+// directory, followed by the command's arguments. Each item ends with a NUL.
 inline constexpr const char* module_list = "/lab/modules";
 inline constexpr const char* command_file = "/lab/command";
 
-// A command whose file is in the initramfs starts in the first half, so that the snapshot holds
-// its start-up. It must then read this FIFO, which comes to its end in the second half.
+// If the command file is in the initramfs, the command starts in the early stage, so that the
+// snapshot includes its start-up. The command must then read this FIFO, which reaches its end in
+// the job stage.
 inline constexpr const char* gate = "/lab/gate";
 
 // Init relays the command's output some time after the command has written it, so a crash of the
@@ -25,22 +26,24 @@ inline constexpr const char* gate = "/lab/gate";
 // second once all of its earlier output has left the lab host.
 inline constexpr const char* flush_requests = "/lab/flush-requests";
 inline constexpr const char* flush_replies = "/lab/flush-replies";
-// Beside the modules, if an earlier boot sent it.
-inline constexpr const char* probe_file = "/lab/probe";
+// This file holds libvirt's capability cache, if an earlier boot sent one. It arrives in the same
+// stage as the modules.
+inline constexpr const char* capability_cache_file = "/lab/capabilities";
 
-// If this is among the extras, init sends `sections` before the job, and waits for a byte.
+// If this file is among the extras, init sends `sections` before the job, and waits for a byte.
 inline constexpr const char* debugger_file = "/lab/debugger";
 
-// Init sends frames on the second serial port: a header, then `size` bytes.
+// Init sends frames on a serial port. Each frame is a header followed by a body of `size` bytes.
 enum class FrameKind : std::uint8_t {
-  heartbeat = 0xa1,  // every second once KVM is loaded, so that silence means a dead host
-  output,
-  errors,
-  cannot_start,  // why
-  exited,        // the status, in decimal
-  ready,
-  probe,     // a piece of what libvirt found when it probed QEMU; the last is empty
-  sections,  // of each module: lines of "MODULE SECTION ADDRESS"
+  // Once KVM is loaded, init sends a heartbeat every second, so silence means that the host died.
+  heartbeat = 0xa1,
+  output,        // The body is a piece of the command's stdout.
+  errors,        // The body is a piece of the command's stderr.
+  cannot_start,  // The body gives the reason.
+  exited,        // The body is the command's exit status in decimal.
+  ready,         // The early stage has ended.
+  capabilities,  // The body is a piece of libvirt's capability cache. The last piece is empty.
+  sections,      // The body has a line "MODULE SECTION ADDRESS" for each section of each module.
 };
 
 struct [[gnu::packed]] FrameHeader {

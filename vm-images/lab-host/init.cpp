@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// PID 1 of the lab host: loads KVM, runs one command, and relays what it prints.
+// This program is the lab host's init. It loads KVM, runs one command, and relays its output.
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mount.h>
@@ -14,22 +14,23 @@
 #include "harness/base/bytes.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/process.hpp"
+#include "vm-images/lab-host/capability_cache.hpp"
 #include "vm-images/lab-host/extras.hpp"
 #include "vm-images/lab-host/frames.hpp"
-#include "vm-images/lab-host/libvirt_probe.hpp"
+#include "vm-images/lab-host/machine.hpp"
 #include "vm-images/lab-host/modules.hpp"
 
 namespace vpmu::lab {
 namespace {
 
-class Link {
+class HarnessLink {
  public:
-  Link() : port_(checked(open("/dev/ttyS1", O_RDWR | O_NOCTTY | O_CLOEXEC), "ttyS1")) {
+  HarnessLink() : port_(checked(open(link_port(), O_RDWR | O_NOCTTY | O_CLOEXEC), link_port())) {
     termios mode{};
     tcgetattr(port_.get(), &mode);
     cfmakeraw(&mode);
     cfsetspeed(&mode, B115200);
-    checked(tcsetattr(port_.get(), TCSANOW, &mode), "ttyS1");
+    checked(tcsetattr(port_.get(), TCSANOW, &mode), link_port());
   }
 
   void send(FrameKind kind, std::string_view body = "") const {
@@ -38,11 +39,11 @@ class Link {
   }
 
   // Returns once the serial port has transmitted every frame.
-  void drain() const { checked(tcdrain(port_.get()), "ttyS1"); }
+  void drain() const { checked(tcdrain(port_.get()), link_port()); }
 
   [[nodiscard]] std::string receive(std::size_t size) const {
     std::string bytes(size, '\0');
-    for (char& byte : bytes) checked(read(port_.get(), &byte, 1), "ttyS1");
+    for (char& byte : bytes) checked(read(port_.get(), &byte, 1), link_port());
     return bytes;
   }
 
@@ -50,7 +51,8 @@ class Link {
   UniqueFd port_;
 };
 
-// A kernel built for bisecting may lack some of these, and do without.
+// Errors are ignored, because a small kernel lacks some of these file systems and needs none of
+// those.
 void mount_file_systems() {
   for (const auto& [type, place] : {std::pair{"proc", "/proc"},
                                     {"sysfs", "/sys"},
@@ -64,24 +66,16 @@ void mount_file_systems() {
   }
 }
 
-// KVM would wait for the rate before it enters a guest, so every test would fail as a hang.
-void require_tsc_rate() {
-  for (const std::string& line : split(read_file("/proc/cpuinfo"), '\n')) {
-    if (line.starts_with("cpu MHz") && !line.ends_with(" 0.000")) return;
-  }
-  throw SetupError("the lab host's kernel could not measure its TSC; it needs CONFIG_X86_PM_TIMER");
-}
-
-// Returns what libvirt was given.
+// Returns the capability cache that libvirt starts with.
 std::string load_kvm() {
-  if (const auto probe = try_read_file(probe_file)) give_probe_to_libvirt(*probe);
+  if (const auto cache = try_read_file(capability_cache_file)) import_capability_cache(*cache);
   for (const std::string& module : split(read_file(module_list), '\0')) load_module(module);
-  return probe_of_libvirt();
+  return export_capability_cache();
 }
 
 class Heartbeat {
  public:
-  explicit Heartbeat(const Link& link) : link_(link) {}
+  explicit Heartbeat(const HarnessLink& link) : link_(link) {}
 
   void send_if_due() {
     if (Clock::now() < due_) return;
@@ -90,7 +84,7 @@ class Heartbeat {
   }
 
  private:
-  const Link& link_;
+  const HarnessLink& link_;
   Deadline due_ = Clock::now();
 };
 
@@ -115,7 +109,7 @@ UniqueFd make_fifo(const char* path) {
 // Passes the command's stdout and stderr on to the harness.
 class OutputRelay {
  public:
-  explicit OutputRelay(const Link& link) : link_(link) {}
+  explicit OutputRelay(const HarnessLink& link) : link_(link) {}
 
   [[nodiscard]] int stdout_fd() const { return output_.writer.get(); }
   [[nodiscard]] int stderr_fd() const { return errors_.writer.get(); }
@@ -152,7 +146,7 @@ class OutputRelay {
     write_all(flush_replies_.get(), {&request, 1});
   }
 
-  const Link& link_;
+  const HarnessLink& link_;
   Pipe output_{FrameKind::output};
   Pipe errors_{FrameKind::errors};
   UniqueFd flush_requests_ = make_fifo(flush_requests);
@@ -169,11 +163,12 @@ Command read_command() {
   return {{words.begin() + 1, words.end()}, words.front()};
 }
 
-int relay_until_exit(const Child& child, const OutputRelay& relay, const Link& link) {
+int relay_until_exit(const Child& child, const OutputRelay& relay, const HarnessLink& link) {
   for (Heartbeat heartbeat(link);; std::ignore = relay.serve(100)) {
     heartbeat.send_if_due();
     int status = 0;
-    if (waitpid(-1, &status, WNOHANG) != child.process().pid()) continue;  // orphans come here too
+    // Init also reaps orphans, so the process that ended may not be the command.
+    if (waitpid(-1, &status, WNOHANG) != child.process().pid()) continue;
     kill(-1, SIGKILL);
     while (relay.serve(0)) {
     }
@@ -181,8 +176,8 @@ int relay_until_exit(const Child& child, const OutputRelay& relay, const Link& l
   }
 }
 
-// Returns the gate's writing end, or none if the command ended before it came there.
-UniqueFd await_at_gate(const Child& child, const Link& link, bool has_kvm) {
+// Returns the gate's writing end, or no descriptor if the command ended before it opened the gate.
+UniqueFd await_at_gate(const Child& child, const HarnessLink& link, bool has_kvm) {
   for (Heartbeat heartbeat(link);;) {
     if (has_kvm) heartbeat.send_if_due();
     UniqueFd writer(open(gate, O_WRONLY | O_NONBLOCK | O_CLOEXEC));
@@ -190,22 +185,22 @@ UniqueFd await_at_gate(const Child& child, const Link& link, bool has_kvm) {
   }
 }
 
-// `known` is what the harness has already.
-void send_probe_if_new(const Link& link, std::string& known) {
-  const std::string probe = probe_of_libvirt();
-  if (probe == std::exchange(known, probe)) return;
+// `known` is the capability cache that the harness already has.
+void send_capabilities_if_new(const HarnessLink& link, std::string& known) {
+  const std::string cache = export_capability_cache();
+  if (cache == std::exchange(known, cache)) return;
   constexpr std::size_t piece = 4096;
-  for (std::size_t sent = 0; sent < probe.size(); sent += piece) {
-    link.send(FrameKind::probe, probe.substr(sent, piece));
+  for (std::size_t sent = 0; sent < cache.size(); sent += piece) {
+    link.send(FrameKind::capabilities, cache.substr(sent, piece));
   }
-  link.send(FrameKind::probe);
+  link.send(FrameKind::capabilities);
 }
 
-void wait_for_debugger(const Link& link) {
+void wait_for_debugger(const HarnessLink& link) {
   std::string sections;
   for (const std::string& file : split(read_file(module_list), '\0')) {
     const std::string module = fs::path(file).stem();
-    std::error_code absent;  // without CONFIG_KALLSYMS
+    std::error_code absent;  // The folder is absent without CONFIG_KALLSYMS.
     for (const auto& section :
          fs::directory_iterator("/sys/module/" + module + "/sections", absent)) {
       sections +=
@@ -216,47 +211,49 @@ void wait_for_debugger(const Link& link) {
   std::ignore = link.receive(1);
 }
 
-int boot_and_run(const Link& link) {
+int boot_and_run(const HarnessLink& link) {
   fs::create_directories(fs::path(flush_requests).parent_path());
   const OutputRelay relay(link);
   std::optional<Child> child;
   const auto start = [&] { child.emplace(read_command(), relay.stdout_fd(), relay.stderr_fd()); };
-  require_tsc_rate();
+  require_clock();
   pin_change_times();
-  std::optional<std::string> known_probe;
-  if (fs::exists(module_list)) known_probe = load_kvm();
+  std::optional<std::string> known_capabilities;
+  if (fs::exists(module_list)) known_capabilities = load_kvm();
   UniqueFd closed_gate;
   if (fs::exists(command_file)) {
     checked(mkfifo(gate, 0600), gate);
     start();
-    closed_gate = await_at_gate(*child, link, known_probe.has_value());
+    closed_gate = await_at_gate(*child, link, known_capabilities.has_value());
     if (!closed_gate) return relay_until_exit(*child, relay, link);
   }
-  if (known_probe) send_probe_if_new(link, *known_probe);
+  if (known_capabilities) send_capabilities_if_new(link, *known_capabilities);
   link.send(FrameKind::ready);
 
   const auto now = first_in<timespec>(link.receive(sizeof(timespec)));
   checked(clock_settime(CLOCK_REALTIME, &now), "clock_settime");
   unpack_extras();
-  if (!known_probe) known_probe = load_kvm();
+  if (!known_capabilities) known_capabilities = load_kvm();
   if (fs::exists(debugger_file)) wait_for_debugger(link);
   closed_gate = {};
   if (!child) start();
   const int status = relay_until_exit(*child, relay, link);
-  send_probe_if_new(link, *known_probe);
+  send_capabilities_if_new(link, *known_capabilities);
   return status;
 }
 
 }  // namespace
 }  // namespace vpmu::lab
 
-int main() {  // NOLINT(bugprone-exception-escape): the kernel's panic reports it
+// An exception that escapes makes the kernel panic, which reports it.
+int main() {  // NOLINT(bugprone-exception-escape)
   using namespace vpmu;
-  if (getpid() != 1) return EXIT_FAILURE;  // it would kill every process of the user's
+  // Outside a lab host, this program would kill all of the user's processes.
+  if (getpid() != 1) return EXIT_FAILURE;
   lab::mount_file_systems();
   setenv("PATH", "/usr/sbin:/usr/bin:/sbin:/bin", 1);
   setenv("HOME", "/root", 1);
-  const lab::Link link;
+  const lab::HarnessLink link;
   try {
     link.send(lab::FrameKind::exited, std::to_string(lab::boot_and_run(link)));
   } catch (const std::exception& error) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Loading a module in the lab host.
+// Loads a kernel module in the lab host.
 #pragma once
 
 #include <fcntl.h>
@@ -10,7 +10,8 @@
 
 namespace vpmu::lab {
 
-// More parameters come from the kernel's command line, where a built-in KVM finds them too.
+// The module also gets its parameters from the kernel's command line, as it would if it were built
+// in.
 inline void load_module(const fs::path& file, std::string parameters = "") {
   const std::string prefix = file.stem().string() + '.';
   for (const std::string& word : split(read_setting("/proc/cmdline").value_or(""), ' ')) {

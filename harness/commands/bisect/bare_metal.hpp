@@ -1,21 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// One step's verdict, for `git bisect run` and ktest.pl.
+// Judges one step of a bisection that `git bisect run` or ktest.pl drives.
 #pragma once
 
 #include "harness/commands/bisect/search.hpp"
 
 namespace vpmu::bisect {
 
-// As git-bisect(1) reads them.
+// git-bisect(1) defines these exit statuses.
 enum class StepStatus { good = 0, bad = 1, skip = 125, abort = 128 };
 
-// The kernel that should be running.
+// These fields identify the kernel that should be running.
 struct Expected {
   std::optional<std::string> release{};
-  std::optional<fs::path> tree{};  // in which it was built
+  std::optional<fs::path> tree{};  // The kernel was built in this tree.
 };
 
-// Throws SetupError for bad usage or another kernel, which the caller turns into `abort`.
+// Throws SetupError for bad usage, or if another kernel is running. The caller turns that into
+// `abort`.
 StepStatus judge_step(BisectRequest bisection, const Expected& expected, double confidence,
                       const Search::Printer& print);
 

@@ -20,8 +20,9 @@ namespace {
 using kbuild::Git;
 using Words = Git::Words;
 
-// A clone that borrows the user's objects. Unlike `git worktree`, it writes nothing into their
-// repository. Its files outlive an interruption, so that the next build is incremental.
+// A BisectClone is a clone that borrows the user's objects. Unlike `git worktree`, it writes
+// nothing into the user's repository. Its files outlive an interruption, so that the next build is
+// incremental.
 class BisectClone {
  public:
   BisectClone(const fs::path& tree, const fs::path& folder, const std::string& good,
@@ -30,7 +31,7 @@ class BisectClone {
     const fs::path records = folders_.source / ".git";
     const fs::path index = folder / "index";
     if (fs::exists(records / "index")) fs::rename(records / "index", index);
-    // A killed git may have left locks, so the clone's own records are made anew.
+    // A git that was killed may have left locks, so the clone's .git is made anew.
     for (const fs::path& stale : {records, folder / "clone"}) fs::remove_all(stale);
     fs::create_directories(folders_.source);
     Git{folder}(
@@ -45,8 +46,8 @@ class BisectClone {
     return {commit, folders_};
   }
 
-  // Applies those that the checkout lacks, and returns the title of one that does not apply. The
-  // next checkout takes them out again.
+  // Applies the patches that the checkout lacks. If one does not apply, it returns that patch's
+  // title. The next checkout removes the patches again.
   [[nodiscard]] std::optional<std::string> apply(std::span<const kbuild::Patch> patches) const {
     while (!patches.empty()) {
       const Outcome outcome =
@@ -63,7 +64,7 @@ class BisectClone {
   // The list is newest first, so its first commit is known to behave as the newer end does.
   [[nodiscard]] Words suspects() const { return list_suspects("--topo-order", {}); }
 
-  // Those that halve them best come first.
+  // The commits that split the suspects most evenly come first.
   [[nodiscard]] Words suspects_that_touch(const Words& pathspecs) const {
     Words commits = list_suspects("--bisect-all", pathspecs);
     for (std::string& line : commits) line.erase(std::min(line.find(' '), line.size()));
@@ -80,7 +81,7 @@ class BisectClone {
     const Outcome outcome =
         git_.attempt({"bisect", terms.at(static_cast<std::size_t>(side)), commit});
     if (outcome.status == 0 || outcome.status == only_skipped_commits_left) return;
-    throw SetupError("git bisect cannot go on: {}", outcome.output);
+    throw SetupError("git bisect cannot go on: {}{}", outcome.output, outcome.errors);
   }
 
   [[nodiscard]] std::string title_of(const std::string& commit) const {
@@ -88,8 +89,8 @@ class BisectClone {
   }
 
  private:
-  // How many of the first patches the checkout has. If a later one rewrites the lines of the first,
-  // they can only be recognised together.
+  // Returns how many of the first patches the checkout already has. If a later patch rewrites the
+  // lines of the first, they can only be recognised together.
   [[nodiscard]] std::size_t already_applied(std::span<const kbuild::Patch> patches) const {
     const fs::path together = make_scratch_folder("patches") / "diff";
     std::string diffs;
@@ -111,14 +112,14 @@ class BisectClone {
   Git git_;
 };
 
-// A pathspec is a guess, which only sets the order. So the answer is right even if the guess is
-// not.
+// A pathspec is only a guess that sets the order, so the answer is right even if the guess is
+// wrong.
 std::string next_to_try(const BisectClone& clone, const Words& pathspecs,
                         const std::set<std::string>& marked) {
   if (pathspecs.empty()) return clone.next();
   const Words suspects = clone.suspects();
   Words likeliest = clone.suspects_that_touch(pathspecs);
-  // The newest is to blame if its parents are good.
+  // The newest suspect is to blame if its parents are good, so they are tried next.
   if (std::ranges::count(likeliest, suspects.front()) > 0)
     std::ranges::move(clone.parents_of(suspects.front()), std::back_inserter(likeliest));
   const auto untried = std::ranges::find_if(likeliest, [&](const std::string& commit) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A step of a search through git: build the kernel, and try it in the lab.
+// Carries out one step of a search through git, by building the kernel and trying it in the lab.
 #pragma once
 
 #include "harness/commands/bisect/commits.hpp"
@@ -10,7 +10,8 @@ namespace vpmu::bisect {
 std::string question_for(const BisectRequest& bisection, const kbuild::Recipe& recipe,
                          const std::vector<fs::path>& patches);
 
-// A commit that gives no kernel is skipped. Its log, or else its console, goes to `logs`.
+// A commit that does not build is skipped, and its build log goes to `logs`. Otherwise the lab
+// host's console goes there.
 Trial build_and_try(const BisectRequest& bisection, const Checkout& checkout,
                     const kbuild::Recipe& recipe, const fs::path& logs, unsigned runs);
 

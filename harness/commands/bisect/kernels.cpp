@@ -78,7 +78,7 @@ std::string name_of_kernel(const std::string& kernel) {
         fs::weakly_canonical(cache_folder()).string() + '/');
     return is_in_cache ? release : fmt::format("{} in {}", release, kernel);
   } catch (const SetupError&) {
-    return kernel;  // its step has said what is wrong with it
+    return kernel;  // The kernel's step has already reported the error.
   }
 }
 

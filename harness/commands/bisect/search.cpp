@@ -22,8 +22,8 @@ double log_likelihood(const Trial& trial, double rate) {
 
 }  // namespace
 
-// Laplace's rule of succession: after f failures in n runs, the next run passes with the chance
-// (n - f + 1) / (n + 2). Unlike f / n, this allows for a rate that the samples overstated.
+// This uses Laplace's rule of succession: after f failures in n runs, the next run passes with the
+// chance (n - f + 1) / (n + 2). Unlike f / n, that allows for a rate that the samples overstated.
 unsigned runs_needed(const Trial& failing, unsigned steps, double confidence) {
   const double risk_allowed = (1 - confidence) / std::max(steps, 1U);
   unsigned runs = 0;
@@ -85,7 +85,8 @@ bool Search::compare_ends(const std::string& oldest, const std::string& newest,
   Trial older = attempt_end(oldest, repeats.samples);
   Trial newer = attempt_end(newest, repeats.samples);
   newest_fails_ = newer.verdict == Verdict::fail;
-  const auto steps = static_cast<unsigned>(std::bit_width(suspects - 1)) + 1;  // and one end
+  // One end counts as a step too.
+  const auto steps = static_cast<unsigned>(std::bit_width(suspects - 1)) + 1;
   if (older.verdict != newer.verdict) {
     const Trial failing = newest_fails_ ? newer : older;
     failure_is_a_death_ = failing.died;
@@ -138,12 +139,12 @@ bool Search::conclude(std::string_view kind, const std::vector<std::string>& sus
 void Search::recapitulate() const {
   std::size_t width = 0;
   std::string failure;
-  for (const Row& row : rows_) {
+  for (const TrialRow& row : rows_) {
     width = std::max(width, row.candidate.size());
     if (row.trial.verdict == Verdict::fail) failure = row.trial.detail;
   }
   print_(fmt::format("\nStep  {:<{}}  Seconds  Result (emulated)", "Kernel", width));
-  for (unsigned step = 0; const Row& row : rows_) {
+  for (unsigned step = 0; const TrialRow& row : rows_) {
     print_(fmt::format("{:>4}  {:<{}}  {:>7.0f}  {}", ++step, row.candidate, width,
                        row.time.count(), to_text(row.trial)));
   }

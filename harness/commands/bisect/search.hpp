@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What searches over kernels and over commits share: the two ends, the repeats, and the table.
+// This header has what the searches over kernels and over commits share: trying the two ends,
+// choosing the number of runs, and printing the table of steps.
 #pragma once
 
 #include <functional>
@@ -9,20 +10,20 @@
 namespace vpmu::bisect {
 
 struct RepeatPolicy {
-  unsigned samples = 10;  // runs on each end
+  unsigned samples = 10;  // The test runs this many times on each end.
   double confidence = 0.99;
 };
 
-// How many passes in a row it takes to trust all of `steps` verdicts, if `failing` is all that is
-// known of the failure's rate.
+// Returns how many passes in a row it takes to trust all of `steps` verdicts, if `failing` is all
+// that is known of the failure's rate.
 unsigned runs_needed(const Trial& failing, unsigned steps, double confidence);
 
-// The same where both ends fail, at different rates, and a step goes to the end that it is more
-// like.
+// Returns the runs that each step needs if both ends fail, at different rates. Each step is then
+// assigned to the end whose rate fits it better.
 unsigned runs_needed(const Trial& one_end, const Trial& other_end, unsigned steps,
                      double confidence);
 
-// Whether a candidate behaves as the older end does, or as the newer.
+// A side says whether a candidate behaves like the older end or like the newer one.
 enum class Side { older, newer, unknown };
 
 class Search {
@@ -32,24 +33,25 @@ class Search {
 
   using Namer = std::function<std::string(const std::string& candidate)>;
 
-  // `name` is asked only for candidates that have been tried.
+  // `name` is called only for candidates that have been tried.
   Search(Tester tester, Printer print, Namer name = std::identity())
       : tester_(std::move(tester)), print_(std::move(print)), name_(std::move(name)) {}
 
-  // Tries both ends, and settles the repeats for a search among `suspects`. Returns false, having
-  // said so, if they agree. Throws SetupError if one gives no verdict.
+  // Tries both ends, and chooses the number of runs for a search among `suspects` candidates. If
+  // the ends agree, it prints that and returns false. Throws SetupError if an end gives no verdict.
   bool compare_ends(const std::string& oldest, const std::string& newest, std::size_t suspects,
                     const RepeatPolicy& repeats);
 
   Side side_of(const std::string& candidate);
 
-  // Prints the steps, and a last line that names each `kind` that may be the first to differ from
-  // the oldest. All but the last of them gave no verdict. Returns whether there is just one.
+  // Prints the steps, and a last line that names each suspect that may be the first to differ from
+  // the oldest. `kind` is the word for a suspect. All suspects but the last gave no verdict.
+  // Returns whether there is exactly one.
   [[nodiscard]] bool conclude(std::string_view kind,
                               const std::vector<std::string>& suspects) const;
 
  private:
-  struct Row {
+  struct TrialRow {
     std::string candidate;
     Trial trial;
     Seconds time;
@@ -63,10 +65,11 @@ class Search {
   Tester tester_;
   Printer print_;
   Namer name_;
-  std::vector<Row> rows_;
+  std::vector<TrialRow> rows_;
   unsigned runs_ = 1;
-  bool newest_fails_ = true;                             // or fails more often
-  std::optional<std::pair<Trial, Trial>> failing_ends_;  // the older and the newer, if both fail
+  bool newest_fails_ = true;  // This is also true if the newest only fails more often.
+  // If both ends fail, this holds the trials of the older and the newer end.
+  std::optional<std::pair<Trial, Trial>> failing_ends_;
   std::optional<bool> failure_is_a_death_;
 };
 

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/commands/compare/comparison_folder.hpp"
 
+#include <algorithm>
+
+#include "harness/arch/architecture.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/foreign_files.hpp"
 #include "harness/runner/run/output_folder.hpp"
@@ -35,8 +38,11 @@ UniqueFd clear_comparison_folder(const fs::path& out) {
   write_file(out / summary_file_name, "The comparison has not ended.\n");
   fs::remove(out / build_log);
   // Any other module there is loaded only if the new KVM depends on it, and is then written anew.
-  for (const char* name : {"vmlinuz", "irqbypass.ko", "kvm.ko", "kvm-amd.ko", "kvm-intel.ko"})
-    fs::remove(out / kernel_folder / name);
+  for (const char* name : {"vmlinuz", "irqbypass.ko"}) fs::remove(out / kernel_folder / name);
+  for (std::string module : arch::native().kvm_modules()) {
+    std::ranges::replace(module, '_', '-');
+    fs::remove(out / kernel_folder / (module + ".ko"));
+  }
   for (const char* name : run_folders) {
     for (const fs::path& run : entries_of(out / name)) {
       if (!fs::is_directory(run)) continue;

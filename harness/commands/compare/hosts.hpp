@@ -1,31 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The lab's CPUs and modes, and which of them can tell two kernels apart.
+// Lists the lab hosts on which a comparison runs, and finds the kernel files that each one loads.
 #pragma once
 
-#include "harness/arch/x86/pmu/cpuid.hpp"
 #include "harness/lab/image/kernel.hpp"
 
 namespace vpmu::compare {
 
-struct Host {
+struct ComparedHost {
   std::string cpu;
-  Vendor vendor;
+  std::string_view family;  // This is the name of the CPU's PMU family.
   bool mediated;
 
-  // Such as "genoa-mediated".
+  // Returns a name such as "genoa-mediated".
   [[nodiscard]] std::string name() const { return mediated ? cpu + "-mediated" : cpu; }
 };
 
-// Each of `cpus`, or of the real ones if there is none, in each mode that it can have.
-std::vector<Host> hosts_for(const std::vector<std::string>& cpus,
-                            std::optional<bool> only_mediated);
+// Returns a host for each of `cpus` in each mode that the CPU can have. If `cpus` is empty, it uses
+// the real CPUs.
+std::vector<ComparedHost> hosts_for(const std::vector<std::string>& cpus,
+                                    std::optional<bool> only_mediated);
 
-// The image and the modules that such a host loads, from a folder of KernelTree's.
-lab::Kernel kernel_for(const Host& host, const fs::path& folder);
+// Returns the image and the modules that `host` loads, from a folder that KernelTree has built.
+lab::Kernel kernel_for(const ComparedHost& host, const fs::path& folder);
 
-bool can_run(const Host& host, const lab::Kernel& kernel);
-
-// Changes with any byte of the image or the modules.
-std::string content_key_of(const lab::Kernel& kernel);
+// Returns false if `host` needs the mediated PMU and the kernel lacks it.
+bool can_run(const ComparedHost& host, const lab::Kernel& kernel);
 
 }  // namespace vpmu::compare

@@ -39,7 +39,7 @@ void KernelTree::open(const std::string& source) {
   work_folder_in_cache(name);
   folders_ = {folder / "linux", folder / "build"};
   fs::create_directories(folders_.source);
-  fs::remove(folders_.source / ".git/index.lock");  // a killed git leaves it
+  fs::remove(folders_.source / ".git/index.lock");  // A git that was killed leaves this lock.
   git_ = Git(folders_.source);
   git_({"init", "--quiet"});
   git_({"config", "core.looseCompression", "0"});
@@ -55,18 +55,22 @@ void KernelTree::take_users_tree(const fs::path& tree, const std::string& base) 
   const fs::path objects = folders_.source / ".git/objects";
   write_file(objects / "info/alternates", path_in_repository(users, "objects") + '\n');
 
-  // A copy of their index knows which files are unchanged. Git also goes by the index's own time.
-  const fs::path theirs = path_in_repository(users, "index");
+  // A copy of the user's index tells git which files are unchanged. The copy keeps the modification
+  // time, because git relies on that too.
+  const fs::path users_index = path_in_repository(users, "index");
   const fs::path index = make_scratch_folder("index") / "index";
-  fs::copy_file(theirs, index);
-  fs::last_write_time(index, fs::last_write_time(theirs));
-  const Git aside(
-      top, {"GIT_INDEX_FILE=" + index.string(), "GIT_OBJECT_DIRECTORY=" + objects.string(),
-            "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=core.splitIndex", "GIT_CONFIG_VALUE_0=false"});
-  // This finds edits to files that are marked assume-unchanged. It fails if it finds any edit.
-  std::ignore = aside.attempt({"update-index", "--really-refresh"});
-  aside({"add", "--all"});
-  series_tree_ = last_lines(aside({"write-tree"}), 1);
+  fs::copy_file(users_index, index);
+  fs::last_write_time(index, fs::last_write_time(users_index));
+  const Git with_own_index(top, {{"GIT_INDEX_FILE", index.string()},
+                                 {"GIT_OBJECT_DIRECTORY", objects.string()},
+                                 {"GIT_CONFIG_COUNT", "1"},
+                                 {"GIT_CONFIG_KEY_0", "core.splitIndex"},
+                                 {"GIT_CONFIG_VALUE_0", "false"}});
+  // This command finds edits to files that are marked assume-unchanged. Its status is ignored,
+  // because it fails whenever it finds an edit.
+  std::ignore = with_own_index.attempt({"update-index", "--really-refresh"});
+  with_own_index({"add", "--all"});
+  series_tree_ = with_own_index({"write-tree"});
 }
 
 void KernelTree::take_debians_source(const std::string& version) {
@@ -92,16 +96,17 @@ void KernelTree::take_debians_source(const std::string& version) {
 
 void KernelTree::apply(const std::vector<kbuild::Patch>& patches) {
   if (patches.empty()) return;
-  const Git aside(folders_.source,
-                  {"GIT_INDEX_FILE=" + (make_scratch_folder("index") / "index").string()});
-  aside({"read-tree", series_tree_});
+  const Git with_own_index(folders_.source,
+                           {{"GIT_INDEX_FILE", (make_scratch_folder("index") / "index").string()}});
+  with_own_index({"read-tree", series_tree_});
   const std::string before = series_tree_;
   for (const kbuild::Patch& patch : patches) {
-    const Outcome outcome = aside.attempt({"apply", "--cached", "--whitespace=nowarn", patch.diff});
+    const Outcome outcome =
+        with_own_index.attempt({"apply", "--cached", "--whitespace=nowarn", patch.diff});
     if (outcome.status != 0)
-      throw SetupError("{} does not apply: {}", patch.title, last_lines(outcome.output, 2));
+      throw SetupError("{} does not apply: {}", patch.title, last_lines(outcome.errors, 2));
   }
-  series_tree_ = aside({"write-tree"});
+  series_tree_ = with_own_index({"write-tree"});
   if (series_tree_ == before) throw SetupError("the patches change nothing");
 }
 
@@ -117,12 +122,12 @@ void KernelTree::build_series(const fs::path& into, const fs::path& log) {
 void KernelTree::build(const std::string& tree, const std::string& name, const fs::path& into,
                        const fs::path& log) {
   git_({"read-tree", "--reset", "-u", tree});
-  git_(
-      {"clean", "--quiet", "-ffdx"});  // an interrupted checkout may have left another tree's files
+  // An interrupted checkout may have left another tree's files.
+  git_({"clean", "--quiet", "-ffdx"});
   const auto failure = kbuild::build(recipe_, folders_, name, log);
   note_cache_growth();
   if (failure) throw SetupError("{} gives no kernel: {}", name, *failure);
-  const lab::Kernel kernel = lab::Kernel::find(folders_.objects, {}, {"kvm_amd", "kvm_intel"});
+  const lab::Kernel kernel = lab::Kernel::find_with_kvm(folders_.objects, *recipe_.architecture);
   write_file(into / "vmlinuz", read_file(kernel.image));
   for (const lab::Module& module : kernel.modules)
     write_file(into / module.file_name, module.content);

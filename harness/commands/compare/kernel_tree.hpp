@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A checkout of Linux and its objects, kept in the cache. Each version of the source is a git tree,
-// so going from one to another touches only the files that differ, and make does the rest.
+// A KernelTree is a checkout of Linux and its objects, kept in the cache. Each version of the
+// source is a git tree, so going from one to another touches only the files that differ, and make
+// does the rest. The folder needs no manifest, because git restores the source before each build,
+// and the image and modules are always linked anew.
 #pragma once
 
 #include "harness/lab/kbuild/build.hpp"
@@ -9,12 +11,14 @@
 
 namespace vpmu::compare {
 
-// Either the user's repository with a revision of it, or a version of Debian's.
+// A series has its base either in a revision of the user's repository, or in a version of Debian's
+// source.
 struct Series {
   std::optional<fs::path> tree{};
   std::string base{};
   std::optional<std::string> debian_version{};
-  std::vector<fs::path> patches{};  // on top of the working tree, or of Debian's source
+  // The patches apply on top of the working tree, or of Debian's source.
+  std::vector<fs::path> patches{};
 };
 
 // Other runs on the same source wait while this object lives. It only reads the user's repository.
@@ -25,7 +29,8 @@ class KernelTree {
 
   [[nodiscard]] const std::string& base_title() const { return base_title_; }
 
-  // These give a folder with vmlinuz and KVM's modules, or throw SetupError. The first is cached.
+  // These functions produce a folder with vmlinuz and KVM's modules, or throw SetupError. The base
+  // is cached.
   fs::path build_base(const fs::path& log);
   void build_series(const fs::path& into, const fs::path& log);
 

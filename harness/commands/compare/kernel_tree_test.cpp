@@ -6,12 +6,12 @@
 namespace vpmu::compare {
 namespace {
 
-// The tree's Makefile makes an image of a bzImage's header and the tree's sources.
-class Workshops : public testing::Test {
+// The tree's Makefile builds an image by joining a bzImage's header and the tree's sources.
+class KernelTrees : public testing::Test {
  protected:
   static constexpr std::size_t header_bytes = 1024;
 
-  Workshops() {
+  KernelTrees() {
     std::string header(header_bytes, '\0');
     header[0x1f1] = 1;
     header.replace(0x202, 4, "HdrS");
@@ -27,7 +27,9 @@ bzImage: ; mkdir -p $(O)/arch/x86/boot && cat header *.c >$(O)/arch/x86/boot/bzI
   }
 
   void git(const kbuild::Git::Words& words) const {
-    kbuild::Git(tree, {"GIT_AUTHOR_NAME=A", "GIT_COMMITTER_NAME=A", "EMAIL=a@example.org"})(words);
+    kbuild::Git(
+        tree,
+        {{"GIT_AUTHOR_NAME", "A"}, {"GIT_COMMITTER_NAME", "A"}, {"EMAIL", "a@example.org"}})(words);
   }
 
   [[nodiscard]] Series series_of(const std::vector<std::string>& texts) const {
@@ -78,7 +80,7 @@ bzImage: ; mkdir -p $(O)/arch/x86/boot && cat header *.c >$(O)/arch/x86/boot/bzI
   const std::string second_diff = diff_that_sets('b', "2");
 };
 
-TEST_F(Workshops, BuildTheTreeThatGitAmGives) {
+TEST_F(KernelTrees, BuildTheTreeThatGitAmGives) {
   const auto second = [](const std::string& body, const std::string& headers = "") {
     return mail("[PATCH 2/2] set b", body, headers);
   };
@@ -103,18 +105,18 @@ TEST_F(Workshops, BuildTheTreeThatGitAmGives) {
 }
 
 // git am stops at the "---" that b4 puts into a cover letter, and goes on after --skip.
-TEST_F(Workshops, LeaveOutACoverLetterOfB4s) {
+TEST_F(KernelTrees, LeaveOutACoverLetterOfB4s) {
   EXPECT_EQ(built_from({mail("[PATCH 0/1] set a", "Why.\n---\n a.c | 2 +-\n"), first}),
             "a = 2;\nb = 1;\n");
 }
 
-TEST_F(Workshops, KeepEveryByteOfALine) {
+TEST_F(KernelTrees, KeepEveryByteOfALine) {
   const std::string mbox = mail("[PATCH] set b", diff_that_sets('b', "'\r' + '\xe9'"));
   ASSERT_EQ(given_by_git_am(mbox), "a = 1;\nb = '\r' + '\xe9';\n");
   EXPECT_EQ(built_from({mbox}), given_by_git_am(mbox));
 }
 
-TEST_F(Workshops, TakeAPlainDiffAsEditorsSaveIt) {
+TEST_F(KernelTrees, TakeAPlainDiffAsEditorsSaveIt) {
   const std::string without_git = second_diff.substr(second_diff.find("---"));
   for (const std::string& diff :
        {second_diff, without_git, "\xef\xbb\xbf" + without_git, "Why.\n\n" + second_diff,
@@ -124,7 +126,7 @@ TEST_F(Workshops, TakeAPlainDiffAsEditorsSaveIt) {
   }
 }
 
-TEST_F(Workshops, TakeAMaildir) {
+TEST_F(KernelTrees, TakeAMaildir) {
   const fs::path maildir = file_holding(first, "new/1").parent_path().parent_path();
   const fs::path kernel = make_scratch_folder("kernel");
   KernelTree({.tree = tree, .base = "HEAD", .patches = {maildir}}, {})
@@ -132,7 +134,7 @@ TEST_F(Workshops, TakeAMaildir) {
   EXPECT_EQ(sources_in(kernel), "a = 2;\nb = 1;\n");
 }
 
-TEST_F(Workshops, RefuseABadPatchOrBaseBeforeTheyBuild) {
+TEST_F(KernelTrees, RefuseABadPatchOrBaseBeforeTheyBuild) {
   const std::vector<std::pair<std::string, std::string>> causes{
       {"<html><title>Are you a bot?</title></html>", "is a web page"},
       {"\n<!DOCTYPE html><pre>\n" + second_diff + "</pre>", "is a web page"},
@@ -153,13 +155,13 @@ TEST_F(Workshops, RefuseABadPatchOrBaseBeforeTheyBuild) {
               HasSubstr("has no commit 'typo'"));
 }
 
-TEST_F(Workshops, SeeAnEditThatGitWasToldToOverlook) {
+TEST_F(KernelTrees, SeeAnEditThatGitWasToldToOverlook) {
   git({"update-index", "--assume-unchanged", "a.c"});
   write_file(tree / "a.c", "a = 33;\n");
   EXPECT_EQ(built_from({}), "a = 33;\nb = 1;\n");
 }
 
-TEST_F(Workshops, BuildTheBaseAgainWithAnotherCompilerOrOtherFlags) {
+TEST_F(KernelTrees, BuildTheBaseAgainWithAnotherCompilerOrOtherFlags) {
   const fs::path compiler = make_scratch_folder("tools") / "cc";
   const auto base_built_with = [&](const std::string& version) {
     write_file(compiler.string() + ".version", version);

@@ -8,8 +8,8 @@
 namespace vpmu::compare {
 namespace {
 
-// A failure that a known issue describes is no mishap, even if the issue no longer excuses it.
-bool may_be_a_mishap(const TestResult& test) {
+// A failure that a known issue describes is not transient, even if the issue no longer excuses it.
+bool may_be_transient(const TestResult& test) {
   return test.status == Status::error || (test.status == Status::fail && test.known_issue.empty());
 }
 
@@ -28,16 +28,17 @@ Doubts doubts_about(const SeriesResults::OfHost& host) {
     // A test of the host that was not selected has a result only if it fails.
     const bool passes_now = now != nullptr ? has_passed(now->status) : judges_the_host(before.id);
     const bool looks_fixed = has_failed(before.status) && !before.flaky && passes_now;
-    if (looks_fixed || may_be_a_mishap(before)) doubts.of_base.insert(before.id);
+    if (looks_fixed || may_be_transient(before)) doubts.of_base.insert(before.id);
     if (looks_fixed) doubts.of_series.insert(before.id);
   }
   return doubts;
 }
 
 void take_second_run_of_base(Results& base, const Results& again) {
-  // The run is repeated whole for a failure of the host, and then stores none if it has gone.
+  // After a failure of the host, the whole run is repeated. If the failure has gone, the second run
+  // has no result for it.
   std::erase_if(base.tests, [&](const TestResult& test) {
-    return judges_the_host(test.id) && may_be_a_mishap(test) &&
+    return judges_the_host(test.id) && may_be_transient(test) &&
            result_for(test.key(), again) == nullptr;
   });
   for (TestResult& test : base.tests) {
@@ -62,7 +63,7 @@ void take_second_run_of_series(Results& series, const Results& again) {
 }
 
 bool is_worth_keeping(const Results& base) {
-  return base.complete && std::ranges::none_of(base.tests, may_be_a_mishap);
+  return base.complete && std::ranges::none_of(base.tests, may_be_transient);
 }
 
 }  // namespace vpmu::compare

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A passing mishap on the base must neither read as a fix, nor hide that the series breaks the same
-// test. So the tests in doubt run a second time.
+// A transient failure on the base must neither read as a fix, nor hide that the series breaks the
+// same test. So the tests in doubt run a second time.
 #pragma once
 
 #include <set>
@@ -9,7 +9,7 @@
 
 namespace vpmu::compare {
 
-// The ids of the tests to run again on each side.
+// These sets hold the ids of the tests to run again on each side.
 struct Doubts {
   std::set<std::string> of_base;
   std::set<std::string> of_series;
@@ -21,7 +21,7 @@ Doubts doubts_about(const SeriesResults::OfHost& host);
 void take_second_run_of_base(Results& base, const Results& again);
 void take_second_run_of_series(Results& series, const Results& again);
 
-// Whether the base's results hold nothing that could be a mishap, so that they may be cached.
+// Returns whether the base's results may be cached, which requires that none could be transient.
 bool is_worth_keeping(const Results& base);
 
 }  // namespace vpmu::compare

@@ -11,7 +11,7 @@ Results run_with(Status status) {
   return {.complete = true, .tests = {{.id = "A.B", .status = status}}};
 }
 
-TEST(SecondLooks, AreAtFixesAndAtWhatMayBeAMishapOfTheBase) {
+TEST(SecondLooks, AreAtFixesAndAtWhatMayBeTransientOnTheBase) {
   using enum Status;
   for (const auto& [base, series, on_base, on_series] : {std::tuple{pass, pass, 0U, 0U},
                                                          {pass, fail, 0, 0},

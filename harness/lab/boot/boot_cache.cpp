@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A file holds the offset of the rest, the text, and the rest.
+// A file holds the payload's offset, then the text, and then the payload.
 #include "harness/lab/boot/boot_cache.hpp"
 
 #include <fcntl.h>
@@ -14,11 +14,12 @@
 namespace vpmu::lab {
 namespace {
 
-// The disk has better uses than this.
+// Nothing is written to a disk with less free space than this.
 constexpr std::uintmax_t min_free_bytes = 2ULL << 30;
 
-// A whole file has this as its time of modification, which any write would replace. Its time of
-// access says when it was last used.
+// A complete file has this modification time, which any later write would replace. Its access time
+// says when it was last used. A manifest would detect the same writes, but making one would hash
+// hundreds of megabytes while the lab host waits.
 constexpr timespec seal{.tv_sec = 1'000'000'000, .tv_nsec = 0};
 
 fs::path boot_cache() { return cache_folder() / lab_snapshots; }
@@ -48,16 +49,16 @@ std::optional<KeptFile> find_in_boot_cache(const std::string& name) {
 }
 
 void keep_in_boot_cache(const std::string& name, const std::string& text,
-                        const std::function<bool(int fd)>& write_rest) {
+                        const std::function<bool(int fd)>& write_payload) {
   try {
     fs::create_directories(boot_cache());
     if (fs::space(boot_cache()).available < min_free_bytes) return;
-    // It has no name until it is whole, so a run that is killed leaves nothing.
+    // The file has no name until it is complete, so a run that is killed leaves nothing behind.
     const UniqueFd file(
         checked(open(boot_cache().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600), "open"));
     const auto size = static_cast<std::uint32_t>(sizeof(std::uint32_t) + text.size());
     write_all(file.get(), bytes_of(size) + text);
-    if (write_rest && !write_rest(file.get())) return;
+    if (write_payload && !write_payload(file.get())) return;
     put_seal_on(file);
     fs::remove(boot_cache() / name);
     linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", file.get()).c_str(), AT_FDCWD,

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "harness/host/facts/facts.hpp"
+#include "harness/host/facts/this_machine.hpp"
 
 namespace vpmu::lab {
 

@@ -13,15 +13,27 @@
 namespace vpmu::lab {
 namespace {
 
-// KVM turns the mode off without a word, and an older kernel ignores the parameter.
+// This script checks the mode, because KVM may turn it off silently, and an older kernel ignores
+// the parameter.
 constexpr const char* run_only_if_mediated = R"(
 grep -qsx Y /sys/module/kvm_*/parameters/enable_mediated_pmu && exec "$@"
 echo 'vpmucheck: in the lab host, KVM has the mediated PMU off' >&2
 exit 2)";
 
-Vendor vendor_for(const ExecRequest& request) {
-  if (request.vendor) return *request.vendor;
-  return required_vendor(request.options).value_or(Vendor::amd);
+const arch::PmuFamily& family_for(const ExecRequest& request) {
+  if (request.family) return arch::pmu_family(*request.family);
+  const arch::PmuFamily* required = required_family(request.options);
+  return required != nullptr ? *required : arch::native().pmu_families().front();
+}
+
+arch::LabHostBoard board_for(const ExecRequest& request) {
+  const arch::PmuFamily& family = family_for(request);
+  return arch::architecture_of(family).lab_host_board(family);
+}
+
+fs::path emulator_for(const ExecRequest& request) {
+  return emulator(
+      request.options.emulator_source, [] {}, arch::architecture_of(family_for(request)));
 }
 
 HostSpec host_spec_for(const ExecRequest& request) {
@@ -33,25 +45,28 @@ HostSpec host_spec_for(const ExecRequest& request) {
     refuse_to_replace(*request.console, request.files);
     refuse_to_replace(*request.console, {request.disk.value_or("")});
   }
-  HostSpec spec = host_spec_for(request.options, vendor_for(request));
+  HostSpec spec = host_spec_for(request.options, family_for(request));
   spec.with_shell = true;
-  spec.with_perf = request.command.front() == "perf" || request.terminal;
+  spec.with_perf = request.command.front() == "perf";
   spec.files = request.files;
   if (request.disk) {
     require_file(*request.disk, "disk image");
-    spec.load.insert(spec.load.end(), {"sd_mod", "ata_piix", "crc32c_generic", "ext4"});
+    spec.load.emplace_back("sd_mod");
+    for (const std::string& module : board_for(request).disk_modules) spec.load.push_back(module);
+    spec.load.insert(spec.load.end(), {"crc32c_generic", "ext4"});
   }
   return spec;
 }
 
-}  // namespace
-
-int exec_in_host(const ExecRequest& request) {
-  const model::Config cpu = cpu_for(request.options, vendor_for(request), request.pebs_overshoots);
+// An interactive shell needs `terminal`, which is the socket that its serial port connects to.
+int run_request(const ExecRequest& request, const std::optional<fs::path>& terminal) {
+  const arch::LabCpuConfig cpu =
+      cpu_for(request.options, family_for(request), request.pebs_overshoots);
   if (request.pebs_overshoots && cpu.cpu.isolates_pebs) {
     throw SetupError("--pebs-overshoots does not suit {}, which isolates PEBS", cpu.cpu.name);
   }
   HostSpec spec = host_spec_for(request);
+  if (terminal) spec.with_perf = true;
   Sysroot sysroot = resolve(spec);
   std::vector<std::string> command = request.command;
 
@@ -71,14 +86,14 @@ int exec_in_host(const ExecRequest& request) {
 
   return run_in_lab_host(
       std::move(sysroot),
-      {.emulator = emulator(request.options.emulator_source),
+      {.emulator = emulator_for(request),
        .cpu = cpu,
        .cpus = request.cpus,
        .kernel_arguments = kernel_arguments_for(request.options, cpu.cpu),
        .disk = request.disk,
        .uses_snapshot = request.options.uses_snapshots(),
        .waits_for_gdb = request.options.gdb,
-       .terminal = request.terminal,
+       .terminal = terminal,
        .command = command,
        .directory = fs::current_path(),
        .timeout = request.timeout,
@@ -92,24 +107,23 @@ int exec_in_host(const ExecRequest& request) {
            }});
 }
 
+}  // namespace
+
+int exec_in_host(const ExecRequest& request) { return run_request(request, std::nullopt); }
+
 int shell_in_host(ExecRequest request) {
   const TerminalRelay relay;
-  request.terminal = relay.socket_path();
   request.timeout = no_limit;
-  request.command = {"sh", "-c", TerminalRelay::shell_script()};
-  return exec_in_host(request);
+  request.command = {"sh", "-c", TerminalRelay::shell_script(board_for(request).terminal_port)};
+  return run_request(request, relay.socket_path());
 }
 
 int exec_emulator(const ExecRequest& request) {
-  const libvirt::DomainSpec spec =
-      emulated_machine(cpu_for_bare_model(request.options, vendor_for(request)));
-  Command command{{"env"}};
+  const libvirt::DomainSpec spec = emulated_machine(cpu_for(request.options, family_for(request)));
+  Command command{{emulator_for(request), "-nodefaults", "-display", "none", "-cpu",
+                   spec.vm.cpu_model + ",pmu=on,check=off"}};
+  command.environment.insert(spec.qemu_environment.begin(), spec.qemu_environment.end());
   auto& line = command.arguments;
-  for (const auto& [name, value] : spec.qemu_environment) {
-    line.push_back(fmt::format("{}={}", name, value));
-  }
-  line.insert(line.end(), {emulator(request.options.emulator_source), "-nodefaults", "-display",
-                           "none", "-cpu", spec.vm.cpu_model + ",pmu=on,check=off"});
   line.insert(line.end(), spec.qemu_arguments.begin(), spec.qemu_arguments.end());
   line.insert(line.end(), request.command.begin(), request.command.end());
   return Child(command, STDOUT_FILENO, STDERR_FILENO).wait(after(request.timeout));

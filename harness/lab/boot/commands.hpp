@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What the `lab` verbs do.
+// Carries out the verbs `lab exec`, `lab shell` and `lab qemu`.
 #pragma once
 
 #include "harness/base/wait.hpp"
@@ -9,7 +9,9 @@ namespace vpmu::lab {
 
 struct ExecRequest {
   Options options{};
-  std::optional<Vendor> vendor{};  // by default AMD, unless the options need Intel
+  // `--vendor` gives this name of a PMU family. Without it, the lab uses the family that the
+  // options require, or else this architecture's first.
+  std::optional<std::string> family{};
   std::vector<fs::path> files{};
   std::vector<std::string> command{};
   unsigned cpus = 1;
@@ -17,14 +19,13 @@ struct ExecRequest {
   std::optional<fs::path> disk{};
   Seconds timeout = 10min;
   bool pebs_overshoots = false;
-  std::optional<fs::path> terminal{};  // as a Boot has it
 };
 
-// Runs a command in a lab host, in a folder of the same name as the current one, and with the
-// files at the paths that they have here. Returns its exit status.
+// Runs a command in a lab host, and returns its exit status. The working directory and the files
+// have the same paths there as on this machine.
 int exec_in_host(const ExecRequest& request);
 
-// The same for a shell, on this process's input and output.
+// Runs an interactive shell in a lab host, on this process's stdin and stdout.
 int shell_in_host(ExecRequest request);
 
 // Runs the emulator itself, with `request.command` as further arguments.

@@ -10,8 +10,8 @@
 namespace vpmu::lab {
 
 Debugger::Debugger() : folder_(make_scratch_folder("gdb")) {
-  fs::permissions(folder_,
-                  fs::perms::owner_all);  // whoever reaches the stub controls the emulator's guest
+  // Anyone who can reach the stub controls the emulated machine.
+  fs::permissions(folder_, fs::perms::owner_all);
 }
 
 void Debugger::prepare(libvirt::DomainSpec& spec) const {
@@ -21,8 +21,10 @@ void Debugger::prepare(libvirt::DomainSpec& spec) const {
   spec.vm.kernel_arguments += " nokaslr";
 }
 
-std::string Debugger::invitation(const Kernel& kernel, const std::string& sections) const {
-  std::string script = "set confirm off\nset architecture i386:x86-64\n";
+std::string Debugger::instructions(const arch::Architecture& architecture, const Kernel& kernel,
+                                   const std::string& sections) const {
+  std::string script =
+      fmt::format("set confirm off\nset architecture {}\n", architecture.names().gdb);
   // Only a build tree has the kernel's own symbols.
   if (const fs::path vmlinux = kernel.image.parent_path() / "../../../vmlinux";
       fs::exists(vmlinux)) {
@@ -41,7 +43,8 @@ std::string Debugger::invitation(const Kernel& kernel, const std::string& sectio
 }
 
 std::string commands_for_symbols(const fs::path& folder, const std::string& sections) {
-  // The words come from the kernel under test, and gdb's commands can run programs.
+  // Only plain words pass, because they come from the kernel under test, and gdb's commands can run
+  // programs.
   const auto is_plain = [](const std::string& word) { return is_plain_path(word); };
   std::map<std::string, std::string> options;
   for (const std::string& line : split(sections, '\n')) {

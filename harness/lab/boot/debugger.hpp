@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The emulator's stub for gdb, and the symbols of what runs on it.
+// Sets up the emulator's gdb stub, and the symbols of the kernel that runs on it.
 #pragma once
 
 #include "harness/guest/vm/libvirt/domain_spec.hpp"
@@ -13,14 +13,16 @@ class Debugger {
 
   void prepare(libvirt::DomainSpec& spec) const;
 
-  // Tells the user how to attach. `sections` is the frame of that name.
-  [[nodiscard]] std::string invitation(const Kernel& kernel, const std::string& sections) const;
+  // Writes gdb's script, and returns a text that tells the user how to attach. `sections` is the
+  // body of the frame FrameKind::sections.
+  [[nodiscard]] std::string instructions(const arch::Architecture& architecture,
+                                         const Kernel& kernel, const std::string& sections) const;
 
  private:
   fs::path folder_;
 };
 
-// The commands with which gdb loads each module's symbols from `folder`/NAME.ko.
+// Returns the commands with which gdb loads each module's symbols from `folder`/NAME.ko.
 std::string commands_for_symbols(const fs::path& folder, const std::string& sections);
 
 }  // namespace vpmu::lab

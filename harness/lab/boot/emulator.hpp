@@ -1,27 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The lab emulator: QEMU 7.2 with hooks that call the PMU model.
+// Builds the lab emulator, which is QEMU with hooks that call the PMU model, and describes the
+// machines that it runs.
 #pragma once
 
 #include <functional>
 
-#include "harness/arch/x86/model/config.hpp"
+#include "harness/arch/architecture.hpp"
 #include "harness/guest/vm/libvirt/domain_spec.hpp"
 
 namespace vpmu::lab {
 
-// Builds it on first use, from Debian's source package or a copy of `source_tree`. Only then is
-// `meanwhile` called, in another thread. If it throws, the build may be given up.
+// Returns the emulator's path. The first call builds it, from Debian's source package or from a
+// copy of `source_tree`. Only during such a build is `meanwhile` called, in another thread. If that
+// function throws, the build may be abandoned.
 fs::path emulator(
-    const std::optional<fs::path>& source_tree, const std::function<void()>& meanwhile = [] {});
+    const std::optional<fs::path>& source_tree, const std::function<void()>& meanwhile = [] {},
+    const arch::Architecture& architecture = arch::native());
 
-// The emulator's name in the cache, which changes with anything that it is built from.
-std::string cache_entry_of_emulator(const std::optional<fs::path>& source_tree);
+// Returns the emulator's name in the cache, which changes with anything that it is built from.
+std::string cache_entry_of_emulator(const std::optional<fs::path>& source_tree,
+                                    const arch::Architecture& architecture = arch::native());
 
-// What emulator() would have to fetch and build, in words. This fetches nothing.
-std::optional<std::string> emulator_to_build(const std::optional<fs::path>& source_tree);
+// Describes what emulator() would have to fetch and build, if anything. It fetches nothing.
+std::optional<std::string> emulator_to_build(
+    const std::optional<fs::path>& source_tree,
+    const arch::Architecture& architecture = arch::native());
 
-// A machine whose CPU has the modelled PMU. Only the emulator can run it. With a `cpu_model` other
-// than the profile's, the CPU is that one of QEMU's, and only its PMU is the profile's.
-libvirt::DomainSpec emulated_machine(const model::Config& config, std::string_view cpu_model = {});
+// Returns a machine whose CPU has the modelled PMU, and which only the emulator can run.
+// `cpu_model` is explained at Architecture::emulator_launch().
+libvirt::DomainSpec emulated_machine(const arch::LabCpuConfig& config,
+                                     std::string_view cpu_model = {});
 
 }  // namespace vpmu::lab

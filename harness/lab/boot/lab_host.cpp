@@ -24,30 +24,24 @@ constexpr Seconds heartbeat_timeout = 90s;
 
 libvirt::DomainSpec host_domain(const Boot& boot) {
   libvirt::DomainSpec spec = emulated_machine(boot.cpu);
+  const arch::Architecture& architecture = *spec.architecture;
+  const arch::LabHostBoard board =
+      architecture.lab_host_board(arch::pmu_family(boot.cpu.cpu.family));
   spec.qemu = boot.emulator;
   spec.vm.memory_mib = 1024;
   spec.vm.vcpus = boot.cpus;
-  spec.channel = libvirt::Channel::second_serial_port;
+  spec.channel = libvirt::ChannelDevice::second_serial_port;
   spec.survives_reset = false;
   if (boot.disk) spec.disk = fs::absolute(*boot.disk);
   if (boot.terminal) {
     spec.qemu_arguments.insert(spec.qemu_arguments.end(),
                                {"-chardev", "socket,id=terminal,path=" + boot.terminal->string(),
-                                "-device", "isa-serial,chardev=terminal,index=2"});
+                                "-device", board.terminal_device});
   }
-  // With these flags Linux would use REP MOVSB, which the emulator runs a byte at a time.
-  spec.cpu_features = {{"erms", false}, {"fsrm", false}};
-  if (boot.cpu.cpu.pmu.vendor == Vendor::amd) {
-    spec.cpu_features.insert({{"svm", true}, {"npt", true}});
-  } else {
-    spec.cpu_features.insert({"vmx", true});
-  }
-  // Linux may refine its TSC rate by 1% after KVM has taken it. The emulator cannot scale the TSC,
-  // so KVM must tolerate that, or a Linux guest's clock goes wrong and it hangs.
-  spec.vm.kernel_arguments = fmt::format(
-      "{} loglevel=5 hostname=lab kvm.force_emulation_prefix=1 kvm.tsc_tolerance_ppm=11000 "
-      "kvm_intel.nested=0 {}",
-      common_kernel_arguments, fmt::join(boot.kernel_arguments, " "));
+  spec.cpu_features = board.cpu_features;
+  spec.vm.kernel_arguments =
+      fmt::format("{} loglevel=5 hostname=lab {} {}", common_kernel_arguments(architecture),
+                  board.kernel_arguments, fmt::join(boot.kernel_arguments, " "));
   return spec;
 }
 
@@ -59,34 +53,37 @@ void add_command(Sysroot& sysroot, const Boot& boot) {
   image.add_folder(boot.directory);
 }
 
-// Of all that the first half of a boot depends on.
-std::optional<std::string> snapshot_name(const Sysroot& sysroot, Boot boot) {
+// Returns the snapshot's cache key, which covers everything that the early stage of a boot depends
+// on. Returns nothing if this boot must not use a snapshot.
+std::optional<std::string> snapshot_key(const Sysroot& sysroot, Boot boot) {
   if (!boot.uses_snapshot || boot.disk || boot.terminal || boot.waits_for_gdb) return std::nullopt;
-  if (boot.cpu.noise_seed) boot.cpu.noise_seed = 0;
+  if (boot.cpu.noise_seed) boot.cpu.noise_seed = 0;  // All seeds share one snapshot.
+  const fs::path plugin = arch::architecture_of(boot.cpu.cpu).emulator_launch(boot.cpu, {}).plugin;
   const std::vector<std::string> recipe{
-      domain_xml(host_domain(boot), {}, false), sysroot.parts.at("kernel").hash,
-      sysroot.initramfs.stamp(), stamp_of(boot.emulator), stamp_of(libexec("pmu-model.so")),
+      domain_xml(host_domain(boot), {}, false), sysroot.components.at("kernel").hash,
+      sysroot.initramfs.stamp(), stamp_of(boot.emulator), stamp_of(plugin),
       to_text(libvirt::Connection::embedded()->libvirt_version()),
-      // The lab host has measured this machine's TSC, so its snapshot suits no other machine.
+      // The lab host has calibrated its clock on this machine, so its snapshot suits no other.
       read_file("/proc/sys/kernel/random/boot_id")};
   return "snapshot-" + content_key(fmt::format("{}", fmt::join(recipe, "\n")));
 }
 
-// libvirt still probes again if KVM offers another CPUID than it did.
-std::optional<std::string> probe_name(const Sysroot& sysroot, const Boot& boot) {
+// Returns the cache key of libvirt's capability cache. libvirt still queries QEMU again if KVM
+// offers other CPU features than the cache records.
+std::optional<std::string> capabilities_key(const Sysroot& sysroot, const Boot& boot) {
   if (boot.capability_cache == CapabilityCache::none) return std::nullopt;
-  // What goes into a snapshot must suit every job.
+  // A capability cache that goes into a snapshot must suit every job.
   const bool goes_into_snapshot = boot.uses_snapshot && sysroot.initramfs.has(module_list);
   const Version linux_version = parse_version(sysroot.kernel.release).value_or(Version{});
   std::string recipe =
-      fmt::format("{} {} {} {}.{} {}", sysroot.parts.at("qemu").hash,
-                  sysroot.parts.at("libvirt").hash, boot.cpu.cpu.name, linux_version.parts[0],
+      fmt::format("{} {} {} {}.{} {}", sysroot.components.at("qemu").hash,
+                  sysroot.components.at("libvirt").hash, boot.cpu.cpu.name, linux_version.parts[0],
                   linux_version.parts[1], fmt::join(boot.kernel_arguments, " "));
   if (boot.capability_cache == CapabilityCache::same_kvm || goes_into_snapshot) {
-    recipe += sysroot.parts.at("kernel").hash;
+    recipe += sysroot.components.at("kernel").hash;
     for (const Module& module : sysroot.kernel.modules) recipe += module.content;
   }
-  return "probe-" + content_key(recipe);
+  return "capabilities-" + content_key(recipe);
 }
 
 class LabHost {
@@ -94,12 +91,13 @@ class LabHost {
   LabHost(Sysroot sysroot, const Boot& boot)
       : sysroot_(std::move(sysroot)), boot_(boot), spec_(host_domain(boot)) {
     add_command(sysroot_, boot);
-    snapshot_name_ = snapshot_name(sysroot_, boot);
-    probe_name_ = probe_name(sysroot_, boot);
-    if (const auto probe = probe_name_ ? find_in_boot_cache(*probe_name_) : std::nullopt) {
+    snapshot_key_ = snapshot_key(sysroot_, boot);
+    capabilities_key_ = capabilities_key(sysroot_, boot);
+    if (const auto kept =
+            capabilities_key_ ? find_in_boot_cache(*capabilities_key_) : std::nullopt) {
       Image& with_modules =
           sysroot_.initramfs.has(module_list) ? sysroot_.initramfs : sysroot_.extras;
-      with_modules.add_text(probe_file, probe->text);
+      with_modules.add_text(capability_cache_file, kept->text);
     }
     spec_.vm.kernel = sysroot_.kernel.image;
     if (!boot.waits_for_gdb) return;
@@ -116,7 +114,7 @@ class LabHost {
     } catch (const VmmError& error) {
       throw SetupError("the lab host did not start: {}", error.what());
     }
-    fs::remove(*spec_.vm.initrd);  // QEMU has opened or read it by now
+    fs::remove(*spec_.vm.initrd);  // QEMU has opened or read the file by this time.
     try {
       return relay_to_the_end();
     } catch (const VmDied& death) {
@@ -133,17 +131,17 @@ class LabHost {
     fs::remove(extras);
   }
 
-  // Returns nothing if there is no snapshot, or if the host does not get from it to its command. A
-  // boot then shows whether the snapshot was to blame.
+  // Returns nothing if there is no snapshot, or if the restored host dies before its command runs.
+  // The caller then boots afresh, which shows whether the snapshot was to blame.
   std::optional<int> run_from_snapshot() {
-    const auto snapshot = snapshot_name_ ? find_in_boot_cache(*snapshot_name_) : std::nullopt;
+    const auto snapshot = snapshot_key_ ? find_in_boot_cache(*snapshot_key_) : std::nullopt;
     if (!snapshot) return std::nullopt;
     libvirt::DomainSpec spec = spec_;
-    spec.snapshot = {snapshot->rest.get(),
+    spec.snapshot = {snapshot->payload.get(),
                      snapshot->text + "vpmucheck: restored from a snapshot taken here\n"};
     try {
       start(spec);
-      begin_second_half();
+      begin_job_stage();
       return relay_to_the_end();
     } catch (const VmmError&) {
       if (booted_) throw;
@@ -154,29 +152,29 @@ class LabHost {
     return std::nullopt;
   }
 
-  void begin_second_half() {
+  void begin_job_stage() {
     timespec now{};
     clock_gettime(CLOCK_REALTIME, &now);
     domain_->send(bytes_of(now));
   }
 
   void take_snapshot() {
-    if (!snapshot_name_) return;
-    keep_in_boot_cache(*snapshot_name_, domain_->console(),
+    if (!snapshot_key_) return;
+    keep_in_boot_cache(*snapshot_key_, domain_->console(),
                        [this](int fd) { return domain_->write_snapshot(fd); });
   }
 
-  void take_piece_of_probe(const std::string& piece) {
-    probe_ += piece;
+  void receive_capabilities(const std::string& piece) {
+    capabilities_ += piece;
     if (!piece.empty()) return;
-    if (probe_name_) keep_in_boot_cache(*probe_name_, probe_);
-    probe_.clear();
+    if (capabilities_key_) keep_in_boot_cache(*capabilities_key_, capabilities_);
+    capabilities_.clear();
   }
 
   void stop_for_gdb(const std::string& sections) {
     domain_->pause();
-    say(debugger_.value().invitation(sysroot_.kernel, sections));
-    domain_->send("\n");  // which init reads once gdb lets it go on
+    say(debugger_.value().instructions(*spec_.architecture, sysroot_.kernel, sections));
+    domain_->send("\n");  // Init reads this byte once gdb lets the host continue.
   }
 
   int relay_frames() {
@@ -191,11 +189,11 @@ class LabHost {
       switch (header.kind) {
         case FrameKind::ready:
           take_snapshot();
-          begin_second_half();
+          begin_job_stage();
           break;
         case FrameKind::output: boot_.on_output(body); break;
         case FrameKind::errors: boot_.on_errors(body); break;
-        case FrameKind::probe: take_piece_of_probe(body); break;
+        case FrameKind::capabilities: receive_capabilities(body); break;
         case FrameKind::sections: stop_for_gdb(body); break;
         case FrameKind::cannot_start: throw SetupError("{}", body);
         case FrameKind::exited: return std::stoi(body);
@@ -236,12 +234,12 @@ class LabHost {
   Sysroot sysroot_;
   const Boot& boot_;
   libvirt::DomainSpec spec_;
-  std::optional<std::string> snapshot_name_;
-  std::optional<std::string> probe_name_;
+  std::optional<std::string> snapshot_key_;
+  std::optional<std::string> capabilities_key_;
   std::optional<Debugger> debugger_;
-  std::string probe_;  // as far as it has come
+  std::string capabilities_;  // This holds the pieces that have arrived so far.
   std::unique_ptr<libvirt::Domain> domain_;
-  bool booted_ = false;  // far enough to load KVM
+  bool booted_ = false;  // The host counts as booted once it has loaded KVM.
 };
 
 }  // namespace

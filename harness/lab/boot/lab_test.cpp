@@ -44,20 +44,40 @@ TEST(Emulator, IsKnownByTheContentOfItsSource) {
 }
 
 TEST(LabCpus, OneThatWasNamedIsNeverReplaced) {
-  for (const model::CpuProfile& row : model::cpu_profiles()) {
+  for (const arch::LabCpu& row : arch::lab_cpus()) {
     const Options noisy{.cpu = std::string(row.name), .noise_seed = 1};
-    EXPECT_EQ(required_vendor(noisy), row.pmu.vendor);
-    const model::Config overshooting = cpu_for(noisy, row.pmu.vendor, true);
-    EXPECT_EQ(overshooting.cpu, row);
-    EXPECT_EQ(model::parse_config(to_text(overshooting)), overshooting);
+    const arch::PmuFamily& family = arch::pmu_family(row.family);
+    EXPECT_EQ(required_family(noisy), &family);
+    const arch::LabCpuConfig overshooting = cpu_for(noisy, family, true);
+    EXPECT_EQ(overshooting.cpu.name, row.name);
+    EXPECT_EQ(overshooting.noise_seed, noisy.noise_seed);
   }
 }
 
-TEST(LabCpus, TheDefaultsAreRealAndCanShowTheCrashOf2012) {
-  EXPECT_EQ(cpu_for({}, Vendor::amd, true).cpu.name, "genoa");
-  EXPECT_EQ(cpu_for({.noise_seed = 1}, Vendor::intel, false).cpu.name, "ice-lake-sp");
-  EXPECT_EQ(cpu_for_bare_model({}, Vendor::intel).cpu.name, "ice-lake-sp");
-  EXPECT_FALSE(cpu_for({}, Vendor::intel, true).cpu.isolates_pebs);
+TEST(LabCpus, TheDefaultsAreRealAndCanLetAPebsRecordOvershoot) {
+  const arch::PmuFamily& intel = arch::pmu_family("intel");
+  EXPECT_EQ(cpu_for({}, arch::pmu_family("amd"), true).cpu.name, "genoa");
+  EXPECT_EQ(cpu_for({.noise_seed = 1}, intel).cpu.name, "ice-lake-sp");
+  EXPECT_EQ(cpu_for({}, intel).cpu.name, "ice-lake-sp");
+  EXPECT_FALSE(cpu_for({}, intel, true).cpu.isolates_pebs);
+}
+
+TEST(LabCpus, AnUnknownOrUnsuitableOneIsRefused) {
+  const arch::PmuFamily& intel = arch::pmu_family("intel");
+  EXPECT_THAT(refusal_of([&] { cpu_for({.cpu = "z80"}, intel); }), HasSubstr("'z80'"));
+  EXPECT_THAT(refusal_of([&] { cpu_for({.cpu = "genoa"}, intel); }), HasSubstr("does not suit"));
+  EXPECT_EQ(required_family({}), nullptr);
+}
+
+TEST(LabKernelArguments, ComeFromTheArchitectureAndTheOptions) {
+  EXPECT_EQ(common_kernel_arguments(arch::architecture_of(arch::lab_cpu("genoa"))),
+            "console=ttyS0 panic=-1 oops=panic mitigations=off no_timer_check tsc=reliable "
+            "cryptomgr.notests sysctl.kernel.perf_cpu_time_max_percent=0");
+  const Options mediated{.append = {"quiet"}, .mediated = true, .noise_seed = 1};
+  EXPECT_THAT(kernel_arguments_for(mediated, arch::lab_cpu("genoa")),
+              ElementsAre("nmi_watchdog=0", "kvm_amd.enable_mediated_pmu=1", "quiet"));
+  EXPECT_THAT(refusal_of([&] { kernel_arguments_for(mediated, arch::lab_cpu("rome")); }),
+              HasSubstr("the lab CPU rome lacks"));
 }
 
 TEST(LabCapacity, IsBoundedByTheCgroup) {
@@ -80,12 +100,12 @@ class BootCache : public testing::Test {
   ScopedVariable variable_{"VPMUCHECK_CACHE", cache_};
 };
 
-TEST_F(BootCache, GivesBackTheTextAndTheRest) {
+TEST_F(BootCache, GivesBackTheTextAndThePayload) {
   keep_in_boot_cache("one", "console", [](int fd) { return write(fd, "state", 5) == 5; });
   const KeptFile kept = find_in_boot_cache("one").value();
   EXPECT_EQ(kept.text, "console");
   std::array<char, 8> rest{};
-  EXPECT_EQ(read(kept.rest.get(), rest.data(), rest.size()), 5);
+  EXPECT_EQ(read(kept.payload.get(), rest.data(), rest.size()), 5);
   EXPECT_STREQ(rest.data(), "state");
   EXPECT_FALSE(find_in_boot_cache("another"));
 }

@@ -14,45 +14,37 @@
 namespace vpmu::lab {
 namespace {
 
-std::string kvm_module(Vendor vendor) { return fmt::format("kvm_{}", name_of(vendor)); }
-
-bool is_kvm_module(const fs::path& file, Vendor vendor) {
-  return Module::read(file).name == kvm_module(vendor);
+bool is_kvm_module_of(const arch::PmuFamily& family, const fs::path& file) {
+  return Module::read(file).name == family.kvm_module;
 }
 
-std::optional<Vendor> vendor_of_modules(const Options& options) {
-  const auto has = [&](Vendor vendor) {
-    return std::ranges::any_of(options.modules,
-                               [&](const fs::path& file) { return is_kvm_module(file, vendor); });
-  };
-  if (has(Vendor::amd) == has(Vendor::intel)) return std::nullopt;
-  return has(Vendor::amd) ? Vendor::amd : Vendor::intel;
+// Returns null unless the user replaces the KVM module of exactly one family.
+const arch::PmuFamily* family_of_modules(const Options& options) {
+  std::vector<const arch::PmuFamily*> families;
+  for (const arch::PmuFamily& family : arch::pmu_families()) {
+    const auto is_its_module = [&](const fs::path& file) { return is_kvm_module_of(family, file); };
+    if (std::ranges::any_of(options.modules, is_its_module)) families.push_back(&family);
+  }
+  return families.size() == 1 ? families.front() : nullptr;
 }
 
-const char* cpu_of_release_0_1(const Options& options, Vendor vendor, bool pebs_overshoots) {
-  if (vendor == Vendor::amd) return "synthetic-milan";
-  if (options.noise_seed) return "synthetic-snow-ridge";
-  return pebs_overshoots ? "synthetic-skylake-stepping-3" : "synthetic-skylake";
-}
-
-const model::CpuProfile& profile_for(const Options& options, Vendor vendor, bool pebs_overshoots) {
-  if (options.cpu) return model::cpu_profile(*options.cpu);
-  if (options.cpus_of_release_0_1)
-    return model::cpu_profile(cpu_of_release_0_1(options, vendor, pebs_overshoots));
-  return vendor == Vendor::intel && pebs_overshoots ? model::cpu_profile_without_pebs_isolation()
-                                                    : model::default_cpu_profile(vendor);
+std::string_view name_of_cpu_for(const Options& options, const arch::PmuFamily& family,
+                                 bool pebs_overshoots) {
+  if (options.cpu) return *options.cpu;
+  const bool has_pebs = !family.cpu_without_pebs_isolation.empty();
+  return pebs_overshoots && has_pebs ? family.cpu_without_pebs_isolation : family.default_cpu;
 }
 
 }  // namespace
 
 void check_files(const Options& options) {
-  // The kernel takes 2048 bytes, and cuts off the rest without a word.
+  // The kernel takes a command line of 2048 bytes, and silently drops the rest.
   constexpr std::size_t max_appended_bytes = 1500;
   const std::string appended = fmt::format("{}", fmt::join(options.append, " "));
   if (appended.size() > max_appended_bytes) {
     throw SetupError("--append takes up to {} bytes in all", max_appended_bytes);
   }
-  cache_limit();  // a wrong one is better refused now than at the end of the run
+  cache_limit();  // A malformed limit is refused here, and not only at the end of the run.
   if (options.qemu) host::Qemu::inspect(options.qemu);
   std::map<std::string, fs::path> modules;
   for (const fs::path& file : options.modules) {
@@ -66,9 +58,9 @@ void check_files(const Options& options) {
   }
 }
 
-std::optional<Vendor> required_vendor(const Options& options) {
-  if (options.cpu) return model::cpu_profile(*options.cpu).pmu.vendor;
-  return vendor_of_modules(options);
+const arch::PmuFamily* required_family(const Options& options) {
+  if (options.cpu) return &arch::pmu_family(arch::lab_cpu(*options.cpu).family);
+  return family_of_modules(options);
 }
 
 std::string stack_of(const Options& options) {
@@ -83,9 +75,10 @@ std::string stack_of(const Options& options) {
   return stack_or_newer(stacks().front().name);
 }
 
-HostSpec host_spec_for(const Options& options, Vendor vendor) {
-  if (const auto needed = vendor_of_modules(options); needed && needed != vendor) {
-    throw SetupError("{} cannot be loaded in lab-{}", kvm_module(*needed), name_of(vendor));
+HostSpec host_spec_for(const Options& options, const arch::PmuFamily& family) {
+  const arch::PmuFamily* needed = family_of_modules(options);
+  if (needed != nullptr && needed->name != family.name) {
+    throw SetupError("{} cannot be loaded in lab-{}", needed->kvm_module, family.name);
   }
   const Stack& stack = lab::stack(stack_of(options));
   HostSpec spec{.stack = without_or_newer(stack.name),
@@ -93,38 +86,38 @@ HostSpec host_spec_for(const Options& options, Vendor vendor) {
                 .kernel = options.kernel,
                 .modules = options.modules,
                 .qemu = options.qemu,
-                .load = {kvm_module(vendor)}};
-  const Vendor other = vendor == Vendor::amd ? Vendor::intel : Vendor::amd;
-  std::erase_if(spec.modules, [&](const fs::path& file) { return is_kvm_module(file, other); });
+                .load = {std::string(family.kvm_module)},
+                .architecture = &arch::architecture_of(family)};
+  for (const arch::PmuFamily& other : arch::pmu_families()) {
+    if (other.kvm_module == family.kvm_module) continue;
+    std::erase_if(spec.modules,
+                  [&](const fs::path& file) { return is_kvm_module_of(other, file); });
+  }
   return spec;
 }
 
-model::Config cpu_for(const Options& options, Vendor vendor, bool pebs_overshoots) {
-  const model::CpuProfile& cpu = profile_for(options, vendor, pebs_overshoots);
-  if (cpu.pmu.vendor != vendor) {
-    throw SetupError("the lab CPU {} does not suit a target for {}", cpu.name, name_of(vendor));
+arch::LabCpuConfig cpu_for(const Options& options, const arch::PmuFamily& family,
+                           bool pebs_overshoots) {
+  const arch::LabCpu& cpu = arch::lab_cpu(name_of_cpu_for(options, family, pebs_overshoots));
+  if (cpu.family != family.name) {
+    throw SetupError("the lab CPU {} does not suit a target for {}", cpu.name, family.name);
   }
   return {cpu, options.noise_seed};
 }
 
-std::vector<std::string> kernel_arguments_for(const Options& options,
-                                              const model::CpuProfile& cpu) {
-  if (options.mediated && !cpu.pmu.can_be_mediated()) {
-    throw SetupError(
-        "the mediated PMU needs Intel's PMU version 4 or AMD's PerfMonV2, and the lab CPU {} has "
-        "neither",
-        cpu.name);
+std::vector<std::string> kernel_arguments_for(const Options& options, const arch::LabCpu& cpu) {
+  if (options.mediated && !cpu.can_be_mediated) {
+    throw SetupError("the mediated PMU needs {}, which the lab CPU {} lacks",
+                     arch::architecture_of(cpu).mediated_pmu_requirement(), cpu.name);
   }
-  // The NMI watchdog's event watches guests too, so no mediated guest could start beside it.
+  // The NMI watchdog's event counts in guests too, so no mediated guest could start beside it.
   const bool watchdog = options.noise_seed && !options.mediated;
   std::vector words{fmt::format("nmi_watchdog={}", watchdog ? 1 : 0)};
-  if (options.mediated) words.push_back(kvm_module(cpu.pmu.vendor) + ".enable_mediated_pmu=1");
+  if (options.mediated)
+    words.push_back(
+        fmt::format("{}.enable_mediated_pmu=1", arch::pmu_family(cpu.family).kvm_module));
   words.insert(words.end(), options.append.begin(), options.append.end());
   return words;
-}
-
-model::Config cpu_for_bare_model(const Options& options, Vendor vendor) {
-  return cpu_for(options, vendor, options.cpus_of_release_0_1);
 }
 
 }  // namespace vpmu::lab

@@ -16,7 +16,8 @@ namespace {
 
 constexpr int poll_milliseconds = 100;
 
-// Every key goes to the lab host, Ctrl-C too. Input that is no terminal is left alone.
+// In raw mode every key goes to the lab host, even Ctrl-C. If stdin is not a terminal, this class
+// leaves it alone.
 class RawMode {
  public:
   RawMode() : is_terminal_(tcgetattr(STDIN_FILENO, &before_) == 0) {
@@ -51,7 +52,7 @@ std::string read_some(int fd) {
 void relay(const std::stop_token& stop, int listener) {
   if (!becomes_readable(listener, stop)) return;
   const UniqueFd port(accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
-  // What is typed before the first prompt would be lost.
+  // The relay waits for the first prompt, because earlier input would be lost.
   if (!becomes_readable(port.get(), stop)) return;
   const RawMode raw;
   std::array<pollfd, 2> ends{{{port.get(), POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}}};
@@ -77,13 +78,13 @@ TerminalRelay::TerminalRelay()
       listener_(listen_at(path_)),
       thread_(relay, listener_.get()) {}
 
-std::string TerminalRelay::shell_script() {
+std::string TerminalRelay::shell_script(const std::string& port) {
   winsize size{.ws_row = 24, .ws_col = 80, .ws_xpixel = 0, .ws_ypixel = 0};
   ioctl(STDIN_FILENO, TIOCGWINSZ, &size);
-  return fmt::format(R"(exec <>/dev/ttyS2 >&0 2>&0
+  return fmt::format(R"(exec <>{} >&0 2>&0
 stty rows {} cols {}
 PS1='lab (emulated) \w # ' setsid -c sh -i)",
-                     size.ws_row, size.ws_col);
+                     port, size.ws_row, size.ws_col);
 }
 
 }  // namespace vpmu::lab

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Joins this process's input and output to a serial port of a lab host, for as long as it lives.
+// Connects this process's stdin and stdout to a serial port of a lab host.
 #pragma once
 
 #include <thread>
@@ -14,8 +14,8 @@ class TerminalRelay {
 
   [[nodiscard]] const fs::path& socket_path() const { return path_; }
 
-  // For `sh -c` in the lab host: an interactive shell on that port.
-  [[nodiscard]] static std::string shell_script();
+  // Returns a script for `sh -c` in the lab host, which starts an interactive shell on `port`.
+  [[nodiscard]] static std::string shell_script(const std::string& port);
 
  private:
   fs::path path_;

@@ -47,9 +47,10 @@ std::string sources_for(const std::string& release) {
         "give files in place of versions, and --emulator-source",
         mirror_variable);
   }
-  return sources_on_same_mirrors(output_of({{"apt-get", "indextargets", "--no-release-info",
-                                             "--format", "$(REPO_URI) $(RELEASE)"}}),
-                                 *codename, release);
+  const Command list_targets{.arguments = {"apt-get", "indextargets", "--no-release-info",
+                                           "--format", "$(REPO_URI) $(RELEASE)"},
+                             .errors = Stderr::apart};
+  return sources_on_same_mirrors(output_of(list_targets), *codename, release);
 }
 
 }  // namespace
@@ -89,7 +90,7 @@ std::string sources_on_mirror(const std::string& mirror, const std::string& rele
 
 Apt::Apt(const std::string& release)
     : lock_(lock_in_cache("apt")), root_(work_folder_in_cache("apt-" + release)) {
-  static std::set<fs::path> updated;  // guarded by the lock
+  static std::set<fs::path> updated;  // The cache's lock guards this set.
   if (updated.contains(root_)) return;
   const std::string sources = sources_for(release);
   say(fmt::format("reading the package lists of Debian {}", release));
@@ -98,7 +99,7 @@ Apt::Apt(const std::string& release)
   }
   write_file(root_ / "sources.list", sources);
   write_file(root_ / "status", "");
-  // The machine's own settings still apply, so that its proxy is used, but not its hooks.
+  // The machine's own settings still apply, so that its proxy is used. Its hooks are cleared.
   write_file(root_ / "apt.conf", R"(#clear APT::Update::Pre-Invoke;
 #clear APT::Update::Post-Invoke;
 #clear APT::Update::Post-Invoke-Success;
@@ -111,18 +112,22 @@ Acquire::Languages "none";
 Acquire::Retries "3";
 Dir::Cache::pkgcache "pkgcache.bin";
 )");
-  // One suite may be out of reach. That matters only if a package cannot be had later.
+  // A suite may be unreachable. That is an error only if one of its packages is needed later.
   const Outcome update = run_command(command("apt-get", {"update", "--error-on=any"}));
   if (update.status != 0) {
     say(fmt::format("some package lists of Debian {} are missing or out of date: {}", release,
-                    last_lines(update.output, 1)));
+                    update.last_line()));
   }
   updated.insert(root_);
 }
 
 Command Apt::command(const std::string& tool, const Words& arguments,
                      const fs::path& directory) const {
-  Command line{{"env", "LC_ALL=C", tool, "-q", "-c", root_ / "apt.conf"}, directory, 30min};
+  Command line{.arguments = {tool, "-q", "-c", root_ / "apt.conf"},
+               .directory = directory,
+               .limit = 30min,
+               .environment = {{"LC_ALL", "C"}},
+               .errors = Stderr::apart};
   for (const auto& [setting, place] : {std::pair{"Etc::SourceList", "sources.list"},
                                        {"Etc::SourceParts", "empty"},
                                        {"Etc::Preferences", "status"},
@@ -147,10 +152,10 @@ std::map<std::string, std::string> Apt::dependencies_of(const Words& packages) c
   const Outcome outcome = run_command(line);
   if (outcome.status != 0) {
     throw SetupError("Debian does not offer {}: {}", fmt::join(packages, ", "),
-                     last_lines(outcome.output, 3));
+                     last_lines(outcome.output + outcome.errors, 3));
   }
   std::map<std::string, std::string> versions;
-  // Lines such as "Inst libc6 (2.36-9 Debian:12/stable [amd64])".
+  // apt-get(8) documents these lines, such as "Inst libc6 (2.36-9 Debian:12/stable [all])".
   for (const std::string& text : split(outcome.output, '\n')) {
     const Words words = split(text, ' ');
     if (words.size() > 2 && words[0] == "Inst") versions[words[1]] = words[2].substr(1);
@@ -165,7 +170,7 @@ void Apt::fetch(const std::string& verb, const Words& packages, const std::strin
   line.arguments.insert(line.arguments.end(), packages.begin(), packages.end());
   line.on_output = [&](std::string_view text) { progress.update(last_lines(text, 1)); };
   if (const Outcome outcome = run_command(line); outcome.status != 0) {
-    throw SetupError("cannot fetch {} from Debian: {}", what, last_lines(outcome.output, 1));
+    throw SetupError("cannot fetch {} from Debian: {}", what, outcome.last_line());
   }
 }
 

@@ -24,7 +24,7 @@ class Reader {
 
   void open_file() const { check(archive_read_open_filename(get(), name_.c_str(), block_size)); }
 
-  // Reads what `outer` is positioned at.
+  // Opens the current entry of `outer` as an archive.
   void open_inside(Reader& outer) const {
     check(archive_read_open(
         get(), &outer, nullptr,
@@ -36,7 +36,7 @@ class Reader {
         nullptr));
   }
 
-  // Null at the end.
+  // Returns the next entry, or null at the end of the archive.
   [[nodiscard]] archive_entry* next() const {
     throw_if_interrupted();
     archive_entry* entry = nullptr;
@@ -96,7 +96,7 @@ int support_package_formats(archive* reader) {
   return archive_read_support_format_tar(reader);
 }
 
-// libarchive's ARCHIVE_FORMAT_*, or nothing if it knows no format for the file.
+// Returns one of libarchive's ARCHIVE_FORMAT_* values, or nothing if the file has no known format.
 std::optional<int> package_format(const fs::path& file) {
   const Reader reader(file, support_package_formats);
   archive_entry* first = nullptr;
@@ -104,7 +104,8 @@ std::optional<int> package_format(const fs::path& file) {
   if (archive_read_open_filename(reader.get(), file.c_str(), enough_to_tell) != ARCHIVE_OK) {
     return std::nullopt;
   }
-  // A damaged header still tells the format. A run of zeros would be a tar archive with no entries.
+  // A damaged header still reveals the format. But libarchive takes a run of zeros for a tar
+  // archive with no entries.
   const bool is_empty = archive_read_next_header(reader.get(), &first) == ARCHIVE_EOF;
   const int format = archive_format(reader.get()) & ARCHIVE_FORMAT_BASE_MASK;
   return is_empty && format != ARCHIVE_FORMAT_AR ? std::nullopt : std::optional(format);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The few things that we ask of libarchive.
+// Reads and writes packages and archives with libarchive.
 #pragma once
 
 #include <functional>
@@ -9,23 +9,23 @@
 
 namespace vpmu::lab {
 
-// Takes a path within the archive, such as "usr/bin/perf".
+// A filter receives a path within the archive, such as "usr/bin/perf".
 using FileFilter = std::function<bool(const fs::path&)>;
 
 // Unpacks a Debian package's files into `folder`, or only the `wanted` ones. No file can land
 // outside the folder, and an absolute link is made to point inside it.
 void unpack_deb(const fs::path& deb, const fs::path& folder, const FileFilter& wanted = {});
 
-// The same for a .deb, an RPM or a tar archive, with any usual compression.
+// Unpacks a .deb, an RPM or a tar archive with any usual compression, as unpack_deb() does.
 void unpack_package(const fs::path& package, const fs::path& folder);
 
-// Whether the file starts as one of those does.
+// Returns whether the file starts like a .deb, an RPM or a tar archive.
 bool is_package(const fs::path& file);
 
-// The bytes of a .tar.gz that unpacks into `folder`. It names no owner.
+// Returns the bytes of a .tar.gz that unpacks into `folder`. The archive names no owner.
 std::string tar_gz_of(const fs::path& folder, const std::map<fs::path, std::string>& files);
 
-// The content of a file that may or may not be compressed.
+// Returns a file's content, which is decompressed if necessary.
 std::string read_uncompressed(const fs::path& file);
 
 }  // namespace vpmu::lab

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/arch/architecture.hpp"
 #include "harness/base/cache.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/lab/debian/apt.hpp"
@@ -19,7 +20,8 @@ constexpr std::string_view image_prefix = "linux-image-";
 
 struct PackageRecord {
   std::string version{};
-  std::vector<std::string> kernel_packages{};  // those that it depends on
+  // The package depends on these other packages of its kernel.
+  std::vector<std::string> kernel_packages{};
 };
 
 bool holds_kernel_files(std::string_view package) {
@@ -27,7 +29,8 @@ bool holds_kernel_files(std::string_view package) {
          package.starts_with("linux-modules-");
 }
 
-// By name. Of a package's several versions, apt prints the newest first, and that one is kept.
+// Parses apt's deb822 records into a map by package name. apt prints a package's newest version
+// first, and only that one is kept.
 std::map<std::string, PackageRecord> parse_records(std::string_view text) {
   std::map<std::string, PackageRecord> records;
   PackageRecord* record = nullptr;
@@ -53,10 +56,11 @@ std::string release_with(const std::string& package) {
   const auto found = std::ranges::find_if(releases, [&](const std::string& release) {
     return Apt(release).query({"show", "--", package}).starts_with("Package:");
   });
-  return found != releases.end() ? *found : releases.front();  // whose apt then says what is wrong
+  // If no release has the package, apt reports that when it tries the first one.
+  return found != releases.end() ? *found : releases.front();
 }
 
-// The package itself first, and then the other parts of a split kernel.
+// Returns the package itself, followed by the other packages of a split kernel.
 std::vector<std::string> packages_to_download(const Apt& apt, const std::string& package) {
   if (!package.starts_with(image_prefix)) return {package};
   const auto records = parse_records(apt.query({"show", "--", package}));
@@ -77,7 +81,7 @@ std::set<fs::path> entries_of(const fs::path& folder, fs::file_type type) {
   return entries;
 }
 
-std::set<fs::path> fetch_with_its_parts(const std::string& package) {
+std::set<fs::path> fetch_with_companions(const std::string& package) {
   const fs::path folder = cached("package-" + content_key(package), [&](const fs::path& into) {
     const Apt apt(release_with(package));
     apt.fetch("download", packages_to_download(apt, package), package, into);
@@ -88,7 +92,7 @@ std::set<fs::path> fetch_with_its_parts(const std::string& package) {
 }  // namespace
 
 fs::path fetch_package(const std::string& package) {
-  const std::set<fs::path> files = fetch_with_its_parts(package);
+  const std::set<fs::path> files = fetch_with_companions(package);
   const auto image = std::ranges::find_if(files, [](const fs::path& file) {
     return file.filename().string().starts_with(image_prefix);
   });
@@ -99,7 +103,7 @@ fs::path unpacked_packages(const std::vector<std::string>& packages) {
   const std::string key = content_key(fmt::format("{}", fmt::join(packages, " ")));
   return cached("unpacked-" + key, [&](const fs::path& into) {
     for (const std::string& package : packages) {
-      for (const fs::path& file : fetch_with_its_parts(package)) unpack_deb(file, into);
+      for (const fs::path& file : fetch_with_companions(package)) unpack_deb(file, into);
     }
   });
 }
@@ -117,9 +121,10 @@ std::vector<DebianKernel> kernels_in_records(std::string_view records, const std
   for (const auto& [name, record] : packages) {
     const auto version = parse_version(record.version);
     // A metapackage depends on another image. Debian keeps some old images without their modules.
-    const bool is_whole = std::ranges::all_of(record.kernel_packages, [&](const std::string& part) {
-      return !part.starts_with(image_prefix) && packages.contains(part);
-    });
+    const bool is_whole =
+        std::ranges::all_of(record.kernel_packages, [&](const std::string& other) {
+          return !other.starts_with(image_prefix) && packages.contains(other);
+        });
     if (name.starts_with(image_prefix) && version && is_whole) {
       kernels.push_back({*version, name, release, record.version});
     }
@@ -128,10 +133,11 @@ std::vector<DebianKernel> kernels_in_records(std::string_view records, const std
 }
 
 std::vector<DebianKernel> debian_kernels() {
+  const std::string pattern = fmt::format(
+      R"(?name("^linux-(image|binary|modules)-[0-9].*-cloud-{}$"))", arch::native().names().debian);
   std::map<Version, DebianKernel> by_version;
   for (const std::string& release : debian_releases()) {
-    const std::string records = Apt(release).query(
-        {"show", "?name(\"^linux-(image|binary|modules)-[0-9].*-cloud-amd64$\")"});
+    const std::string records = Apt(release).query({"show", pattern});
     for (const DebianKernel& kernel : kernels_in_records(records, release)) {
       by_version.emplace(kernel.version, kernel);
     }
@@ -170,7 +176,7 @@ DebianKernel offered_kernel(const std::string& version) {
 }
 
 void unpack_kernel(const std::string& version, const fs::path& folder) {
-  for (const fs::path& file : fetch_with_its_parts(offered_kernel(version).package))
+  for (const fs::path& file : fetch_with_companions(offered_kernel(version).package))
     unpack_deb(file, folder);
 }
 

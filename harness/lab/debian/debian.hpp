@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Debian's packages and kernels, fetched once into the cache.
+// Fetches Debian's packages and kernels for this machine's architecture, and keeps them in the
+// cache.
 #pragma once
 
 #include "harness/base/files.hpp"
@@ -7,45 +8,46 @@
 
 namespace vpmu::lab {
 
-// The .deb file for "NAME" or "NAME=VERSION", from the oldest release that has it. A kernel's
-// metapackage stands for the kernel that it depends on. If Debian has split that kernel into
-// several packages, the others lie beside the file.
+// Returns the .deb file for "NAME" or "NAME=VERSION", from the oldest release that has it. A
+// kernel's metapackage stands for the kernel that it depends on. If Debian has split that kernel
+// into several packages, the others lie beside the file.
 fs::path fetch_package(const std::string& package);
 
-// The folder that holds the files of all these packages.
+// Returns a folder that holds the files of all these packages.
 fs::path unpacked_packages(const std::vector<std::string>& packages);
 
 // Unpacks the source of `package` in the empty `folder`, and returns its root.
 fs::path fetch_source(const std::string& package, const std::string& release,
                       const fs::path& folder);
 
-// A cloud kernel whose packages are all in the archive.
+// A DebianKernel is a cloud kernel whose packages are all in Debian's archive.
 struct DebianKernel {
   Version version;
   std::string package;
-  std::string release;  // Debian's codename
+  std::string release;  // The release is given by its codename.
   std::string package_version;
 };
 
-// Oldest first, and one for each version.
+// Returns one kernel for each version that Debian offers, oldest first.
 std::vector<DebianKernel> debian_kernels();
 
-// Those among the records that `apt-cache show` printed, with a record for each of their packages.
+// Returns the kernels in the output of `apt-cache show` that have a record for each of their
+// packages.
 std::vector<DebianKernel> kernels_in_records(std::string_view records, const std::string& release);
 
-// `version` is such as "6.12.111", or "7.3" for the newest of that series. If Debian lacks the
-// version in "7.3.8-or-newer", that stands for the newest of the nearest series that has a newer
-// one.
+// Chooses the kernel for a version such as "6.12.111". A series such as "7.3" means its newest
+// kernel. If "7.3.8-or-newer" names a version that is missing, it means the newest kernel of the
+// nearest series that has a newer version.
 std::optional<DebianKernel> choose_kernel(const std::vector<DebianKernel>& kernels,
                                           std::string_view version);
 
-// The same among all that Debian offers. Throws SetupError if there is none.
+// Applies choose_kernel() to all kernels that Debian offers. Throws SetupError if none fits.
 DebianKernel offered_kernel(const std::string& version);
 
-// Unpacks that kernel's packages in `folder`.
+// Unpacks the packages of offered_kernel(version) in `folder`.
 void unpack_kernel(const std::string& version, const fs::path& folder);
 
-// Unpacks that kernel's source in the new `folder`, and returns its root.
+// Unpacks the source of offered_kernel(version) in the new `folder`, and returns its root.
 fs::path fetch_linux_source(const std::string& version, const fs::path& folder);
 
 }  // namespace vpmu::lab

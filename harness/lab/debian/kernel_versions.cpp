@@ -14,7 +14,7 @@
 namespace vpmu::lab {
 namespace {
 
-// This is well under a day, so that a nightly job always asks.
+// The interval is well under a day, so that a nightly job always asks Debian.
 constexpr auto time_between_look_ups = 12h;
 
 std::string entry_of_kernel(const std::string& version) { return "kernel-" + version; }
@@ -79,7 +79,7 @@ std::optional<std::string> fetched_kernel_version(const std::string& version) {
   };
   auto noted = if_cached(read_setting(note_in_cache(note_on_kernel(version))));
   if (is_a_series(wanted) && noted) return noted;
-  // For a series, this finds the entry that earlier releases kept under the name of the series.
+  // The cache may also have a series' kernel under the name of the series.
   const auto itself = if_cached(wanted);
   return itself ? itself : noted;
 }

@@ -7,12 +7,13 @@
 
 namespace vpmu::lab {
 
-// The folder of the kernel's files. `version` is as choose_kernel() takes it, and stands for the
-// same kernel as long as this process lives. Debian is asked for the newest of a series at most
-// twice a day, and if it has no newer one or is out of reach, the last one is used again.
+// Returns the folder of the kernel's files. `version` is as choose_kernel() takes it, and stands
+// for the same kernel as long as this process lives. Debian is asked for the newest kernel of a
+// series at most twice a day. If it has no newer one or is unreachable, the last one is used again.
 fs::path fetch_kernel(const std::string& version);
 
-// The kernel that `version` last stood for, if the cache has it. This fetches nothing.
+// Returns the exact version that `version` last stood for, if the cache has that kernel. It fetches
+// nothing.
 std::optional<std::string> fetched_kernel_version(const std::string& version);
 
 }  // namespace vpmu::lab

@@ -1,24 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The table of stacks, and the only place that names their versions. A row's name becomes a choice
-// of `--stack`. The first row is the default. A package that several releases have is fetched from
-// the last of their rows.
+// This file has the table of stacks, and is the only place that names their versions. A row's name
+// becomes a choice of `--stack`, and the first row is the default. A package that several releases
+// have is fetched from the last of their rows.
 #include "harness/lab/debian/stacks.hpp"
 
 #include <algorithm>
 
+#include "harness/arch/architecture.hpp"
 #include "harness/base/tables.hpp"
 
 namespace vpmu::lab {
 namespace {
+
+std::vector<std::string_view> qemu_packages() {
+  const arch::QemuLayout& qemu = arch::native().qemu();
+  std::vector<std::string_view> packages{qemu.package, "qemu-system-common", "qemu-system-data"};
+  packages.insert(packages.end(), qemu.firmware_packages.begin(), qemu.firmware_packages.end());
+  return packages;
+}
 
 std::span<const Stack> pinned_stacks() {
   static const std::vector<Stack> table{
       {.name = "debian13",
        .release = "trixie",
        .kernel = "7.3.8",
-       .qemu = {"11.1",
-                "trixie-backports",
-                {"qemu-system-x86", "qemu-system-common", "qemu-system-data", "seabios"}},
+       .qemu = {"11.1", "trixie-backports", qemu_packages()},
        .libvirt = {"12.9",
                    "trixie-backports",
                    {"libvirt0", "libvirt-daemon", "libvirt-daemon-driver-qemu", "libvirt-common",
@@ -28,12 +34,11 @@ std::span<const Stack> pinned_stacks() {
        .release = "bookworm",
        .kernel = "6.12.122",
        // The release's own QEMU 7.2 offers a guest no PerfMonV2, and so no global control.
-       .qemu = {"10.0",
-                "bookworm-backports",
-                {"qemu-system-x86", "qemu-system-common", "qemu-system-data", "seabios"}},
+       .qemu = {"10.0", "bookworm-backports", qemu_packages()},
        .libvirt = {"9.0", "", {"libvirt0", "libvirt-daemon", "libvirt-daemon-driver-qemu"}},
        .perf = {"6.1", "", {"linux-perf"}}},
-      // The running kernel, and the QEMU, libvirt and perf that are installed here.
+      // The local stack is the running kernel, with the QEMU, libvirt and perf that are installed
+      // here.
       {.name = local_stack},
   };
   return table;

@@ -10,6 +10,7 @@
 #include <mutex>
 #include <set>
 
+#include "harness/arch/architecture.hpp"
 #include "harness/base/cache.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/progress.hpp"
@@ -21,38 +22,45 @@
 namespace vpmu::lab {
 namespace {
 
-// Where the build found libvirt, and where a stack's packages put it.
+// The local libvirt lies where the build found it, and a stack's where Debian puts it.
 constexpr std::string_view local_libvirt_prefix = VPMU_LIBVIRT_PREFIX;
 constexpr std::string_view local_libvirt_libdir = VPMU_LIBVIRT_LIBDIR;
 constexpr std::string_view debian_libvirt_prefix = "/usr";
-constexpr std::string_view debian_libvirt_libdir = "/usr/lib/x86_64-linux-gnu";
 
-// Every stack has these too: what the harness runs or loads in a lab host, and a shell.
+// Every stack also has these packages. They hold a shell, and what the harness runs or loads in a
+// lab host.
 constexpr std::array common_packages{"coreutils", "util-linux", "libtracefs1", "libstdc++6",
                                      "busybox-static"};
 
-// A lab host needs little of each package, and the cache checks every file that it keeps.
-constexpr std::array wanted_files{"bin/*",
-                                  "usr/bin/*",
-                                  "usr/sbin/libvirtd",
-                                  "usr/libexec/libvirt*",
-                                  "usr/lib/libvirt/*",
-                                  "lib/x86_64-linux-gnu/*.so*",
-                                  "usr/lib/x86_64-linux-gnu/*.so*",
-                                  "usr/lib/x86_64-linux-gnu/libvirt/*/*",
-                                  "usr/lib/x86_64-linux-gnu/qemu/accel-*",
-                                  "usr/share/libvirt/cpu_map/*",
-                                  "usr/share/qemu/*.bin",
-                                  "usr/share/qemu/*.rom",
-                                  "usr/share/seabios/*"};
+// Only files that match these globs are unpacked, because a lab host needs little of each package,
+// and the cache checks every file that it keeps.
+std::vector<std::string> wanted_files() {
+  const std::string libraries = "lib/" + arch::native().names().triplet;
+  std::vector<std::string> globs{"bin/*",
+                                 "usr/bin/*",
+                                 "usr/sbin/libvirtd",
+                                 "usr/libexec/libvirt*",
+                                 "usr/lib/libvirt/*",
+                                 libraries + "/*.so*",
+                                 "usr/" + libraries + "/*.so*",
+                                 "usr/" + libraries + "/libvirt/*/*",
+                                 "usr/" + libraries + "/qemu/accel-*",
+                                 "usr/share/libvirt/cpu_map/*",
+                                 "usr/share/qemu/*.bin",
+                                 "usr/share/qemu/*.rom"};
+  for (const std::string& folder : arch::native().qemu().firmware_folders)
+    globs.push_back(folder + "/*");
+  return globs;
+}
 
 bool is_wanted(const fs::path& file) {
-  return std::ranges::any_of(wanted_files, [&](const char* glob) {
-    return fnmatch(glob, file.c_str(), FNM_PATHNAME) == 0;
+  static const std::vector<std::string> globs = wanted_files();
+  return std::ranges::any_of(globs, [&](const std::string& glob) {
+    return fnmatch(glob.c_str(), file.c_str(), FNM_PATHNAME) == 0;
   });
 }
 
-// As apt-get takes them.
+// Returns the stack's packages in the form that apt-get takes.
 std::vector<std::string> packages_of(const Stack& stack) {
   std::vector<std::string> packages(common_packages.begin(), common_packages.end());
   for (const StackProgram& program : {stack.qemu, stack.libvirt, stack.perf}) {
@@ -64,7 +72,8 @@ std::vector<std::string> packages_of(const Stack& stack) {
   return packages;
 }
 
-// The entry of a stack with newer versions than the table's has this file, with one on each line.
+// If a stack's cache entry has newer versions than the table, this file lists them, one on each
+// line.
 constexpr const char* versions_file = "versions";
 
 ProgramVersions pinned_versions(const Stack& stack) {
@@ -72,7 +81,8 @@ ProgramVersions pinned_versions(const Stack& stack) {
           std::string(stack.perf.version)};
 }
 
-// Debian replaces a backport with the next one. Throws SetupError unless the stack allows that.
+// Returns the series of `program` that Debian offers. Debian replaces each backport with the next
+// one, and this function then throws SetupError unless the stack allows newer versions.
 std::string offered_series(const Stack& stack, const StackProgram& program,
                            const std::map<std::string, std::string>& offered) {
   const std::string& version = offered.at(std::string(program.packages.front()));
@@ -98,7 +108,7 @@ void fetch_stack(const Stack& stack, const fs::path& into) {
   const Apt apt{std::string(stack.release)};
   const auto offered = apt.dependencies_of(named);
 
-  // Of the dependencies, only the libraries are of use without a running Debian.
+  // The libraries are the only dependencies that are of use without a running Debian.
   std::vector<std::string> packages;
   for (const auto& [name, version] : offered) {
     const bool is_named = std::ranges::any_of(named, [&, &wanted = name](const std::string& word) {
@@ -119,7 +129,7 @@ void fetch_stack(const Stack& stack, const fs::path& into) {
 std::string entry_of_stack(const Stack& stack, bool has_newer_versions) {
   const std::string recipe = fmt::format(
       "{} {} {} {} {} {}", stack.release, stack.qemu.version, stack.libvirt.version,
-      stack.perf.version, fmt::join(packages_of(stack), " "), fmt::join(wanted_files, " "));
+      stack.perf.version, fmt::join(packages_of(stack), " "), fmt::join(wanted_files(), " "));
   return fmt::format("stack-{}-{}", has_newer_versions ? stack.name : without_or_newer(stack.name),
                      content_key(recipe));
 }
@@ -174,6 +184,8 @@ fs::path root_of_stack(const Stack& stack) {
 
 }  // namespace
 
+fs::path debian_library_folder() { return "/usr/lib/" + arch::native().names().triplet; }
+
 Userland::Userland(const Stack& stack) : root_(stack.is_local() ? "/" : root_of_stack(stack)) {}
 
 bool Userland::is_fetched(const Stack& stack) {
@@ -203,11 +215,15 @@ std::optional<fs::path> Userland::program(const std::string& name) const {
 }
 
 std::optional<fs::path> Userland::firmware(const std::string& name) const {
-  return host::find_firmware({root_ / "usr/share/seabios", root_ / "usr/share/qemu"}, name);
+  std::vector<fs::path> folders;
+  for (const std::string& folder : arch::native().qemu().firmware_folders)
+    folders.push_back(root_ / folder);
+  folders.push_back(root_ / "usr/share/qemu");
+  return host::find_firmware(folders, name);
 }
 
 fs::path Userland::libvirt_driver() const {
-  return fs::path(is_local() ? local_libvirt_libdir : debian_libvirt_libdir) /
+  return (is_local() ? fs::path(local_libvirt_libdir) : debian_library_folder()) /
          "libvirt/connection-driver/libvirt_driver_qemu.so";
 }
 
@@ -222,10 +238,12 @@ std::vector<std::string> Userland::cpu_models() const {
     throw SetupError("cannot read libvirt's list of CPU models");
   }
   std::vector<std::string> models;
-  for (const auto& include : document.select_nodes("//arch[@name='x86']//include/@filename")) {
-    pugi::xml_document part;
-    part.load_file((index->parent_path() / include.attribute().value()).c_str());
-    for (const auto& name : part.select_nodes("/cpus/model/@name")) {
+  const std::string query =
+      fmt::format("//arch[@name='{}']//include/@filename", arch::native().names().libvirt_cpu_map);
+  for (const auto& include : document.select_nodes(query.c_str())) {
+    pugi::xml_document included;
+    included.load_file((index->parent_path() / include.attribute().value()).c_str());
+    for (const auto& name : included.select_nodes("/cpus/model/@name")) {
       models.emplace_back(name.attribute().value());
     }
   }
@@ -233,12 +251,14 @@ std::vector<std::string> Userland::cpu_models() const {
 }
 
 std::vector<fs::path> Userland::library_folders() const {
-  return {root_ / "usr/lib/x86_64-linux-gnu", root_ / "lib/x86_64-linux-gnu"};
+  const std::string& triplet = arch::native().names().triplet;
+  return {root_ / "usr/lib" / triplet, root_ / "lib" / triplet};
 }
 
 fs::path Userland::loader() const {
+  const fs::path name = fs::path(arch::native().names().loader).filename();
   for (const fs::path& folder : library_folders()) {
-    if (fs::path file = folder / "ld-linux-x86-64.so.2"; fs::exists(file)) return file;
+    if (fs::path file = folder / name; fs::exists(file)) return file;
   }
   throw SetupError("{} holds no dynamic loader; remove it", root_.string());
 }

@@ -37,17 +37,17 @@ Component component_of(const Kernel& kernel, Origin origin) {
 }
 
 Components components_of_running_kernel() {
-  Components parts;
+  Components components;
   const auto add = [&](const std::string& name, const fs::path& notes) {
     if (const auto id = build_id_in(try_read_file(notes).value_or(""))) {
-      parts[name] = {Origin::machine, "", *id};
+      components[name] = {Origin::machine, "", *id};
     }
   };
   add("kernel", "/sys/kernel/notes");
-  for (const std::string module : {"kvm", "kvm_amd", "kvm_intel"}) {
+  for (const std::string& module : arch::native().kvm_modules()) {
     add(module + ".ko", "/sys/module/" + module + "/notes/.note.gnu.build-id");
   }
-  return parts;
+  return components;
 }
 
 }  // namespace vpmu::lab

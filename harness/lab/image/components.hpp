@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// How a file that is under test appears in results.
+// Describes the files under test as the components that results list.
 #pragma once
 
 #include "harness/lab/image/kernel.hpp"
@@ -10,7 +10,8 @@ namespace vpmu::lab {
 Component component_of(const fs::path& file, Origin origin);
 Component component_of(const Kernel& kernel, Origin origin);
 
-// The running kernel and its KVM modules, by their build ids. Their files may have changed since.
+// Identifies the running kernel and its KVM modules by their build ids, because their files may
+// have changed since they were loaded.
 Components components_of_running_kernel();
 
 }  // namespace vpmu::lab

@@ -26,7 +26,8 @@ void load_linux(VmSpec& spec, const Kernel& kernel) {
   image.write(*spec.initrd);
   spec.kernel = kernel.image;
   spec.memory_mib = 256;
-  spec.kernel_arguments = fmt::format("{} quiet nmi_watchdog=0", common_kernel_arguments);
+  spec.kernel_arguments =
+      fmt::format("{} quiet nmi_watchdog=0", common_kernel_arguments(arch::native()));
 }
 
 }  // namespace vpmu::lab

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The Linux guest: a distribution's kernel, and an image with nothing but our agent.
+// The Linux guest is a distribution's kernel with an initramfs that holds only our agent.
 #pragma once
 
 #include "harness/guest/vm/vm.hpp"
@@ -7,10 +7,10 @@
 
 namespace vpmu::lab {
 
-// The kernel at `source`, with the modules that the agent's channel needs.
+// Returns the kernel at `source`, with the modules that the agent's channel needs.
 Kernel guest_kernel(const std::string& source);
 
-// Makes `spec` boot it.
+// Makes `spec` boot the Linux guest with this kernel.
 void load_linux(VmSpec& spec, const Kernel& kernel);
 
 }  // namespace vpmu::lab

@@ -16,10 +16,6 @@
 namespace vpmu::lab {
 namespace {
 
-constexpr std::array firmware_files{"qboot.rom",         "bios-256k.bin",     "kvmvapic.bin",
-                                    "pvh.bin",           "linuxboot_dma.bin", "multiboot_dma.bin",
-                                    "vgabios-stdvga.bin"};
-
 // A lab host keeps its files in memory, and may use half of that for them.
 constexpr std::uintmax_t max_bytes = 400 << 20;
 
@@ -47,13 +43,13 @@ class SysrootBuilder {
     if (spec_.with_shell) add_busybox();
     for (const fs::path& file : spec_.files) add_local(file, file);
     libraries_.put_into(image_);
-    parts_["libraries"] = {Origin::machine,
-                           fmt::format("{}", fmt::join(libraries_.local_ones(), " "))};
+    components_["libraries"] = {Origin::machine,
+                                fmt::format("{}", fmt::join(libraries_.local_ones(), " "))};
     if (image_.bytes() > max_bytes) {
       throw SetupError("the lab host's files come to {} MiB, and the limit is {}",
                        image_.bytes() >> 20, max_bytes >> 20);
     }
-    return {kernel, initramfs, image_.without(initramfs), parts_};
+    return {kernel, initramfs, image_.without(initramfs), components_};
   }
 
  private:
@@ -67,7 +63,7 @@ class SysrootBuilder {
     if (!fs::is_directory(file)) libraries_.add_for_local_program(file);
   }
 
-  // Does nothing if the stack lacks the file. The tests that need it then say so.
+  // Does nothing if the stack lacks the file. The tests that need the file then report that.
   void add_from_stack(const std::optional<fs::path>& file, const fs::path& place) {
     if (!file) return;
     image_.add(*file, place);
@@ -82,15 +78,15 @@ class SysrootBuilder {
 
   Kernel add_kernel() {
     Kernel kernel = Kernel::find(spec_.kernel.value_or(kernel_of_stack(spec_.stack_option())),
-                                 spec_.modules, spec_.load);
-    parts_["kernel"] = component_of(kernel, origin_of(spec_.kernel.has_value()));
+                                 spec_.modules, spec_.load, *spec_.architecture);
+    components_["kernel"] = component_of(kernel, origin_of(spec_.kernel.has_value()));
     std::string load_order;
     for (const Module& module : kernel.modules) {
       const std::string name = module.name + ".ko";
       image_.add_text("/lab/" + name, module.content);
       load_order += "/lab/" + name + '\0';
-      parts_[name] = {origin_of(module.is_replacement || spec_.kernel), module.file_name,
-                      sha256_of(module.content), module.is_replacement};
+      components_[name] = {origin_of(module.is_replacement || spec_.kernel), module.file_name,
+                           sha256_of(module.content), module.is_replacement};
     }
     image_.add_text(lab::module_list, load_order);
     return kernel;
@@ -102,7 +98,7 @@ class SysrootBuilder {
     image_.add_link("/usr/bin/vpmucheck", harness_in_image);
   }
 
-  // A lab host does without those that make a lab.
+  // The files that only serve to build and run the lab itself are left out.
   void add_files_beside_harness() {
     for (const auto& entry : fs::directory_iterator(libexec(""))) {
       const fs::path name = entry.path().filename();
@@ -115,10 +111,10 @@ class SysrootBuilder {
     const fs::path prefix = userland_.libvirt_prefix();
     const fs::path driver = required(userland_.file(userland_.libvirt_driver()), "libvirt");
     add_from_stack(driver, userland_.libvirt_driver());
-    parts_["libvirt"] = component_of(driver, origin_of(false));
+    components_["libvirt"] = component_of(driver, origin_of(false));
     const fs::path cpu_map = prefix / "share/libvirt/cpu_map";
     image_.add(required(userland_.file(cpu_map), "libvirt"), cpu_map);
-    // These serve for saving, for migration and for running perf.
+    // These programs are needed to save and migrate guests, and to run perf.
     for (const char* helper : {"lib/libvirt/libvirt_iohelper", "libexec/libvirt_iohelper"}) {
       add_from_stack(userland_.file(prefix / helper), prefix / helper);
     }
@@ -132,22 +128,23 @@ class SysrootBuilder {
   }
 
   void add_qemu() {
-    constexpr const char* place = "/usr/bin/qemu-system-x86_64";
-    constexpr const char* tcg_module = "accel-tcg-x86_64.so";
+    const fs::path place = "/usr/bin/" + spec_.architecture->qemu().binary;
+    const std::string& tcg_module = spec_.architecture->qemu().tcg_module;
     if (!spec_.qemu && !userland_.is_local()) {
       const fs::path binary = required(userland_.file(place), "QEMU");
-      parts_["qemu"] = component_of(binary, Origin::stack);
+      components_["qemu"] = component_of(binary, Origin::stack);
       add_from_stack(binary, place);
-      const fs::path module = fs::path("/usr/lib/x86_64-linux-gnu/qemu") / tcg_module;
+      const fs::path module = debian_library_folder() / "qemu" / tcg_module;
       add_from_stack(userland_.file(module), module);
       return add_firmware({}, "/usr/share/qemu");
     }
     // QEMU finds its modules and firmware relative to itself, so it keeps its path.
     const host::Qemu qemu = host::Qemu::inspect(spec_.qemu);
-    parts_["qemu"] = component_of(qemu.binary, origin_of(spec_.qemu.has_value()));
+    components_["qemu"] = component_of(qemu.binary, origin_of(spec_.qemu.has_value()));
     image_.add_link(place, qemu.binary);
     add_local(qemu.binary, qemu.binary);
-    for (const char* folder : {"lib/x86_64-linux-gnu/qemu", "lib64/qemu", "lib/qemu", "bin"}) {
+    const std::string multiarch = fmt::format("lib/{}/qemu", spec_.architecture->names().triplet);
+    for (const char* folder : {multiarch.c_str(), "lib64/qemu", "lib/qemu", "bin"}) {
       const fs::path module = qemu.binary.parent_path().parent_path() / folder / tcg_module;
       if (fs::exists(module)) add_local(module, module);
     }
@@ -156,7 +153,7 @@ class SysrootBuilder {
   }
 
   void add_firmware(const std::vector<fs::path>& qemus_own, const fs::path& place) {
-    for (const char* name : firmware_files) {
+    for (const std::string& name : spec_.architecture->qemu().firmware_files) {
       auto file = host::find_firmware(qemus_own, name);
       if (!file) file = userland_.firmware(name);
       if (file) image_.add(*file, place / name);
@@ -167,14 +164,14 @@ class SysrootBuilder {
     constexpr const char* place = "/usr/bin/perf";
     const auto perf = spec_.perf ? find_program(*spec_.perf) : userland_.program("perf");
     if (!perf) return;
-    parts_["perf"] = component_of(*perf, origin_of(spec_.perf.has_value()));
+    components_["perf"] = component_of(*perf, origin_of(spec_.perf.has_value()));
     spec_.perf ? add_local(*perf, place) : add_from_stack(perf, place);
   }
 
   void add_guest_kernel() {
     const Kernel kernel =
         guest_kernel(spec_.guest_kernel.value_or(kernel_of_stack(spec_.stack_option())));
-    parts_["guest_kernel"] = component_of(kernel, origin_of(spec_.guest_kernel.has_value()));
+    components_["guest_kernel"] = component_of(kernel, origin_of(spec_.guest_kernel.has_value()));
     const fs::path folder = guest_kernel_in_image;
     image_.add(kernel.image, folder / "vmlinuz");
     for (const Module& module : kernel.modules) {
@@ -195,14 +192,21 @@ class SysrootBuilder {
   Userland userland_;
   Libraries libraries_;
   Image image_;
-  Components parts_;
+  Components components_;
 };
 
 }  // namespace
 
 std::string HostSpec::stack_option() const { return allows_newer ? stack_or_newer(stack) : stack; }
 
-Sysroot resolve(const HostSpec& spec) { return SysrootBuilder(spec).build(); }
+Sysroot resolve(const HostSpec& spec) {
+  // A lab host runs a copy of this very program, with libraries from this architecture's packages.
+  if (spec.architecture != &arch::native()) {
+    throw SetupError("a lab host for {} needs a vpmucheck that was built for that architecture",
+                     spec.architecture->names().uname);
+  }
+  return SysrootBuilder(spec).build();
+}
 
 std::string kernel_of_stack(const std::string& stack_name) {
   const Stack& row = stack(stack_name);

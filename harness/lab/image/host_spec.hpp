@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What a lab host is made of, and the files that this comes to.
+// Specifies the software of a lab host, and resolves it into files.
 #pragma once
 
 #include "harness/lab/image/image.hpp"
@@ -8,28 +8,30 @@
 
 namespace vpmu::lab {
 
-// Whatever is not given here comes from the stack. From this machine come only vpmucheck itself,
-// with those of its libraries that libraries.hpp describes, and the files that the user named.
+// Any software that a HostSpec does not name comes from the stack. This machine supplies only
+// vpmucheck itself, the libraries that libraries.hpp describes, and the files that the user named.
 struct HostSpec {
-  std::string stack{};        // as results name it, and so without "-or-newer"
-  bool allows_newer = false;  // versions than the stack's own, if Debian no longer offers those
+  std::string stack{};        // Results use this name, which lacks "-or-newer".
+  bool allows_newer = false;  // Newer versions may replace those that Debian has dropped.
 
-  // The user's replacements. A kernel is a path or a version, as Kernel::find() takes it.
+  // The user may replace these components. A kernel is a path or a version, as Kernel::find() takes
+  // it.
   std::optional<std::string> kernel{};
   std::vector<fs::path> modules{};
   std::optional<fs::path> qemu{};
   std::optional<fs::path> perf{};
   std::optional<std::string> guest_kernel{};
 
-  // Each of these makes the boot slower, so a host has it only if its job needs it.
+  // Each of these options slows the boot, so it is set only if the job needs it.
   bool with_perf = false;
   bool with_linux_guest = false;
   bool with_shell = false;
 
-  std::vector<std::string> load{};  // the modules to load at boot, by name
-  std::vector<fs::path> files{};    // more of this machine's, which keep their paths
+  std::vector<std::string> load{};  // Init loads the modules with these names.
+  std::vector<fs::path> files{};    // These files of this machine keep their paths.
+  const arch::Architecture* architecture = &arch::native();
 
-  // The stack as `--stack` would name it.
+  // Returns the stack's name as `--stack` takes it.
   [[nodiscard]] std::string stack_option() const;
 
   bool operator==(const HostSpec&) const = default;
@@ -37,26 +39,27 @@ struct HostSpec {
 
 struct Sysroot {
   Kernel kernel;
-  Image initramfs;  // what every job needs, and so what a snapshot holds
-  Image extras;     // the rest, which init unpacks once the host is up
-  Components parts;
+  Image initramfs;  // Every job needs these files, so a snapshot includes them.
+  Image extras;     // Init unpacks these files in the job stage of the boot.
+  Components components;
 
   [[nodiscard]] bool has(const fs::path& place) const {
     return initramfs.has(place) || extras.has(place);
   }
 };
 
-// Fetches what is missing. Throws SetupError if a part is damaged or does not fit the others.
+// Fetches what is missing. Throws SetupError if a component is damaged or does not fit the others.
 Sysroot resolve(const HostSpec& spec);
 
-// The kernel that a stack means, as Kernel::find() takes it.
+// Returns the stack's kernel, as Kernel::find() takes it.
 std::string kernel_of_stack(const std::string& stack);
 
-// In words, what resolve() or Kernel::find() would have to fetch. These fetch nothing.
+// These functions describe what resolve() or Kernel::find() would have to fetch. They fetch
+// nothing.
 std::vector<std::string> missing_from_cache(const HostSpec& spec);
 std::optional<std::string> missing_from_cache(const std::string& kernel);
 
-// Where a lab host has its parts.
+// A lab host has vpmucheck and the Linux guest's kernel at these paths.
 inline constexpr const char* harness_in_image = "/opt/vpmucheck/vpmucheck";
 inline constexpr const char* guest_kernel_in_image = "/lab/guest";
 

@@ -46,7 +46,7 @@ void Image::put(const fs::path& place, Entry entry) {
   const fs::path whole = (fs::absolute(place) / "").lexically_normal().parent_path();
   for (fs::path above = whole.parent_path(); above.has_relative_path();
        above = above.parent_path()) {
-    entries_.emplace(above, Folder{});
+    entries_.emplace(above, FolderEntry{});
   }
   if (whole.has_relative_path()) entries_[whole] = std::move(entry);
 }
@@ -54,20 +54,20 @@ void Image::put(const fs::path& place, Entry entry) {
 void Image::add(const fs::path& source, const fs::path& place) {
   if (!fs::is_directory(source)) {
     require_file(source, "file");
-    return put(place, Copy{source});
+    return put(place, CopyEntry{source});
   }
   add_folder(place);
   for (const auto& entry : fs::recursive_directory_iterator(source)) {
     if (entry.is_regular_file())
-      put(place / entry.path().lexically_relative(source), Copy{entry.path()});
+      put(place / entry.path().lexically_relative(source), CopyEntry{entry.path()});
   }
 }
 
 void Image::add_text(const fs::path& place, std::string content) { put(place, std::move(content)); }
 void Image::add_link(const fs::path& place, fs::path target) {
-  put(place, Link{std::move(target)});
+  put(place, LinkEntry{std::move(target)});
 }
-void Image::add_folder(const fs::path& place) { put(place, Folder{}); }
+void Image::add_folder(const fs::path& place) { put(place, FolderEntry{}); }
 
 Image Image::without(const Image& base) const {
   Image rest;
@@ -81,7 +81,7 @@ Image Image::without(const Image& base) const {
 std::uintmax_t Image::bytes() const {
   std::uintmax_t bytes = 0;
   for (const auto& [place, entry] : entries_) {
-    if (const auto* copy = std::get_if<Copy>(&entry)) bytes += fs::file_size(copy->source);
+    if (const auto* copy = std::get_if<CopyEntry>(&entry)) bytes += fs::file_size(copy->source);
   }
   return bytes;
 }
@@ -90,8 +90,8 @@ std::string Image::stamp() const {
   std::string stamp;
   for (const auto& [place, entry] : entries_) {
     stamp += fmt::format("{}{}{} ", place.string(), '\0', entry.index());
-    if (const auto* copy = std::get_if<Copy>(&entry)) stamp += stamp_of(copy->source);
-    if (const auto* link = std::get_if<Link>(&entry)) stamp += link->target;
+    if (const auto* copy = std::get_if<CopyEntry>(&entry)) stamp += stamp_of(copy->source);
+    if (const auto* link = std::get_if<LinkEntry>(&entry)) stamp += link->target;
     if (const auto* text = std::get_if<std::string>(&entry)) stamp += sha256_of(*text);
     stamp += '\0';
   }
@@ -101,9 +101,9 @@ std::string Image::stamp() const {
 void Image::write(const fs::path& file) const {
   CpioWriter cpio(file);
   for (const auto& [place, entry] : entries_) {
-    if (const auto* copy = std::get_if<Copy>(&entry)) {
+    if (const auto* copy = std::get_if<CopyEntry>(&entry)) {
       cpio.write(place, AE_IFREG, read_file(copy->source));
-    } else if (const auto* link = std::get_if<Link>(&entry)) {
+    } else if (const auto* link = std::get_if<LinkEntry>(&entry)) {
       cpio.write(place, AE_IFLNK, link->target.string());
     } else if (const auto* text = std::get_if<std::string>(&entry)) {
       cpio.write(place, AE_IFREG, *text);

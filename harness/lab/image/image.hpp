@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The files of a lab host or a Linux guest, as a cpio archive.
+// An image is the files of a lab host or a Linux guest, which it writes as a cpio archive.
 #pragma once
 
 #include <map>
@@ -9,10 +9,10 @@
 
 namespace vpmu::lab {
 
-// Where two entries have one place, the later wins.
+// If two entries have the same path, the later one wins.
 class Image {
  public:
-  // A file or a whole folder of this machine's.
+  // Adds a file or a whole folder of this machine.
   void add(const fs::path& source, const fs::path& place);
   void add(const fs::path& source) { add(source, source); }
 
@@ -22,35 +22,35 @@ class Image {
 
   [[nodiscard]] bool has(const fs::path& place) const { return entries_.contains(place); }
 
-  // What must be unpacked over `base` to get this image.
+  // Returns the entries that must be unpacked over `base` to get this image.
   [[nodiscard]] Image without(const Image& base) const;
 
-  // Of the files that it copies.
+  // Returns the total size of the files that the image copies from this machine.
   [[nodiscard]] std::uintmax_t bytes() const;
 
-  // Changes whenever the content does. It reads no file.
+  // Returns a text that changes whenever the image's content does. It reads no file.
   [[nodiscard]] std::string stamp() const;
 
-  // Uncompressed, since unpacking under emulation costs more than copying.
+  // The archive is not compressed, because decompressing under emulation costs more than copying.
   void write(const fs::path& file) const;
 
  private:
-  struct Folder {
-    bool operator==(const Folder&) const = default;
+  struct FolderEntry {
+    bool operator==(const FolderEntry&) const = default;
   };
-  struct Copy {
+  struct CopyEntry {
     fs::path source;
-    bool operator==(const Copy&) const = default;
+    bool operator==(const CopyEntry&) const = default;
   };
-  struct Link {
+  struct LinkEntry {
     fs::path target;
-    bool operator==(const Link&) const = default;
+    bool operator==(const LinkEntry&) const = default;
   };
-  using Entry = std::variant<Folder, Copy, Link, std::string>;
+  using Entry = std::variant<FolderEntry, CopyEntry, LinkEntry, std::string>;
 
   void put(const fs::path& place, Entry entry);
 
-  std::map<fs::path, Entry> entries_;  // so a folder comes before what is in it
+  std::map<fs::path, Entry> entries_;  // The order puts each folder before its content.
 };
 
 }  // namespace vpmu::lab

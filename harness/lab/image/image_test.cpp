@@ -12,7 +12,7 @@
 namespace vpmu::lab {
 namespace {
 
-// One sector of set-up code, and 4 KiB of kernel.
+// The image has one sector of set-up code, and 4 KiB of kernel.
 std::string bzimage() {
   std::string bytes(2 * 512 + 4096, '\0');
   bytes[0x1f1] = 1;
@@ -29,6 +29,15 @@ TEST(Kernels, AreFoundInAFileOrAFolder) {
   write_file(image.parent_path() / "vmlinuz-other", bzimage());
   EXPECT_THAT(refusal_of([&] { Kernel::find(image.parent_path(), {}); }),
               HasSubstr("holds 2 kernels"));
+}
+
+TEST(Kernels, HaveAKeyThatFollowsTheirContentAndNotTheirPath) {
+  const fs::path image = file_holding(bzimage(), "vmlinuz");
+  const std::string key = content_key_of_kernel(image);
+  EXPECT_EQ(content_key_of_kernel(image.parent_path()), key);
+  EXPECT_EQ(content_key_of_kernel(file_holding(bzimage())), key);
+  write_file(image, bzimage() + "more");
+  EXPECT_NE(content_key_of_kernel(image), key);
 }
 
 // The module here is damaged, so a refusal shows that it was taken.
@@ -136,7 +145,7 @@ TEST(KernelPackages, ComeOnlyFromTheSameBuild) {
   EXPECT_THAT(packages_of_same_kernel(image), ElementsAre(own, image));
 }
 
-// Shortened from what apt-cache shows.
+// These records are shortened from the output of `apt-cache show`.
 constexpr std::string_view package_records = R"(Package: linux-image-6.12.43+deb13-cloud-amd64
 Version: 6.12.43-1
 Depends: kmod, linux-base (>= 4.12~)
@@ -176,7 +185,7 @@ TEST(DebianKernels, AreChosenByVersionAndOnlyIfWhole) {
   EXPECT_EQ(chosen("6.1.170"), "linux-image-6.1.0-47-cloud-amd64");
   EXPECT_EQ(chosen("6.12"), "linux-image-6.12.43+deb13-cloud-amd64");
   EXPECT_EQ(chosen("7.3"), "linux-image-7.3.8+deb13-cloud-amd64");
-  EXPECT_EQ(chosen("7.1"), "none");  // its modules have left the archive
+  EXPECT_EQ(chosen("7.1"), "none");  // Its modules have left the archive.
   EXPECT_EQ(chosen("6.12.4"), "none");
   EXPECT_EQ(chosen("6.1.170-or-newer"), "linux-image-6.1.0-47-cloud-amd64");
   EXPECT_EQ(chosen("6.12.4-or-newer"), "linux-image-6.12.43+deb13-cloud-amd64");

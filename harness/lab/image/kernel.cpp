@@ -11,6 +11,7 @@
 #include <set>
 
 #include "harness/base/errors.hpp"
+#include "harness/base/manifest.hpp"
 #include "harness/base/supervisor.hpp"
 #include "harness/lab/debian/archives.hpp"
 #include "harness/lab/debian/kernel_versions.hpp"
@@ -62,13 +63,14 @@ std::map<std::string, std::string> module_info(const std::string& content) {
   return info;
 }
 
-std::set<fs::path> images_in(const std::vector<fs::path>& places) {
+std::set<fs::path> images_in(const arch::LinuxLayout& layout, const std::vector<fs::path>& places) {
   std::set<fs::path> images;
   for (const fs::path& place : places) {
     std::error_code absent;
     for (const auto& entry : fs::directory_iterator(place, absent)) {
       const std::string name = entry.path().filename();
-      if (entry.is_regular_file() && (name.starts_with("vmlinuz") || name.starts_with("bzImage"))) {
+      if (entry.is_regular_file() &&
+          (name.starts_with("vmlinuz") || name.starts_with(layout.image_name))) {
         images.insert(entry.path());
       }
     }
@@ -76,37 +78,43 @@ std::set<fs::path> images_in(const std::vector<fs::path>& places) {
   return images;
 }
 
-fs::path image_in(const fs::path& folder, const fs::path& shown_as) {
-  if (fs::exists(folder / "arch/x86/boot/bzImage")) return folder / "arch/x86/boot/bzImage";
+fs::path image_in(const arch::LinuxLayout& layout, const fs::path& folder,
+                  const fs::path& shown_as) {
+  if (fs::path built = folder / layout.boot_folder / layout.image_name; fs::exists(built))
+    return built;
   // Fedora, RHEL and Debian's split packages keep the image beside the modules.
   std::vector<fs::path> releases;
   for (const char* modules : {"usr/lib/modules", "lib/modules"}) {
     std::error_code absent;
     if (releases.empty()) releases.assign(fs::directory_iterator(folder / modules, absent), {});
   }
-  std::set<fs::path> images = images_in({folder / "boot"});
-  if (images.empty()) images = images_in({folder});
-  if (images.empty()) images = images_in(releases);
+  std::set<fs::path> images = images_in(layout, {folder / "boot"});
+  if (images.empty()) images = images_in(layout, {folder});
+  if (images.empty()) images = images_in(layout, releases);
   if (images.size() == 1) return *images.begin();
-  throw SetupError("{} holds {} kernels (vmlinuz* or bzImage), and must hold one{}",
-                   shown_as.string(), images.size(),
+  throw SetupError("{} holds {} kernels (vmlinuz* or {}), and must hold one{}", shown_as.string(),
+                   images.size(), layout.image_name,
                    images.empty() && !fs::is_directory(shown_as) ? put_the_rest_beside_it : "");
 }
 
-std::optional<fs::path> build_tree_of(const fs::path& image) {
+std::optional<fs::path> build_tree_of(const arch::LinuxLayout& layout, const fs::path& image) {
   const fs::path folder = fs::absolute(image).parent_path();
-  return folder.string().ends_with("arch/x86/boot") ? std::optional(folder / "../../..")
-                                                    : std::nullopt;
+  return folder.string().ends_with(layout.boot_folder) ? std::optional(folder / "../../..")
+                                                       : std::nullopt;
 }
 
-// Where a kernel's modules lie if it is installed, unpacked or freshly built.
-std::vector<fs::path> module_folders(const fs::path& image, const std::string& release) {
-  if (const auto tree = build_tree_of(image)) {
-    return {*tree / "arch/x86/kvm", *tree / "virt", *tree / "drivers/crypto/ccp",
-            *tree / "drivers/virtio", *tree / "drivers/char"};
+// Returns the folders that may hold the modules of a kernel that is installed, unpacked or freshly
+// built.
+std::vector<fs::path> module_folders(const arch::LinuxLayout& layout, const fs::path& image,
+                                     const std::string& release) {
+  std::vector<fs::path> folders;
+  if (const auto tree = build_tree_of(layout, image)) {
+    for (const std::string& folder : layout.kvm_module_folders) folders.push_back(*tree / folder);
+    // The Linux guest's channel needs the modules in these two folders.
+    folders.insert(folders.end(), {*tree / "drivers/virtio", *tree / "drivers/char"});
+    return folders;
   }
   const fs::path folder = fs::absolute(image).parent_path();
-  std::vector<fs::path> folders;
   if (folder.filename() == release) folders.push_back(folder);
   for (const char* place : {"../lib/modules", "../usr/lib/modules", "lib/modules"}) {
     folders.push_back(folder / place / release);
@@ -153,7 +161,8 @@ void drop_leftover_modules(const fs::path& tree, std::map<std::string, fs::path>
   });
 }
 
-// A package that has its kernel's configuration has it under one of these names.
+// Returns whether the package's configuration builds KVM in, or has no modules at all. Packages
+// keep that file under one of two names.
 bool needs_no_modules(const fs::path& unpacked, const Kernel& kernel) {
   const auto says_so = [](const fs::path& file) {
     const auto configuration = try_read_file(file);
@@ -162,6 +171,19 @@ bool needs_no_modules(const fs::path& unpacked, const Kernel& kernel) {
   };
   return says_so(unpacked / "boot" / ("config-" + kernel.release)) ||
          says_so(kernel.image.parent_path() / "config");
+}
+
+// Throws SetupError if the file is not a kernel image, or is truncated.
+std::string release_of_image(const arch::Architecture& architecture, const fs::path& image) {
+  require_input(image, "kernel");
+  const auto header = architecture.parse_kernel_image(head_of(image));
+  if (!header) {
+    throw SetupError("the kernel {} is not a {}, a .deb, an RPM or a tar archive", image.string(),
+                     architecture.kernel().image_name);
+  }
+  if (fs::file_size(image) < header->min_file_size)
+    throw SetupError("the kernel {} is cut short", image.string());
+  return header->release;
 }
 
 }  // namespace
@@ -177,27 +199,12 @@ Module Module::read(const fs::path& file) {
           info["vermagic"].substr(0, info["vermagic"].find(' ')), file.filename()};
 }
 
-// The offsets are those of the kernel's Documentation/arch/x86/boot.rst.
-std::string release_of_image(const fs::path& image) {
-  require_input(image, "kernel");
-  const std::string head = head_of(image);
-  const auto field = [&](std::size_t offset, std::size_t size) {
-    std::size_t value = 0;
-    std::memcpy(&value, &head.at(offset), size);
-    return value;
-  };
-  const std::size_t version_at = 0x200 + field(0x20e, 2);
-  if (head.substr(0x202, 4) != "HdrS" || version_at >= head.size()) {
-    throw SetupError("the kernel {} is not a bzImage, a .deb, an RPM or a tar archive",
-                     image.string());
-  }
-  const std::size_t setup_bytes = (field(0x1f1, 1) + 1) * 512;
-  const std::size_t whole_paragraphs = std::max(field(0x1f4, 4), 1UL) - 1;
-  if (fs::file_size(image) < setup_bytes + whole_paragraphs * 16) {
-    throw SetupError("the kernel {} is cut short", image.string());
-  }
-  const std::string version = &head[version_at];
-  return version.substr(0, version.find(' '));
+std::string common_kernel_arguments(const arch::Architecture& architecture) {
+  // Emulated NMIs are slow, so without perf_cpu_time_max_percent=0, perf would throttle its events.
+  return fmt::format(
+      "console={} panic=-1 oops=panic mitigations=off {} cryptomgr.notests "
+      "sysctl.kernel.perf_cpu_time_max_percent=0",
+      architecture.kernel().console, architecture.kernel().clock_arguments);
 }
 
 bool names_a_version(const std::string& source) {
@@ -215,7 +222,8 @@ fs::path image_of_running_kernel() {
 }
 
 Kernel Kernel::find(const std::string& source, const std::vector<fs::path>& replacements,
-                    std::vector<std::string> wanted) {
+                    std::vector<std::string> wanted, const arch::Architecture& architecture) {
+  const arch::LinuxLayout& layout = architecture.kernel();
   std::optional<fs::path> folder;
   bool came_as_package = false;
   if (names_a_version(source)) {
@@ -227,13 +235,14 @@ Kernel Kernel::find(const std::string& source, const std::vector<fs::path>& repl
     came_as_package = is_package(source);
     if (came_as_package) folder = unpack_kernel_packages(source);
   }
-  Kernel kernel{fs::absolute(folder ? image_in(*folder, source) : fs::path(source)), "", {}};
-  kernel.release = release_of_image(kernel.image);
+  Kernel kernel{
+      fs::absolute(folder ? image_in(layout, *folder, source) : fs::path(source)), "", {}};
+  kernel.release = release_of_image(architecture, kernel.image);
 
-  auto folders = module_folders(kernel.image, kernel.release);
+  auto folders = module_folders(layout, kernel.image, kernel.release);
   if (folder && fs::equivalent(kernel.image.parent_path(), *folder)) folders.push_back(*folder);
   auto files = module_files_in(folders);
-  if (const auto tree = build_tree_of(kernel.image)) drop_leftover_modules(*tree, files);
+  if (const auto tree = build_tree_of(layout, kernel.image)) drop_leftover_modules(*tree, files);
   if (came_as_package && files.empty() && replacements.empty() &&
       !needs_no_modules(*folder, kernel)) {
     throw SetupError("{} holds no modules{}", source, put_the_rest_beside_it);
@@ -241,7 +250,7 @@ Kernel Kernel::find(const std::string& source, const std::vector<fs::path>& repl
   for (const fs::path& file : replacements)
     files[wanted.emplace_back(Module::read(file).name)] = file;
 
-  // A module without a file is taken to be built in. If it is not, the boot will say so.
+  // A module without a file is assumed to be built in. If it is not, the boot reports that.
   const std::function<void(const std::string&)> load = [&](const std::string& name) {
     const auto file = files.extract(name);
     if (!file) return;
@@ -256,6 +265,23 @@ Kernel Kernel::find(const std::string& source, const std::vector<fs::path>& repl
   };
   std::ranges::for_each(wanted, load);
   return kernel;
+}
+
+Kernel Kernel::find_with_kvm(const std::string& source, const arch::Architecture& architecture) {
+  std::vector<std::string> wanted;
+  for (const arch::PmuFamily& family : architecture.pmu_families())
+    wanted.emplace_back(family.kvm_module);
+  return find(source, {}, wanted, architecture);
+}
+
+std::string Kernel::key() const {
+  std::string content = read_file(image);
+  for (const Module& module : modules) content += module.content;
+  return content_key(content);
+}
+
+std::string content_key_of_kernel(const std::string& source) {
+  return Kernel::find_with_kvm(source).key();
 }
 
 }  // namespace vpmu::lab

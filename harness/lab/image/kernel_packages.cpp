@@ -11,19 +11,20 @@
 namespace vpmu::lab {
 namespace {
 
-// A package's file name, taken apart. Ubuntu's linux-modules-6.8.0-45-generic_6.8.0-45.45_amd64.deb
-// is the part "linux-modules-" of the kernel "6.8.0-45-generic", in the build "_6.8.0-45.45_amd64".
+// A PackageName is a parsed file name. Ubuntu's
+// linux-modules-6.8.0-45-generic_6.8.0-45.45_amd64.deb has the role "linux-modules-", the kernel
+// "6.8.0-45-generic" and the build "_6.8.0-45.45_amd64".
 struct PackageName {
-  std::string part;
+  std::string role;
   std::string kernel;
   std::string build;
 };
 
 // The longer of two prefixes comes first.
-constexpr std::array deb_parts{"linux-image-unsigned-",  "linux-image-",
+constexpr std::array deb_roles{"linux-image-unsigned-",  "linux-image-",
                                "linux-binary-unsigned-", "linux-binary-",
                                "linux-modules-extra-",   "linux-modules-"};
-constexpr std::array rpm_parts{"-modules-core", "-modules-extra", "-modules", "-core", ""};
+constexpr std::array rpm_roles{"-modules-core", "-modules-extra", "-modules", "-core", ""};
 
 // Ubuntu adds "+1" to the version of an image that it signs again. Its modules stay the same.
 bool is_signed_again(const std::string& build, const std::string& original) {
@@ -35,21 +36,22 @@ bool is_signed_again(const std::string& build, const std::string& original) {
 
 std::optional<PackageName> parse_deb_name(const std::string& stem) {
   const std::size_t build = std::min(stem.find('_'), stem.size());
-  for (const std::string part : deb_parts) {
-    if (!stem.starts_with(part)) continue;
-    return PackageName{part, stem.substr(part.size(), build - part.size()), stem.substr(build)};
+  for (const std::string role : deb_roles) {
+    if (!stem.starts_with(role)) continue;
+    return PackageName{role, stem.substr(role.size(), build - role.size()), stem.substr(build)};
   }
   return std::nullopt;
 }
 
-// Such as kernel-debug-modules-core-5.14.0-427.el9.x86_64: a name, a version and a release.
+// An RPM's file name, such as kernel-debug-modules-core-5.14.0-427.el9.x86_64, consists of a name,
+// a version and a release.
 std::optional<PackageName> parse_rpm_name(const std::string& stem) {
   const std::size_t version = stem.rfind('-', stem.rfind('-') - 1);
   if (!stem.starts_with("kernel") || version == std::string::npos) return std::nullopt;
   const std::string name = stem.substr(0, version);
-  const std::string part =
-      *std::ranges::find_if(rpm_parts, [&](const char* suffix) { return name.ends_with(suffix); });
-  return PackageName{part, name.substr(0, name.size() - part.size()) + stem.substr(version), ""};
+  const std::string role =
+      *std::ranges::find_if(rpm_roles, [&](const char* suffix) { return name.ends_with(suffix); });
+  return PackageName{role, name.substr(0, name.size() - role.size()) + stem.substr(version), ""};
 }
 
 std::optional<PackageName> parse_package_name(const fs::path& file) {
@@ -62,21 +64,21 @@ std::optional<PackageName> parse_package_name(const fs::path& file) {
 std::vector<fs::path> packages_of_same_kernel(const fs::path& package) {
   const auto given = parse_package_name(package);
   if (!given) return {package};
-  std::map<std::string, fs::path> by_part;
+  std::map<std::string, fs::path> by_role;
   std::error_code unreadable;
   for (const auto& entry :
        fs::directory_iterator(fs::absolute(package).parent_path(), unreadable)) {
     const auto other = parse_package_name(entry.path());
-    if (!other || other->kernel != given->kernel || other->part == given->part) continue;
-    if (other->build == given->build) by_part[other->part] = entry;
+    if (!other || other->kernel != given->kernel || other->role == given->role) continue;
+    if (other->build == given->build) by_role[other->role] = entry;
     if (is_signed_again(other->build, given->build) ||
         is_signed_again(given->build, other->build)) {
-      by_part.try_emplace(other->part, entry);
+      by_role.try_emplace(other->role, entry);
     }
   }
   std::vector<fs::path> packages;
-  packages.reserve(by_part.size() + 1);
-  for (const auto& [part, file] : by_part) packages.push_back(file);
+  packages.reserve(by_role.size() + 1);
+  for (const auto& [role, file] : by_role) packages.push_back(file);
   packages.push_back(package);
   return packages;
 }

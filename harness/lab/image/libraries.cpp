@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "harness/arch/architecture.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/process.hpp"
 #include "harness/base/supervisor.hpp"
@@ -15,7 +16,7 @@
 namespace vpmu::lab {
 namespace {
 
-const fs::path loader_path = "/lib64/ld-linux-x86-64.so.2";
+fs::path standard_loader() { return arch::native().names().loader; }
 
 fs::path folder_of_local_libc() {
   Dl_info libc{};
@@ -23,13 +24,15 @@ fs::path folder_of_local_libc() {
   return fs::path(libc.dli_fname).parent_path();
 }
 
-// Its first line ends with "version 2.36."
+// The first line of the loader's --version ends with the version, as in "version 2.36."
 std::optional<Version> glibc_of(const fs::path& loader) {
-  const std::string line = split(output_of({{loader, "--version"}}), '\n').at(0);
+  const std::string line =
+      split(output_of({.arguments = {loader, "--version"}, .errors = Stderr::apart}), '\n').at(0);
   return parse_version(line.substr(line.rfind(' ') + 1));
 }
 
-// What `loader` would load for `file`. It searches `folders` first, and then this machine's own.
+// Returns the libraries that `loader` would load for `file`. The loader searches `folders` first,
+// and then this machine's own folders.
 std::map<std::string, fs::path> list_libraries(const fs::path& loader,
                                                const std::vector<fs::path>& folders,
                                                const fs::path& file) {
@@ -41,15 +44,16 @@ std::map<std::string, fs::path> list_libraries(const fs::path& loader,
     search_path +=
         fmt::format("{}{}", index > 0 ? ":" : "", (links / std::to_string(index)).string());
   }
-  const std::string listing = run_command({{"env", "-u", "LD_PRELOAD", loader, "--library-path",
-                                            search_path, "--list", fs::absolute(file)}})
-                                  .output;
-  if (listing.find("cannot open shared object file") != std::string::npos) {
-    throw SetupError("{}", last_lines(listing, 1));
+  const Outcome listing = run_command(
+      {.arguments = {loader, "--library-path", search_path, "--list", fs::absolute(file)},
+       .environment = {{"LD_PRELOAD", std::nullopt}},
+       .errors = Stderr::apart});
+  if (listing.errors.find("cannot open shared object file") != std::string::npos) {
+    throw SetupError("{}", listing.last_line());
   }
   std::map<std::string, fs::path> libraries;
-  // Lines such as "libc.so.6 => /lib/libc.so.6 (0x7f...)".
-  for (const std::string& line : split(listing, '\n')) {
+  // The loader prints lines such as "libc.so.6 => /lib/libc.so.6 (0x7f...)".
+  for (const std::string& line : split(listing.output, '\n')) {
     const std::size_t arrow = line.find("=> /");
     const std::size_t begin = arrow != std::string::npos ? arrow + 3 : line.find('/');
     const std::size_t end = line.rfind(" (0x");
@@ -60,7 +64,7 @@ std::map<std::string, fs::path> list_libraries(const fs::path& loader,
   return libraries;
 }
 
-// A folder of links to the stack's libraries that are under test.
+// Returns a folder of links to those of the stack's libraries that are under test.
 fs::path libraries_under_test(const Userland& userland) {
   fs::path links = make_scratch_folder("under-test");
   for (const auto& entry : fs::directory_iterator(userland.library_folders().front())) {
@@ -93,15 +97,16 @@ void Libraries::add_for_local_program(const fs::path& file) {
     }
   }
   of_local_programs_.merge(
-      list_libraries(machine_is_newer_ ? loader_path : userland_.loader(), folders, file));
+      list_libraries(machine_is_newer_ ? standard_loader() : userland_.loader(), folders, file));
 }
 
 void Libraries::put_into(Image& image) const {
   // Each loader searches the folder that its own C library lies in.
-  const fs::path folder = machine_is_newer_ ? folder_of_local_libc() : "/usr/lib/x86_64-linux-gnu";
+  const fs::path folder = machine_is_newer_ ? folder_of_local_libc() : debian_library_folder();
+  const fs::path loader = standard_loader();
   for (const Files* files : {&of_stack_programs_, &of_local_programs_}) {
     for (const auto& [soname, file] : *files) {
-      image.add(file, soname == loader_path.filename() ? loader_path : folder / soname);
+      image.add(file, soname == loader.filename() ? loader : folder / soname);
     }
   }
 }

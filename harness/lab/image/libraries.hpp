@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The shared libraries of a lab host.
+// Collects the shared libraries of a lab host.
 //
-// Its programs come from two systems: the stack's from Debian's packages, and vpmucheck and the
-// user's from this machine. They share one folder of libraries, because vpmucheck loads the stack's
-// libvirt. A library that both systems have comes from the one with the newer glibc, since a newer
-// library serves an older program and not the reverse. libvirt and the tracing libraries are under
-// test, so they are always the stack's.
+// A lab host's programs come from two systems: the stack's from Debian's packages, and vpmucheck
+// and the user's from this machine. They share one folder of libraries, because vpmucheck loads the
+// stack's libvirt. A library that both systems have comes from the one with the newer glibc, since
+// a newer library serves an older program and not the reverse. libvirt and the tracing libraries
+// are under test, so they are always the stack's.
 #pragma once
 
 #include "harness/lab/debian/userland.hpp"
@@ -17,17 +17,18 @@ class Libraries {
  public:
   explicit Libraries(const Userland& userland);
 
-  // Each notes what a program or a plug-in needs. Any other file needs nothing.
+  // These functions record the libraries that a program or a plug-in needs. Any other file needs
+  // none.
   void add_for_stack_program(const fs::path& file);
   void add_for_local_program(const fs::path& file);
 
   void put_into(Image& image) const;
 
-  // The names of those that come from this machine, and not from the stack.
+  // Returns the names of the libraries that come from this machine, and not from the stack.
   [[nodiscard]] std::vector<std::string> local_ones() const;
 
  private:
-  using Files = std::map<std::string, fs::path>;  // by soname
+  using Files = std::map<std::string, fs::path>;  // The key is the soname.
 
   const Userland& userland_;
   bool machine_is_newer_;

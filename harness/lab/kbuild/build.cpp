@@ -11,7 +11,7 @@
 #include "harness/base/process.hpp"
 #include "harness/base/progress.hpp"
 #include "harness/base/text.hpp"
-#include "harness/host/facts/facts.hpp"
+#include "harness/host/facts/this_machine.hpp"
 #include "harness/lab/kbuild/toolchain.hpp"
 
 namespace vpmu::kbuild {
@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::string_view prefix = "CONFIG_";
 
-// By symbol. The last line for a symbol holds.
+// Returns each symbol's value. If several lines set a symbol, the last one wins.
 std::map<std::string, std::string> values_in(const std::string& configuration) {
   std::map<std::string, std::string> values;
   for (const std::string& line : split(configuration, '\n')) {
@@ -35,8 +35,10 @@ Outcome make(const Recipe& recipe, const Folders& folders, const std::vector<std
              Progress& progress) {
   std::vector<std::string> line{
       "make", fmt::format("-j{}", host::usable_cpus().size()), "O=" + folders.objects.string(),
-      "KCONFIG_ALLCONFIG=" + (folders.objects / "wanted.config").string(), "ARCH=x86_64",
-      // By default these change with each commit or link, which forces files to be compiled again.
+      "KCONFIG_ALLCONFIG=" + (folders.objects / "wanted.config").string(),
+      "ARCH=" + recipe.architecture->kernel().kbuild_arch,
+      // These values would otherwise change with each commit or link, and force files to be
+      // recompiled.
       "LOCALVERSION=", "KBUILD_BUILD_TIMESTAMP=1970-01-01", "KBUILD_BUILD_VERSION=1"};
   const Toolchain toolchain(recipe.variables);
   if (find_program("ccache") && !toolchain.is_llvm()) {
@@ -51,14 +53,15 @@ Outcome make(const Recipe& recipe, const Folders& folders, const std::vector<std
 }
 
 // make does not notice every change of its tools, and never deletes a module that it no longer
-// builds. It links the modules and the image again in a moment.
+// builds. Deleting the image and the modules is cheap, because make only has to link them again.
 void remove_stale_products(const Recipe& recipe, const fs::path& objects) {
   const fs::path record = objects / "toolchain";
   const std::string tools = Toolchain(recipe.variables).identity();
   if (try_read_file(record).value_or(tools) != tools) fs::remove_all(objects);
   write_file(record, tools);
 
-  std::vector products{objects / "arch/x86/boot/bzImage"};
+  const arch::LinuxLayout& layout = recipe.architecture->kernel();
+  std::vector products{objects / layout.boot_folder / layout.image_name};
   for (const auto& file : fs::recursive_directory_iterator(objects)) {
     if (file.path().extension() == ".ko") products.push_back(file);
   }
@@ -70,12 +73,14 @@ void remove_stale_products(const Recipe& recipe, const fs::path& objects) {
 std::string Recipe::configuration() const {
   std::string text = read_file(libexec("added.config")) + read_file(libexec("minimal.config"));
   if (for_every_area) text += read_file(libexec("every-area.config"));
-  if (kvm_as_modules) text += read_file(libexec("modules.config"));
+  if (kvm_as_modules && architecture->kernel().kvm_can_be_module)
+    text += read_file(libexec("modules.config"));
   return text + users_lines + '\n';
 }
 
 std::string Recipe::key() const {
-  return content_key(fmt::format("{}\n{}\n{}\n{}", configuration(), fmt::join(variables, "\n"),
+  return content_key(fmt::format("{}\n{}\n{}\n{}\n{}", architecture->kernel().kbuild_arch,
+                                 configuration(), fmt::join(variables, "\n"),
                                  fmt::join(kbuild_environment(), "\n"),
                                  Toolchain(variables).identity()));
 }
@@ -119,7 +124,7 @@ std::optional<std::string> build(const Recipe& recipe, const Folders& folders,
       return fmt::format("Kconfig dropped {}; check the name, and add what it depends on",
                          fmt::join(lost, ", "));
     }
-    std::vector<std::string> goals{"bzImage"};
+    std::vector<std::string> goals{recipe.architecture->kernel().image_name};
     if (lines_lost("CONFIG_MODULES=y", dot_config).empty()) goals.emplace_back("modules");
     outcome = make(recipe, folders, goals, progress);
   }

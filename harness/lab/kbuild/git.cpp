@@ -7,20 +7,23 @@
 namespace vpmu::kbuild {
 
 Outcome Git::attempt(const Words& words, const fs::path& input) const {
+  EnvironmentChanges environment = environment_;
+  environment.emplace("LC_ALL", "C");
   // Under a hook or `git bisect run`, these variables would point git at the user's repository.
-  Words line{"env", "-uGIT_DIR", "-uGIT_WORK_TREE", "-uGIT_INDEX_FILE", "LC_ALL=C"};
-  line.insert(line.end(), environment_.begin(), environment_.end());
-  line.insert(line.end(), {"git", "-C", folder_, "-c", "core.hooksPath=/dev/null"});
+  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"})
+    environment.emplace(name, std::nullopt);
+  Words line{"git", "-C", folder_, "-c", "core.hooksPath=/dev/null"};
   line.insert(line.end(), words.begin(), words.end());
   if (!input.empty()) line.insert(line.begin(), {"sh", "-c", R"(exec "$@" <"$0")", input});
-  return run_command({line, {}, 30min});
+  return run_command(
+      {.arguments = line, .limit = 30min, .environment = environment, .errors = Stderr::apart});
 }
 
 std::string Git::operator()(const Words& words) const {
   Outcome outcome = attempt(words);
   if (outcome.status != 0) {
     throw SetupError("git {} failed in {}: {}", words.front(), folder_.string(),
-                     last_lines(outcome.output, 1));
+                     outcome.last_line());
   }
   if (outcome.output.ends_with('\n')) outcome.output.pop_back();
   return outcome.output;
@@ -31,7 +34,7 @@ std::string Git::commit_named(const std::string& revision) const {
   const Outcome outcome =
       attempt({"rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}"});
   if (outcome.status != 0) throw SetupError("{} has no commit '{}'", folder_.string(), revision);
-  return last_lines(outcome.output, 1);
+  return outcome.output.substr(0, outcome.output.find('\n'));
 }
 
 std::string Git::title_of(const std::string& commit) const {

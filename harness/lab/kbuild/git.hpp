@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The git program, kept to the repository that it is given.
+// Runs git in one repository, whatever repository the environment points to.
 #pragma once
 
 #include "harness/base/process.hpp"
@@ -10,22 +10,22 @@ class Git {
  public:
   using Words = std::vector<std::string>;
 
-  // `environment` holds words such as "GIT_INDEX_FILE=...".
-  explicit Git(fs::path folder, Words environment = {})
+  explicit Git(fs::path folder, EnvironmentChanges environment = {})
       : folder_(std::move(folder)), environment_(std::move(environment)) {}
 
-  // git reads the file `input` as its standard input, if one is given.
+  // Runs git, and keeps its stderr apart from its stdout. If `input` names a file, git reads that
+  // as its stdin.
   [[nodiscard]] Outcome attempt(const Words& words, const fs::path& input = {}) const;
-  // Returns the output without its last newline. Throws SetupError if git fails.
+  // Returns git's stdout without its last newline. Throws SetupError if git fails.
   std::string operator()(const Words& words) const;
 
   [[nodiscard]] std::string commit_named(const std::string& revision) const;
-  // As the kernel cites a commit.
+  // Returns the hash and subject, in the form in which the kernel cites a commit.
   [[nodiscard]] std::string title_of(const std::string& commit) const;
 
  private:
   fs::path folder_;
-  Words environment_;
+  EnvironmentChanges environment_;
 };
 
 }  // namespace vpmu::kbuild

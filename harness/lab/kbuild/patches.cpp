@@ -30,7 +30,7 @@ std::string text_of_patch_file(const fs::path& file) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
   if (!text.ends_with('\n')) text += '\n';
-  // git would apply a diff that it found in such a page, with its &lt; and &amp;.
+  // git would apply a diff that it found in a web page, without decoding &lt; and &amp;.
   if (const auto start = text.find_first_not_of(" \t\r\n");
       start < text.size() && text[start] == '<')
     throw SetupError("{} is a web page, and not a patch; fetch the raw mail", file.string());
@@ -54,7 +54,7 @@ Mail decode_mail(const Git& git, const fs::path& mail, const fs::path& users_fil
   const Outcome headers = git.attempt({"mailinfo", "-k", "message", diff}, mail);
   if (headers.status != 0) {
     throw SetupError("git cannot read the mail in {}: {}", users_file.string(),
-                     last_lines(headers.output, 1));
+                     headers.last_line());
   }
   const std::string subject = subject_in(headers.output);
   const std::string title = subject.empty()
@@ -63,8 +63,7 @@ Mail decode_mail(const Git& git, const fs::path& mail, const fs::path& users_fil
   if (git.attempt({"apply", "--numstat", diff}).status == 0) return {{title, diff}, true};
 
   const Outcome parsed = git.attempt({"apply", "--numstat", "--allow-empty", diff});
-  if (parsed.status != 0)
-    throw SetupError("{} is damaged: {}", title, last_lines(parsed.output, 1));
+  if (parsed.status != 0) throw SetupError("{} is damaged: {}", title, parsed.last_line());
   if (is_cover_letter_or_reply(subject)) return {{title, diff}, false};
   if (!subject.empty()) throw SetupError("{} holds no diff, and is not a cover letter", title);
   throw SetupError(
@@ -76,14 +75,14 @@ Mail decode_mail(const Git& git, const fs::path& mail, const fs::path& users_fil
 std::vector<Mail> mails_in(const fs::path& file) {
   const fs::path folder = make_scratch_folder("patch");
   // Inside a repository, `git apply` would ignore the paths outside its current folder.
-  const Git git(folder, {"GIT_CEILING_DIRECTORIES=" + folder.parent_path().string()});
+  const Git git(folder, {{"GIT_CEILING_DIRECTORIES", folder.parent_path().string()}});
   const fs::path mailbox = fs::is_directory(file) ? fs::absolute(file) : folder / "mbox";
   if (!fs::is_directory(file)) write_file(mailbox, text_of_patch_file(file));
 
-  const Outcome parted = git.attempt({"mailsplit", "-b", "-d9", "-o.", "--", mailbox});
+  const Outcome splitting = git.attempt({"mailsplit", "-b", "-d9", "-o.", "--", mailbox});
   std::vector<Mail> mails;
   const auto next = [&] { return folder / fmt::format("{:09}", mails.size() + 1); };
-  if (parted.status != 0 || !fs::exists(next()))
+  if (splitting.status != 0 || !fs::exists(next()))
     throw SetupError("{} holds no patch and no mail", file.string());
   while (fs::exists(next())) mails.push_back(decode_mail(git, next(), file));
   return mails;
@@ -102,8 +101,8 @@ std::vector<Patch> read_patches(const std::vector<fs::path>& files) {
   return patches;
 }
 
-// Stored searches know a file by its text without CRs. A diff is added to that only if it had to be
-// decoded, because only then did those searches build something else.
+// A stored bisect.json identifies a patch file by its text without CRs. A diff is appended only if
+// it had to be decoded, because only then does the text not contain what is built.
 std::string identity_of_patches(const fs::path& file) {
   std::string text = fs::is_directory(file) ? "" : text_of_patch_file(file);
   std::erase(text, '\r');

@@ -14,17 +14,17 @@ namespace {
 // A compiler that is being worked on keeps its version, so its file counts too, as it does in
 // ccache. `command` may have several words, such as "ccache gcc".
 std::string identity_of_tool(const std::string& command) {
-  std::vector<std::string> line{"env", "LC_ALL=C"};
+  std::vector<std::string> line = split(command, ' ');
   std::string files;
-  for (const std::string& word : split(command, ' ')) {
-    line.push_back(word);
+  for (const std::string& word : line) {
     if (const auto program = find_program(word)) {
       files += fmt::format("{} {} {}\n", program->string(), fs::file_size(*program),
                            fs::last_write_time(*program).time_since_epoch().count());
     }
   }
+  if (line.empty() || !find_program(line.front())) return files + command;  // make reports this.
   line.emplace_back("--version");
-  return files + run_command({line}).output;
+  return files + run_command({.arguments = line, .environment = {{"LC_ALL", "C"}}}).output;
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The programs and the environment with which Linux's Makefile builds.
+// Identifies the programs and the environment with which Linux's Makefile builds.
 #pragma once
 
 #include <string>
@@ -7,7 +7,7 @@
 
 namespace vpmu::kbuild {
 
-// It follows the kernel's Documentation/kbuild/llvm.rst.
+// This class chooses tools by the rules of the kernel's Documentation/kbuild/llvm.rst.
 class Toolchain {
  public:
   // `variables` are those of make's command line, such as "LLVM=-19".
@@ -16,7 +16,7 @@ class Toolchain {
   [[nodiscard]] bool is_llvm() const { return !value_of("LLVM").empty(); }
   [[nodiscard]] std::string compiler() const { return tool("CC", "gcc", "clang"); }
 
-  // A text that changes when the compiler, the assembler or the linker does.
+  // Returns a text that changes when the compiler, the assembler or the linker does.
   [[nodiscard]] std::string identity() const;
 
  private:
@@ -28,7 +28,7 @@ class Toolchain {
   std::vector<std::string> variables_;
 };
 
-// Those of this process's variables that change what the Makefile builds, as sorted NAME=VALUE.
+// Returns the environment variables that affect the Makefile's build, as sorted NAME=VALUE strings.
 std::vector<std::string> kbuild_environment();
 
 }  // namespace vpmu::kbuild

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "vm-images/lab-host/libvirt_probe.hpp"
+#include "vm-images/lab-host/capability_cache.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -13,32 +13,32 @@ namespace vpmu::lab {
 void pin_change_times() {
   constexpr timespec some_day{.tv_sec = 1'700'000'000, .tv_nsec = 0};
   for (const auto& entry : fs::recursive_directory_iterator("/usr")) {
-    // Only the clock can set a change time.
+    // A change time can only be set through the clock.
     checked(clock_settime(CLOCK_REALTIME, &some_day), "clock_settime");
     utimensat(AT_FDCWD, entry.path().c_str(), nullptr, 0);
   }
 }
 
-std::string probe_of_libvirt() {
+std::string export_capability_cache() {
   std::error_code absent;
-  for (const auto& entry : fs::directory_iterator(cache_folder() / libvirt_probes, absent)) {
+  for (const auto& entry : fs::directory_iterator(cache_folder() / libvirt_capabilities, absent)) {
     if (entry.path().extension() != ".xml") continue;
     return entry.path().filename().string() + '\0' + read_file(entry);
   }
   return "";
 }
 
-void give_probe_to_libvirt(std::string probe) {
+void import_capability_cache(std::string cache) {
   constexpr std::string_view tag = "<kernelVersion>";
-  const std::size_t found = probe.find(tag);
+  const std::size_t found = cache.find(tag);
   if (found == std::string::npos) return;
   utsname system{};
   checked(uname(&system), "uname");
   const std::size_t version = found + tag.size();
-  probe.replace(version, probe.find('<', version) - version,
+  cache.replace(version, cache.find('<', version) - version,
                 fmt::format("{} {}", system.release, system.version));
-  const std::string name = probe.substr(0, probe.find('\0'));
-  write_file(cache_folder() / libvirt_probes / name, probe.substr(name.size() + 1));
+  const std::string name = cache.substr(0, cache.find('\0'));
+  write_file(cache_folder() / libvirt_capabilities / name, cache.substr(name.size() + 1));
 }
 
 }  // namespace vpmu::lab

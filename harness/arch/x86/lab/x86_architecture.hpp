@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Implements the interface Architecture for 64-bit x86. Only architecture.cpp includes this header.
+#pragma once
+
+#include "harness/arch/architecture.hpp"
+
+namespace vpmu::arch {
+
+const Architecture& x86_architecture();
+
+}  // namespace vpmu::arch

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What init needs of the emulated machine. Each architecture defines these functions in a folder of
+// its own, which vm-images/CMakeLists.txt selects.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <span>
+
+namespace vpmu::lab {
+
+// Returns the path of the serial port on which init talks to the harness.
+const char* link_port();
+
+// Throws SetupError if the kernel lacks a clock that KVM needs.
+void require_clock();
+
+// Reads from the file that the emulator offers, starting at `offset`. Returns the number of bytes
+// read, which is 0 at the end of the file and -1 after an error.
+ssize_t read_emulator_file(std::uint64_t offset, std::span<char> buffer);
+
+}  // namespace vpmu::lab

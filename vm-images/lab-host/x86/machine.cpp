@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "vm-images/lab-host/machine.hpp"
+
+#include "harness/base/errors.hpp"
+#include "harness/base/files.hpp"
+#include "vm-images/lab-emulator/patches/lab_file.h"
+
+namespace vpmu::lab {
+
+const char* link_port() { return "/dev/ttyS1"; }
+
+// KVM would wait for the TSC's rate before it enters a guest, so every test would fail as a hang.
+void require_clock() {
+  for (const std::string& line : split(read_file("/proc/cpuinfo"), '\n')) {
+    if (line.starts_with("cpu MHz") && !line.ends_with(" 0.000")) return;
+  }
+  throw SetupError("the lab host's kernel could not measure its TSC; it needs CONFIG_X86_PM_TIMER");
+}
+
+ssize_t read_emulator_file(std::uint64_t offset, std::span<char> buffer) {
+  ssize_t size = 0;
+  asm volatile("cpuid"
+               : "=a"(size)
+               : "a"(LAB_FILE_LEAF), "D"(buffer.data()), "S"(buffer.size()), "d"(offset)
+               : "memory");
+  return size;
+}
+
+}  // namespace vpmu::lab
