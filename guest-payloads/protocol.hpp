@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Everything that the harness and the guests' agents must agree on.
+// This header has everything that the harness and the guests' agents must agree on.
 //
 // They talk over a virtio console. Each message is a Header and `size` more bytes:
 //
@@ -16,7 +16,7 @@
 //   await_watchdog, a count        perf::WatchdogOutcome
 //   check_health                   Health, and the kernel's new warnings
 //   take_warnings                  those warnings alone
-//   misbehave, InjectedFault            nothing
+//   misbehave, Misbehavior         nothing
 #pragma once
 
 #include <cstdint>
@@ -38,14 +38,14 @@ enum class Kind : std::uint32_t {
   check_up,
 };
 
-inline constexpr std::uint32_t magic = 0x554d5076;  // "vPMU"
+inline constexpr std::uint32_t magic = 0x554d5076;  // These bytes spell "vPMU".
 inline constexpr std::uint32_t max_cpus = 4;
 inline constexpr std::uint8_t channel_pci_slot = 3;
 inline constexpr std::uint16_t serial_port = 0x3f8;
 inline constexpr std::uint16_t pvpanic_port = 0x505;
 
-// A program writes one of these to the port, with the step's value in rcx. The direct VMM carries
-// it out before the next instruction.
+// A program writes a VmmCall to vmm_port, with the step's value in rcx. The direct VMM carries it
+// out before the next instruction.
 enum class VmmCall : std::uint32_t { deschedule, save_and_restore, allow_events, deny_events };
 inline constexpr std::uint8_t vmm_port = 0xe8;
 
@@ -62,18 +62,19 @@ struct ProgramHeader {
   std::uint32_t handler_offset;
 };
 
-// What one step saw. `fault` is 0, or `faulted` plus the exception's vector.
+// An Observation is what one step saw. `fault` is 0, or `faulted` plus the exception's vector.
 struct Observation {
   std::uint32_t eax, ebx, ecx, edx;
   std::uint32_t fault;
 };
 inline constexpr std::uint32_t faulted = 0x100;
 
-// One Observation a step follows. Then, for each recorded PMI, come one that says
-// where it struck (address in edx:eax, vector in ebx, ring in ecx) and one a handler step.
+// A Report is followed by one Observation for each step. Each recorded PMI then has an Observation
+// that says where it struck (address in edx:eax, vector in ebx, ring in ecx), and one for each step
+// of the handler.
 struct Report {
   std::uint32_t pmis;
-  std::uint32_t idle_pmis;  // arrived since the last program ended
+  std::uint32_t idle_pmis;  // These PMIs arrived after the previous program ended.
 };
 
 inline constexpr std::uint32_t max_steps = 1000;
@@ -92,7 +93,7 @@ constexpr std::uint32_t observation_count(const ProgramHeader& request, std::uin
 // Before an instruction that may fault, code clears esi and points r14 just past it. The agent
 // resumes there with Observation::fault in esi. Any other exception is a panic.
 // SYSRET enters ring 3. SYSCALL comes back through a stub of one instruction, a branch.
-using Entry = void (*)(Observation* observations, const volatile std::uint32_t* pmis);
+using ProgramEntry = void (*)(Observation* observations, const volatile std::uint32_t* pmis);
 
 // Each CPU owns four areas. Memory is mapped one to one, and ring 3 may use all of it.
 enum class Region : std::uint64_t { code, report, scratch, stacks };
@@ -130,11 +131,11 @@ inline constexpr std::uint32_t masked = 1U << 16;
 inline constexpr const char* linux_modules = "/modules";
 
 struct Health {
-  std::uint64_t nmis;           // since boot
-  std::uint64_t damaged_words;  // of the canary, since the last check
+  std::uint64_t nmis;           // This counts the NMIs since boot.
+  std::uint64_t damaged_words;  // This counts the canary's words that changed since the last check.
 };
 
-enum class InjectedFault : std::uint32_t { damage_canary, warn, panic };
+enum class Misbehavior : std::uint32_t { damage_canary, warn, panic };
 
 // The canary's words are never 0, and no two are alike.
 constexpr std::uint64_t canary_word(std::uint64_t index) {

@@ -10,7 +10,7 @@ SECTIONS {
   .text : { *(.text*) } :image
   .note : { *(.note.Xen) } :image :note
   .rodata : { *(.rodata*) } :image
-  /* On a page of their own: an emulator retranslates code whose page is written. */
+  /* The data starts a new page, because an emulator retranslates code whose page is written. */
   .data ALIGN(4096) : { *(.data*) *(.bss*) } :image
   /DISCARD/ : { *(.eh_frame*) *(.comment) *(.note*) }
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// From the firmware (boot CPU) or a SIPI (the others) to agent_main in long mode.
+// This code takes a CPU to agent_main in long mode. The boot CPU comes from the firmware, and the
+// others come from a SIPI.
 
 #define CODE32 0x08
 #define CODE64 0x10
@@ -7,7 +8,7 @@
 #define PRESENT_WRITABLE_USER 0x7
 #define LARGE_PAGE 0x80
 
-// The PVH note: QEMU loads this ELF file as it is and enters it in 32-bit mode.
+// This PVH note makes QEMU load the ELF file as it is and enter it in 32-bit mode.
     .section .note.Xen, "a", @note
     .balign 4
     .long 4, 8, 18
@@ -16,7 +17,7 @@
 
     .text
     .code16
-// Copied below 1 MiB, so it may not refer to its own address.
+// This code is copied below 1 MiB, so it may not refer to its own address.
     .globl sipi_entry, sipi_entry_end
 sipi_entry:
     lgdtl %cs:(gdt_pointer - sipi_entry)
@@ -56,7 +57,7 @@ enter_long_mode:
 syscall_entry:
     jmp *%rcx
 
-// One 16-byte stub a vector. Each leaves an InterruptFrame for handle_interrupt.
+// Each vector has a stub of 16 bytes, which leaves an InterruptFrame for handle_interrupt.
     .balign 16
     .globl interrupt_stubs
 interrupt_stubs:
@@ -64,7 +65,7 @@ interrupt_stubs:
     .rept 256
     .balign 16
     .if !(vector == 8 || (vector >= 10 && vector <= 14) || vector == 17 || vector == 21)
-    push $0                         // in place of an error code
+    push $0                         // This stands in for an error code.
     .endif
     push $vector
     jmp interrupt_entry
@@ -109,7 +110,7 @@ gdt:
     .quad 0x00cf93000000ffff        // DATA
     .quad 0x00cff3000000ffff        // ring 3 data
     .quad 0x00affb000000ffff        // ring 3 code
-    .quad 0, 0                      // the TSS of the CPU that is starting
+    .quad 0, 0                      // This is the TSS of the CPU that is starting.
 gdt_end:
 
     .section .note.GNU-stack, "", @progbits

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A legacy virtio-pci driver (virtio 1.1, sections 2.6.2 and 4.1.4.8) for one console port.
+// This is a legacy virtio-pci driver (virtio 1.1, sections 2.6.2 and 4.1.4.8) for one console port.
 #include "guest-payloads/agent/channel.hpp"
 
 #include <array>
@@ -26,7 +26,7 @@ constexpr std::uint16_t queue_vector = io_base + 22;
 enum class Direction : std::uint16_t { receive, transmit };
 
 // The device chooses a legacy queue's length, and that sets where its three parts lie.
-class Queue {
+class Virtqueue {
  public:
   void attach(Direction direction) {
     direction_ = direction;
@@ -79,15 +79,15 @@ class Queue {
     return (end + page_size - 1) / page_size * page_size;
   }
 
-  // The device reads and writes it in place. Eight pages hold the longest queue.
+  // The device reads and writes this memory in place. Eight pages hold the longest queue.
   alignas(page_size) std::array<std::uint8_t, 8 * page_size> memory_;
   std::uint16_t length_;
   std::uint16_t offered_;
   Direction direction_;
 };
 
-Queue receive_queue;
-Queue transmit_queue;
+Virtqueue receive_queue;
+Virtqueue transmit_queue;
 std::array<std::uint8_t, 4096> input;
 std::uint32_t input_taken;
 
@@ -122,7 +122,7 @@ void route_interrupt_to_boot_cpu() {
   auto* entry = at<volatile std::uint32_t>(msix_table);
   entry[0] = apic::base;
   entry[2] = apic::wake_vector;
-  entry[3] = 0;  // unmasked
+  entry[3] = 0;  // This unmasks the entry.
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The serial console. It is only for people to read; results travel on the channel.
+// The serial console is only for people to read. Results travel on the channel.
 #pragma once
 
 #include <cstdint>

@@ -10,22 +10,22 @@ namespace vpmu::agent {
 namespace {
 
 // Interrupts switch stacks, since they may nest and may come from either ring.
-enum class Stack : std::uint8_t { main, exception, nmi, interrupt };
+enum class StackKind : std::uint8_t { main, exception, nmi, interrupt };
 
-constexpr std::uint64_t stack_top(std::uint32_t cpu, Stack stack) {
+constexpr std::uint64_t stack_top(std::uint32_t cpu, StackKind stack) {
   return protocol::address_of(protocol::Region::stacks, cpu) +
          (static_cast<std::uint64_t>(stack) + 1) * protocol::area_size / 4;
 }
 
 }  // namespace
 
-// Shared with boot.S.
+// boot.S shares these symbols.
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 extern "C" std::uint64_t gdt[];
 extern "C" const std::uint8_t interrupt_stubs[], syscall_entry[], sipi_entry[], sipi_entry_end[];
 // NOLINTEND(modernize-avoid-c-arrays)
 extern "C" {
-std::uint64_t boot_stack_top = stack_top(0, Stack::main);
+std::uint64_t boot_stack_top = stack_top(0, StackKind::main);
 }
 
 namespace {
@@ -34,7 +34,7 @@ constexpr std::uint16_t kernel_code = 0x10;
 constexpr std::uint16_t sysret_base = 0x18 | 3;
 constexpr std::uint16_t task_selector = 0x30;
 
-struct Gate {
+struct IdtGate {
   std::uint16_t offset_low, selector;
   std::uint8_t stack, type;
   std::uint16_t offset_middle;
@@ -47,12 +47,12 @@ struct [[gnu::packed]] TaskState {
   std::array<std::uint32_t, 11> unused;
 };
 
-std::array<Gate, 256> idt;
+std::array<IdtGate, 256> idt;
 std::array<TaskState, protocol::max_cpus> task_states;
 
-Stack stack_for(std::uint64_t vector) {
-  if (vector == protocol::nmi_vector) return Stack::nmi;
-  return vector < 32 ? Stack::exception : Stack::interrupt;
+StackKind stack_for(std::uint64_t vector) {
+  if (vector == protocol::nmi_vector) return StackKind::nmi;
+  return vector < 32 ? StackKind::exception : StackKind::interrupt;
 }
 
 void load_interrupt_table() {
@@ -76,9 +76,9 @@ void load_interrupt_table() {
 void load_task_state(std::uint32_t cpu) {
   constexpr std::uint64_t present_task_state = 0x89;
   TaskState& state = task_states[cpu];
-  state.exception_stack = stack_top(cpu, Stack::exception);
-  state.nmi_stack = stack_top(cpu, Stack::nmi);
-  state.interrupt_stack = stack_top(cpu, Stack::interrupt);
+  state.exception_stack = stack_top(cpu, StackKind::exception);
+  state.nmi_stack = stack_top(cpu, StackKind::nmi);
+  state.interrupt_stack = stack_top(cpu, StackKind::interrupt);
   gdt[task_selector / 8] =
       (sizeof(state) - 1) | address_of(&state) << 16 | present_task_state << 40;
   asm volatile("ltr %0" : : "r"(task_selector) : "memory");
@@ -95,7 +95,7 @@ void enable_local_apic() {
   constexpr std::uint32_t software_enable = 0x100;
   constexpr std::uint32_t divide_by_one = 0xb;
   apic::write(apic::spurious, software_enable | apic::spurious_vector);
-  apic::write(apic::lvt_lint0, apic::masked);  // shuts out the legacy timer
+  apic::write(apic::lvt_lint0, apic::masked);  // This shuts out the legacy timer.
   apic::write(apic::timer_divider, divide_by_one);
   apic::write(apic::lvt_timer, protocol::timer_vector);
 }
@@ -115,7 +115,7 @@ void start_cpu(std::uint32_t cpu) {
   constexpr std::uint32_t init = 0x4500;
   constexpr std::uint32_t startup = 0x4600;
   copy_bytes(at<void>(trampoline), sipi_entry, address_of(sipi_entry_end) - address_of(sipi_entry));
-  boot_stack_top = stack_top(cpu, Stack::main);
+  boot_stack_top = stack_top(cpu, StackKind::main);
   apic::send(cpu, init);
   apic::send(cpu, startup | trampoline >> 12);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Bringing a CPU up: descriptor tables, stacks, ring 3 and the local APIC.
+// These functions bring a CPU up, with its descriptor tables, stacks, ring 3 and local APIC.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,8 @@ namespace vpmu::agent {
 
 void set_up_this_cpu();
 
-// Sends INIT and SIPI. The CPU enters agent_main; start only one at a time.
+// Sends INIT and SIPI, after which the CPU enters agent_main. Only one CPU may be starting at a
+// time.
 void start_cpu(std::uint32_t cpu);
 
 }  // namespace vpmu::agent

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The freestanding guest agent. It observes and never judges.
+// This is the freestanding guest agent. It observes and never judges.
 //
-// The boot CPU talks to the harness and hands each request to the CPU it names.
+// The boot CPU talks to the harness, and hands each request to the CPU that the request names.
 #include <array>
 #include <atomic>
 
@@ -18,11 +18,11 @@ using protocol::Header;
 using protocol::Kind;
 using protocol::Region;
 
-enum class Mail : std::uint32_t { none, request, reply };
+enum class MailState : std::uint32_t { none, request, reply };
 
 struct Mailbox {
   protocol::ProgramHeader request;
-  std::atomic<Mail> mail;
+  std::atomic<MailState> mail;
 };
 std::array<Mailbox, protocol::max_cpus> mailboxes;
 
@@ -33,13 +33,13 @@ Header* reply_of(std::uint32_t cpu) {
 void post_reply(Kind kind, std::uint32_t size) {
   const std::uint32_t cpu = this_cpu();
   *reply_of(cpu) = {protocol::magic, kind, cpu, size};
-  mailboxes[cpu].mail = Mail::reply;
+  mailboxes[cpu].mail = MailState::reply;
   if (cpu != 0) apic::send(0, apic::wake_vector);
 }
 
 bool run_waiting_request() {
   Mailbox& mailbox = mailboxes[this_cpu()];
-  if (mailbox.mail != Mail::request) return false;
+  if (mailbox.mail != MailState::request) return false;
   auto* report = reinterpret_cast<protocol::Report*>(reply_of(this_cpu()) + 1);
   post_reply(Kind::report, run_program(mailbox.request, *report));
   return true;
@@ -47,8 +47,8 @@ bool run_waiting_request() {
 
 void send_waiting_replies() {
   for (std::uint32_t cpu = 0; cpu < mailboxes.size(); ++cpu) {
-    if (mailboxes[cpu].mail != Mail::reply) continue;
-    mailboxes[cpu].mail = Mail::none;
+    if (mailboxes[cpu].mail != MailState::reply) continue;
+    mailboxes[cpu].mail = MailState::none;
     channel::send(reply_of(cpu), static_cast<std::uint32_t>(sizeof(Header) + reply_of(cpu)->size));
   }
 }
@@ -59,12 +59,12 @@ void accept_program(const Header& header) {
   if (code_size > protocol::area_size) panic("the program is too large");
   channel::receive(&mailbox.request, sizeof(mailbox.request));
   channel::receive(at<void>(protocol::address_of(Region::code, header.cpu)), code_size);
-  mailbox.mail = Mail::request;
+  mailbox.mail = MailState::request;
   if (header.cpu != 0) apic::send(header.cpu, apic::wake_vector);
 }
 
 // Floods the channel with these bytes. The project's own tests use it to check the harness.
-[[noreturn]] void babble(std::uint32_t size) {
+[[noreturn]] void flood_channel(std::uint32_t size) {
   auto* bytes = at<char>(protocol::address_of(Region::code, 0));
   channel::receive(bytes, size);
   bytes[size] = '\0';
@@ -79,7 +79,7 @@ bool accept_waiting_request() {
   Header header{};
   channel::receive(&header, sizeof(header));
   if (header.magic != protocol::magic || header.cpu >= protocol::max_cpus) panic("bad request");
-  if (header.kind == Kind::misbehave) babble(header.size);
+  if (header.kind == Kind::misbehave) flood_channel(header.size);
   if (header.kind == Kind::start_cpu) {
     start_cpu(header.cpu);
   } else {

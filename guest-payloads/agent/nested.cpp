@@ -25,9 +25,9 @@ void prepare_nested_guest(std::uint32_t cpu) {
   constexpr std::uint32_t vmrun_and_vmmcall = 0x3;
   const std::uint64_t control = protocol::vmcb::address(cpu);
   zero_bytes(at<void>(control), protocol::vmcb::size);
-  *at<std::uint32_t>(control + 0x0c) = shutdown;  // the intercepts
+  *at<std::uint32_t>(control + 0x0c) = shutdown;  // These two words hold the intercepts.
   *at<std::uint32_t>(control + 0x10) = vmrun_and_vmmcall;
-  *at<std::uint32_t>(control + 0x58) = 1;  // the ASID
+  *at<std::uint32_t>(control + 0x58) = 1;  // This is the ASID.
 
   TablePointer gdt{};
   TablePointer idt{};

@@ -9,7 +9,7 @@
 
 namespace vpmu::agent {
 
-// As boot.S and the CPU push it.
+// This is the frame that the CPU and boot.S push.
 struct InterruptFrame {
   std::uint64_t rsi, r14;
   std::array<std::uint64_t, 9> other_registers;
@@ -22,17 +22,17 @@ using protocol::Observation;
 
 struct Run {
   protocol::ProgramHeader request;
-  Observation* volatile observations;  // null between programs
+  Observation* volatile observations;  // This is null between programs.
   volatile std::uint32_t pmis;
 };
 std::array<Run, protocol::max_cpus> runs;
 
 void call_code(std::uint32_t offset, Observation* observations, const Run& run) {
   const std::uint64_t code = protocol::address_of(protocol::Region::code, this_cpu());
-  at<std::remove_pointer_t<protocol::Entry>>(code + offset)(observations, &run.pmis);
+  at<std::remove_pointer_t<protocol::ProgramEntry>>(code + offset)(observations, &run.pmis);
 }
 
-// Interrupts of this class and below wait.
+// Makes interrupts of this class and below wait.
 void set_task_priority(std::uint64_t priority_class) {
   asm volatile("mov %0, %%cr8" : : "r"(priority_class) : "memory");
 }

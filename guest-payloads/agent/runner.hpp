@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Runs programs, and records the faults and PMIs that they meet.
+// The runner runs programs, and records the faults and PMIs that they meet.
 #pragma once
 
 #include <cstdint>

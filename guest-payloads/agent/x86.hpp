@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The privileged instructions and local APIC registers that the agent uses.
+// This header has the privileged instructions and local APIC registers that the agent uses.
 #pragma once
 
 #include <cstdint>
@@ -41,7 +41,7 @@ inline void zero_bytes(void* to, std::uint64_t size) {
   asm volatile("rep stosb" : "+D"(to), "+c"(size) : "a"(0) : "memory");
 }
 
-// Call with interrupts off. STI's shadow covers the HLT, so no wake-up is lost.
+// The caller must have interrupts off. STI's shadow covers the HLT, so no wake-up is lost.
 inline void sleep_until_interrupt() { asm volatile("sti; hlt; cli" : : : "memory"); }
 
 // Every stack lies in its CPU's own area.
@@ -60,7 +60,7 @@ inline constexpr std::uint32_t command_high = base + 0x310;
 inline constexpr std::uint32_t lvt_lint0 = base + 0x350;
 inline constexpr std::uint32_t timer_divider = base + 0x3e0;
 
-// Ends a HLT and does nothing else. Its priority keeps it out of a running program.
+// This vector ends a HLT and does nothing else. Its priority keeps it out of a running program.
 inline constexpr std::uint32_t wake_vector = 0x40;
 inline constexpr std::uint32_t spurious_vector = 0xff;
 

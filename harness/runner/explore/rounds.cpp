@@ -4,10 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/arch/x86/explore/generator.hpp"
-#include "harness/arch/x86/explore/shrinker.hpp"
-#include "harness/arch/x86/reproducer/oracle.hpp"
-#include "harness/arch/x86/reproducer/text.hpp"
+#include "harness/arch/native/tools.hpp"
 #include "harness/guest/agent/calibration.hpp"
 #include "harness/runner/fixture/fixture.hpp"
 
@@ -19,16 +16,16 @@ constexpr double most_rounds = 200;
 constexpr unsigned confirmations = 5;
 constexpr std::string_view death_symptom = "dead guest";
 
-// The state that is kept from one round to the next.
-struct Memory {
-  std::map<Trait, unsigned> blamed;  // how many differences needed each
-  std::set<std::string> shapes;
+// The explorer keeps this state from one round to the next.
+struct ExplorerState {
+  std::map<Trait, unsigned> blamed;  // This counts the differences that needed each trait.
+  std::set<std::string> signatures;
 };
 
 class Round final : public PmuTest {
  public:
   Round(std::uint64_t seed, unsigned number, Seconds length) : seed_(seed), length_(length) {
-    std::seed_seq seeds{seed & low_bits(32), seed >> 32, std::uint64_t{number}};
+    std::seed_seq seeds{seed & UINT32_MAX, seed >> 32, std::uint64_t{number}};
     random_.seed(seeds);
   }
 
@@ -50,17 +47,17 @@ class Round final : public PmuTest {
     } while (Clock::now() < deadline_);
 
     std::string complaints;
-    for (const auto& [shape, count] : met_) complaints += shape + '\n';
+    for (const auto& [signature, count] : met_) complaints += signature + '\n';
     conclude(complaints);
   }
 
-  Memory& memory() {
+  ExplorerState& state() {
     std::any& kept = pool().experiments[info().topic];
-    return kept.has_value() ? std::any_cast<Memory&>(kept) : kept.emplace<Memory>();
+    return kept.has_value() ? std::any_cast<ExplorerState&>(kept) : kept.emplace<ExplorerState>();
   }
 
   Guest& live_guest() {
-    if (live_ == nullptr) live_ = &pool().cleared_guest({.shape = drawn_shape_});
+    if (live_ == nullptr) live_ = &pool().cleared_guest({.shape = to_text(drawn_shape_)});
     return *live_;
   }
 
@@ -68,7 +65,7 @@ class Round final : public PmuTest {
     if (shape == drawn_shape_) return;
     drawn_shape_ = shape;
     live_ = nullptr;
-    switch_to({.shape = shape});
+    switch_to({.shape = to_text(shape)});
   }
 
   void discard_guest() {
@@ -76,24 +73,26 @@ class Round final : public PmuTest {
     pool().stop_guests();
   }
 
-  // Programs of few traits reach deeper into each. A trait that has been to blame is tried less,
-  // so that one common fault neither hides the others nor takes all the time.
+  // A program with few traits tests each more deeply. A trait that earlier differences needed is
+  // tried less often, so that one common bug neither hides the others nor takes all the time.
   Traits traits_to_try() {
     constexpr unsigned longest_odds = 16;
     Traits traits;
     for (std::size_t index = 0; index < trait_names.size(); ++index) {
       const auto trait = static_cast<Trait>(index);
-      if (random_() % std::min(2 + memory().blamed[trait], longest_odds) == 0) traits.insert(trait);
+      if (random_() % std::min(2 + state().blamed[trait], longest_odds) == 0) traits.insert(trait);
     }
-    if (!can_emulate_) traits.erase(Trait::emulation);
-    if (!is_on_direct_vmm()) traits.erase(traits.lower_bound(Trait::event_filter), traits.end());
-    // The user's own shape stays.
-    if (pool().platform().domain.shape != PmuShape{})
-      traits.erase(traits.lower_bound(Trait::smaller_pmu), traits.end());
+    // A shape that the user has chosen must stay.
+    const bool user_chose_a_shape = !pool().platform().domain.shape.empty();
+    std::erase_if(traits, [&](Trait trait) {
+      return (needs_forced_emulation(trait) && !can_emulate_) ||
+             (needs_direct_vmm(trait) && !is_on_direct_vmm()) ||
+             (changes_the_shape(trait) && user_chose_a_shape);
+    });
     return traits;
   }
 
-  // Returns the symptoms, and leaves in `script` what was expected and seen.
+  // Runs the script and returns its symptoms. It leaves in `script` what was expected and seen.
   std::vector<std::string> try_out(Script& script) {
     expect_as_the_model(script, pmu(), skid());
     std::vector<std::string> symptoms;
@@ -116,27 +115,20 @@ class Round final : public PmuTest {
     return std::ranges::count(try_out(script), symptom) > 0;
   }
 
-  // Leaves the shape with only the parts that the symptom needs, and returns their traits.
-  Traits shrink_shape(Script script, const std::string& symptom) {
-    const auto still_shows_with = [&](PmuShape plainer) {
+  // Switches to the plainest shape that still shows the symptom, and returns that shape's traits.
+  Traits use_plainest_shape(Script script, const std::string& symptom) {
+    return shrink_shape(drawn_shape_, [&](const PmuShape& plainer) {
       const PmuShape before = drawn_shape_;
       use_shape(plainer);
       if (plainer == before || shows(script, symptom)) return true;
       use_shape(before);
       return false;
-    };
-    Traits needed;
-    PmuShape wide = drawn_shape_;
-    wide.width = wide.fixed_width = std::nullopt;
-    if (!still_shows_with(wide)) needed.insert(Trait::narrow_counters);
-    if (!still_shows_with({.width = drawn_shape_.width, .fixed_width = drawn_shape_.fixed_width}))
-      needed.insert(Trait::smaller_pmu);
-    return needed;
+    });
   }
 
   void pursue(Script script, const std::string& symptom) {
-    // A dead guest costs a boot, and a hang half a minute, so shrinking one stops when the round
-    // ends.
+    // A dead guest costs a boot, and a hang costs half a minute. Shrinking such a script therefore
+    // stops when the round ends.
     Script latest = script;
     script = shrink(script, pmu(), [&](Script candidate) {
       if ((symptom == death_symptom && Clock::now() > deadline_) || !shows(candidate, symptom))
@@ -145,11 +137,11 @@ class Round final : public PmuTest {
       return true;
     });
     Traits traits = traits_of(script, pmu());
-    traits.merge(shrink_shape(script, symptom));
-    for (const Trait trait : traits) ++memory().blamed[trait];
-    const std::string shape = shape_of(symptom, traits);
-    measure(shape, ++met_[shape]);
-    if (!memory().shapes.insert(shape).second) return;
+    traits.merge(use_plainest_shape(script, symptom));
+    for (const Trait trait : traits) ++state().blamed[trait];
+    const std::string signature = signature_of(symptom, traits);
+    measure(signature, ++met_[signature]);
+    if (!state().signatures.insert(signature).second) return;
 
     discard_guest();
     unsigned recurred = 0;
@@ -157,10 +149,11 @@ class Round final : public PmuTest {
     const std::string heading = fmt::format(
         "{}\n{}\nFound by the explorer with seed {}. On a new guest it recurred in {} of {} "
         "runs.\n{}",
-        shape, describe(pool().platform(), is_on_direct_vmm()), seed_, recurred, confirmations,
+        signature, describe(pool().platform(), is_on_direct_vmm()), seed_, recurred, confirmations,
         symptom == death_symptom ? last_death_ : "");
-    keep_evidence(shape,
-                  to_text(Reproducer{pmu().vendor, false, {latest}, PmuTest::shape()}, heading));
+    Reproducer found{.scripts = {latest}, .shape = shape()};
+    found.restrict_to(pmu());
+    keep_evidence(signature, to_text(found, heading));
   }
 
   std::uint64_t seed_;
@@ -177,19 +170,19 @@ class Round final : public PmuTest {
 
 }  // namespace
 
-std::vector<TestInfo> rounds_of(const Options& options) {
+std::vector<TestInfo> rounds_of(const ExploreOptions& options) {
   const double count = std::clamp(std::ceil(options.duration / usual_round), 1.0, most_rounds);
   std::vector<TestInfo> rounds;
   for (unsigned number = 1; number <= count; ++number) {
-    rounds.push_back(
-        {"Explore",
-         fmt::format("Round{}", number),
-         "the PMU model",
-         "random programs see what the model does",
-         Area::msr,
-         HostSetup::standard,
-         {},
-         [=] { return std::make_unique<Round>(options.seed, number, options.duration / count); }});
+    rounds.push_back({.topic = "Explore",
+                      .name = fmt::format("Round{}", number),
+                      .authority = "the PMU model",
+                      .summary = "random programs see what the model does",
+                      .area = Area::msr,
+                      .make = [=] {
+                        return std::make_unique<Round>(options.seed, number,
+                                                       options.duration / count);
+                      }});
   }
   return rounds;
 }

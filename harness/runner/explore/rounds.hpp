@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// An exploration as a row of tests, so that it runs on every target, and a host that dies costs
-// only one round.
+// An exploration is a series of tests, which are called rounds. It therefore runs on every target,
+// and a host that dies costs only one round.
 #pragma once
 
 #include "harness/base/wait.hpp"
@@ -8,15 +8,16 @@
 
 namespace vpmu::explore {
 
-struct Options {
+struct ExploreOptions {
   std::uint64_t seed = 1;
   Seconds duration = 5min;
 };
 
-// A round measures this, and how often it met each shape. Its evidence has a reproducer for each
-// shape, under the shape's name.
+// A round stores how many programs it ran under this name. Each of its other measurements says how
+// often it met one signature. Its evidence has a reproducer for each new signature, under that
+// name.
 inline constexpr const char* programs_measured = "programs";
 
-std::vector<TestInfo> rounds_of(const Options& options);
+std::vector<TestInfo> rounds_of(const ExploreOptions& options);
 
 }  // namespace vpmu::explore

@@ -1,4 +1,4 @@
-# The devices that the lab host and the guests use. Leaving out the rest shortens the build.
+# The lab host and the guests use only these devices. Leaving out the rest shortens the build.
 CONFIG_I440FX=y
 CONFIG_Q35=y
 CONFIG_SERIAL_ISA=y

@@ -1,9 +1,9 @@
 /*
- * See lab_file.h.
+ * This file implements the CPUID leaf that lab_file.h describes.
  *
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
-/* QEMU wants this first. */
+/* QEMU requires this header to come first. */
 #include "qemu/osdep.h"
 
 #include "cpu.h"

@@ -1,7 +1,7 @@
 /*
- * Finds the translated block for an address. It replaces QEMU's jump cache, which is emptied with
- * the TLB, and so twice for each VM exit. Here an entry outlives that: on its first use afterwards,
- * it is checked against the page tables.
+ * This cache finds the translated block for an address. It replaces QEMU's jump cache, which is
+ * emptied with the TLB, and so twice for each VM exit. Here an entry outlives a flush, and is
+ * checked against the page tables on its first use afterwards.
  *
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
@@ -15,13 +15,14 @@
 
 enum { TB_JMP_CACHE_BITS = 15, TB_JMP_CACHE_SIZE = 1 << TB_JMP_CACHE_BITS };
 
-/* Half a cache line, because waiting for it is most of a look-up's time. */
+/* An entry is only half a cache line, because waiting for memory is most of a look-up's time. */
 typedef struct LabJump {
   uint64_t pc;
-  uint32_t checked_at; /* the cache's count of flushes */
+  uint32_t checked_at; /* This was the cache's count of flushes at the last check. */
   uint32_t flags;
-  const void* code;    /* NULL in an empty slot */
-  const void* host_pc; /* NULL for a block that spans two pages, which is never checked again */
+  const void* code; /* This is NULL in an empty slot. */
+  /* This is NULL for a block that spans two pages, which is never checked again. */
+  const void* host_pc;
 } LabJump;
 
 struct CPUJumpCache {
@@ -30,7 +31,7 @@ struct CPUJumpCache {
   uint32_t flushes;
 };
 
-/* In one huge page. */
+/* Allocates the cache in one huge page. */
 static inline CPUJumpCache* lab_jump_cache_new(void) {
   const size_t size = QEMU_ALIGN_UP(sizeof(CPUJumpCache), QEMU_VMALLOC_ALIGN);
   void* cache = qemu_memalign(QEMU_VMALLOC_ALIGN, size);
@@ -66,8 +67,7 @@ static inline const void* lab_host_address_of_code(CPUArchState* env, uint64_t p
   return host;
 }
 
-/* Blocks for single steps, or with a code segment that does not begin at 0, are too rare to keep.
- */
+/* Blocks for single steps, or with a code segment not based at 0, are too rare to keep. */
 static inline bool lab_jump_is_plain(CPUState* cpu, uint64_t cs_base, uint32_t cflags) {
   return cs_base == 0 && cflags == cpu->tcg_cflags;
 }

@@ -1,9 +1,9 @@
 /*
- * The run-time half of the hooks: loads the PMU model and forwards to it.
+ * This is the run-time half of the hooks. It loads the PMU model and forwards calls to it.
  *
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
-/* QEMU wants this first. */
+/* QEMU requires this header to come first. */
 #include "qemu/osdep.h"
 
 #include <dlfcn.h>
@@ -23,7 +23,7 @@ bool lab_pmu_tallies_memory_uses;
 static void __attribute__((constructor)) load_model(void) {
   const char* path = getenv(LAB_PMU_LIBRARY_VARIABLE);
   if (!path) {
-    return; /* libvirt probes the emulator without the domain's environment */
+    return; /* libvirt queries the emulator without the domain's environment. */
   }
   void* library = dlopen(path, RTLD_NOW);
   typeof(lab_pmu_open)* open_model = library ? dlsym(library, LAB_PMU_ENTRY_POINT) : NULL;
@@ -55,7 +55,7 @@ static bool is_mapped(CPUX86State* env, uint64_t address, bool write) {
   return true;
 }
 
-/* With the rights of ring 0, and in a guest through the guest's page tables. */
+/* Accesses memory with the rights of ring 0. In a guest, it uses the guest's page tables. */
 static bool access_memory(void* env, uint64_t address, void* data, uint64_t size, bool write) {
   if (!is_mapped(env, address, write) || !is_mapped(env, address + size - 1, write)) {
     return false;
@@ -111,7 +111,8 @@ static bool poll_model(CPUX86State* env, bool halting) {
 
   const bool interrupts = result.raise_pmi || result.raise_ibs;
   if (interrupts) {
-    bool was_locked = qemu_mutex_iothread_locked(); /* it is in an exit for an interrupt */
+    /* The lock is already held in an exit for an interrupt. */
+    bool was_locked = qemu_mutex_iothread_locked();
     if (!was_locked) {
       qemu_mutex_lock_iothread();
     }
@@ -171,7 +172,7 @@ void lab_pmu_vm_entry(CPUX86State* env) {
   poll_at_next_block(env);
 }
 
-void lab_pmu_amend_cpuid(CPUX86State* env, uint32_t leaf) {
+void lab_pmu_amend_cpuid(CPUX86State* env, uint32_t leaf, uint32_t subleaf) {
   static const int order[] = {R_EAX, R_EBX, R_ECX, R_EDX};
   uint32_t values[ARRAY_SIZE(order)];
   if (!has_pmu(env)) {
@@ -180,7 +181,7 @@ void lab_pmu_amend_cpuid(CPUX86State* env, uint32_t leaf) {
   for (int i = 0; i < ARRAY_SIZE(order); i++) {
     values[i] = env->regs[order[i]];
   }
-  model->amend_cpuid(leaf, values);
+  model->amend_cpuid(leaf, subleaf, values);
   for (int i = 0; i < ARRAY_SIZE(order); i++) {
     env->regs[order[i]] = values[i];
   }
@@ -236,7 +237,7 @@ bool lab_pmu_store_msr(CPUX86State* env, uint32_t msr, uint64_t* value) {
 bool lab_pmu_wrmsr(CPUX86State* env, uint64_t value, uintptr_t retaddr) {
   struct LabPmuCpu cpu = view_of(env);
   if ((uint32_t)env->regs[R_ECX] == MSR_EFER) {
-    /* EFER.SVME switches the host and guest filters: settle under the old value. */
+    /* EFER.SVME switches the host and guest filters, so the model must settle first. */
     poll_model(env, false);
     poll_at_next_block(env);
   }

@@ -1,5 +1,5 @@
 /*
- * What hooks.patch calls. See lab_pmu.c.
+ * hooks.patch calls these functions, which lab_pmu.c defines.
  *
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
@@ -8,13 +8,13 @@
 
 #include "lab_pmu_abi.h"
 
-/* Part of CPUX86State. */
+/* This is a member of CPUX86State. */
 typedef struct LabPmu {
   struct LabPmuTallies tallies;
   /* A block calls the model first if it could take its context's tally past this. */
   uint64_t poll_at[LAB_PMU_CONTEXTS];
   uint64_t model_state[LAB_PMU_STATE_WORDS];
-  /* The model's access to memory that failed, during the latest poll. */
+  /* This describes the model's failed access to memory, if the latest poll had one. */
   struct {
     bool happened, write;
     uint64_t address;
@@ -23,26 +23,26 @@ typedef struct LabPmu {
 
 struct CPUArchState;
 
-/* Tallying them slows all code, so it begins only when a counter first needs it. */
+/* Tallying memory uses slows all code, so it begins only when a counter first needs it. */
 extern bool lab_pmu_tallies_memory_uses;
 
 unsigned lab_pmu_context(uint32_t hflags);
 
-/* For instructions that finish in a helper which does not return. */
+/* These two count instructions that finish in a helper which does not return. */
 void lab_pmu_retire(struct CPUArchState* env, bool branch);
 void lab_pmu_halt(struct CPUArchState* env);
 
 void lab_pmu_vm_entry(struct CPUArchState* env);
 void lab_pmu_poll(struct CPUArchState* env);
 
-void lab_pmu_amend_cpuid(struct CPUArchState* env, uint32_t leaf);
+void lab_pmu_amend_cpuid(struct CPUArchState* env, uint32_t leaf, uint32_t subleaf);
 void lab_pmu_rdpmc(struct CPUArchState* env, uintptr_t retaddr);
 
 /* These return whether the MSR was the model's. */
 bool lab_pmu_rdmsr(struct CPUArchState* env, uintptr_t retaddr);
 bool lab_pmu_wrmsr(struct CPUArchState* env, uint64_t value, uintptr_t retaddr);
 
-/* For VMX, which switches MSRs without an instruction. These return whether the model agreed. */
+/* VMX uses these to switch MSRs without an instruction. They return whether the model agreed. */
 bool lab_pmu_load_msr(struct CPUArchState* env, uint32_t msr, uint64_t value);
 bool lab_pmu_store_msr(struct CPUArchState* env, uint32_t msr, uint64_t* value);
 

@@ -1,7 +1,7 @@
 /*
- * The interface between the lab emulator (C, inside QEMU) and the PMU model
- * (C++, a shared library). The emulator only tallies what retires; every PMU
- * register and rule lives in the model, so changing one needs no QEMU rebuild.
+ * This is the interface between the lab emulator (C, inside QEMU) and the PMU model (C++, a shared
+ * library). The emulator only tallies what retires. Every PMU register and rule lives in the model,
+ * so changing one needs no QEMU rebuild.
  *
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
@@ -23,7 +23,7 @@ enum {
   LAB_PMU_STATE_WORDS = 256,
 };
 
-/* What an instruction does with memory. */
+/* A memory use says what an instruction does with memory. */
 enum LabPmuMemoryUse {
   LAB_PMU_LOADS,
   LAB_PMU_STORES,
@@ -31,49 +31,54 @@ enum LabPmuMemoryUse {
   LAB_PMU_MEMORY_USES
 };
 
-/* Running totals since reset, by context. */
+/* The tallies are running totals since reset, for each context. */
 struct LabPmuTallies {
   uint64_t instructions[LAB_PMU_CONTEXTS];
   uint64_t branches[LAB_PMU_CONTEXTS];
   uint64_t vm_entries[LAB_PMU_CONTEXTS];
   uint64_t cache_flushes[LAB_PMU_CONTEXTS];
-  /* Instructions. These stand still until a poll has asked for them. */
+  /* These count instructions. They stand still until a poll has asked for them. */
   uint64_t memory_uses[LAB_PMU_MEMORY_USES][LAB_PMU_CONTEXTS];
-  /* The latest branch: its offset in its block << 8 | its length. */
+  /* This is the latest branch's offset in its block << 8 | its length. */
   uint64_t last_branch;
 };
 
-/* One CPU, as the model sees it during one call. */
+/* This is one CPU, as the model sees it during one call. */
 struct LabPmuCpu {
-  /* The model's own words: zeroed by reset, kept by INIT, saved with the VM. */
+  /*
+   * These words are the model's own. Reset zeroes them, INIT keeps them, and a snapshot has them.
+   */
   uint64_t* state;
   const struct LabPmuTallies* tallies;
   uint64_t pc;
-  uint64_t registers[16]; /* in the order of their encodings: RAX, RCX, RDX, RBX, RSP and so on */
+  /* The registers have the order of their encodings: RAX, RCX, RDX, RBX, RSP and so on. */
+  uint64_t registers[16];
   uint64_t tsc;
   uint32_t context;
   uint32_t index;
-  bool is_hypervisor; /* SVM or VMX is on */
+  bool is_hypervisor; /* SVM or VMX is on. */
   bool halting;
-  /* Copies to or from the current address space; false if it is unmapped. If that
-     happens in a poll at the start of a block, the CPU then takes the fault. */
+  /*
+   * Copies to or from the current address space, and returns false if the address is unmapped. If
+   * that happens in a poll at the start of a block, the CPU then takes the fault.
+   */
   bool (*access)(void* emulator, uint64_t address, void* data, uint64_t size, bool write);
   void* emulator;
 };
 
 struct LabPmuPollResult {
-  /* How many instructions may retire in each context before the next poll. */
+  /* This many instructions may retire in each context before the next poll. */
   uint64_t headroom[LAB_PMU_CONTEXTS];
   bool raise_pmi;
   bool mask_lvt;
-  bool raise_ibs; /* through the first of AMD's extended LVT entries */
+  bool raise_ibs; /* IBS interrupts through the first of AMD's extended LVT entries. */
   bool needs_memory_uses;
 };
 
 enum LabPmuAccess { LAB_PMU_NOT_MINE, LAB_PMU_DONE, LAB_PMU_FAULT };
 
 struct LabPmuModel {
-  void (*amend_cpuid)(uint32_t leaf, uint32_t eax_to_edx[4]);
+  void (*amend_cpuid)(uint32_t leaf, uint32_t subleaf, uint32_t eax_to_edx[4]);
   enum LabPmuAccess (*read_msr)(const struct LabPmuCpu* cpu, uint32_t msr, uint64_t* value);
   enum LabPmuAccess (*write_msr)(const struct LabPmuCpu* cpu, uint32_t msr, uint64_t value);
   enum LabPmuAccess (*rdpmc)(const struct LabPmuCpu* cpu, uint32_t index, uint64_t* value);

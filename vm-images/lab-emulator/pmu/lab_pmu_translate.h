@@ -1,9 +1,9 @@
 /*
- * The translation-time half of the hooks, included by translate.c.
+ * This is the translation-time half of the hooks. translate.c includes it.
  *
- * Ring and guest mode are fixed for a block, so counting is a plain increment.
- * It is emitted after an instruction's effects: one that faults or is
- * intercepted leaves before it, and so does not count.
+ * Ring and guest mode are fixed for a block, so counting is a plain increment. The increment is
+ * emitted after an instruction's effects. An instruction that faults or is intercepted leaves
+ * before it, and so does not count.
  *
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
@@ -11,7 +11,10 @@
 #define LAB_PMU_FIELD(s, array) \
   (offsetof(CPUX86State, lab_pmu.array) + sizeof(uint64_t) * lab_pmu_context((s)->flags))
 
-/* The tallies of the block's context. As TCG's globals, they stay in registers within a block. */
+/*
+ * These are the tallies of the block's context. They are TCG globals, so they stay in registers
+ * within a block.
+ */
 static TCGv_i64 lab_pmu_instructions, lab_pmu_branches;
 
 static void lab_pmu_make_globals(void) {
@@ -32,7 +35,7 @@ static bool lab_pmu_is_branch(const DisasContext* s) {
     case 0x105:           /* SYSCALL */
     case 0x107:           /* SYSRET */
     case 0x134 ... 0x135: /* SYSENTER, SYSEXIT */ return true;
-    case 0xff: /* indirect CALL and JMP share this with INC, DEC and PUSH */
+    case 0xff: /* Indirect CALL and JMP share this opcode with INC, DEC and PUSH. */
       return s->base.is_jmp == DISAS_JUMP;
     default: return false;
   }
@@ -46,7 +49,7 @@ static void gen_lab_pmu_increment(size_t field) {
   tcg_temp_free_i64(tally);
 }
 
-/* Goes by the code made for the instruction so far, and so misses what a helper does. */
+/* This reads the code made for the instruction so far, and so misses what a helper does. */
 static void gen_lab_pmu_memory_use(DisasContext* s) {
   bool loads = false, stores = false;
   for (TCGOp* op = tcg_last_op(); op != s->prev_insn_end; op = QTAILQ_PREV(op, link)) {
@@ -60,7 +63,7 @@ static void gen_lab_pmu_memory_use(DisasContext* s) {
   }
 }
 
-/* Goes on every path by which the instruction being translated completes. */
+/* This must be emitted on every path by which the instruction being translated completes. */
 static void gen_lab_pmu_retire(DisasContext* s) {
   if (!s->lab_pmu_retiring) {
     return;
@@ -97,7 +100,7 @@ static void gen_lab_pmu_block_start(DisasContext* s) {
   tcg_temp_free_i64(limit);
 }
 
-/* Only now is the block's length known, so it is patched in, as QEMU does for icount. */
+/* The block's length is known only at its end, so it is patched in, as QEMU does for icount. */
 static void gen_lab_pmu_block_end(DisasContext* s) {
   s->lab_pmu_retiring = false;
   for (int i = 0; i < ARRAY_SIZE(s->lab_pmu_uses_of_length); i++) {

@@ -1,16 +1,16 @@
 /*
- * The VMCS, and what the lab_vmx files share. Numbers are from the SDM, volume 3, appendices B
- * (fields) and C (exit reasons).
+ * This header has the VMCS, and what the lab_vmx files share. The numbers are from the SDM, volume
+ * 3, appendices B (fields) and C (exit reasons).
  *
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
 #ifndef LAB_VMCS_H
 #define LAB_VMCS_H
 
-/* QEMU wants this first. */
+/* QEMU requires this header to come first. */
 #include "qemu/osdep.h"
 
-/* Then the rest. */
+/* The other headers must follow osdep.h. */
 #include "cpu.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
@@ -18,7 +18,7 @@
 #include "tcg/helper-tcg.h"
 
 typedef enum VmcsField {
-  /* Ours. They take the places of fields of features that are not offered. */
+  /* These two fields are ours. They take the places of fields of features that are not offered. */
   VMCS_REVISION = 0x0000,
   VMCS_LAUNCHED = 0x0002,
 
@@ -79,7 +79,7 @@ typedef enum VmcsField {
   GUEST_EFER = 0x2806,
   GUEST_PERF_GLOBAL_CTRL = 0x2808,
 
-  HOST_SELECTORS = 0x0c00, /* ES to GS */
+  HOST_SELECTORS = 0x0c00, /* This row has ES to GS. */
   HOST_TR_SELECTOR = 0x0c0c,
   HOST_CR0 = 0x6c00,
   HOST_CR3 = 0x6c02,
@@ -101,7 +101,8 @@ typedef enum VmcsField {
 enum {
   VMCS_REVISION_NUMBER = 1,
   VMCS_SIZE = 4096,
-  VMCS_ENCODING_BITS = 0x6c3e, /* of the encodings that have a place */
+  /* An encoding has a place in the VMCS only if it has no other bits than these. */
+  VMCS_ENCODING_BITS = 0x6c3e,
 };
 
 /* The 4 widths by the 4 types, with 32 fields each, fill the page. */
@@ -110,10 +111,10 @@ static inline uint64_t* vmcs_place(uint64_t* vmcs, VmcsField field) {
                extract32(field, 1, 5)];
 }
 
-/* A field of the current VMCS, to read or assign. */
+/* This names a field of the current VMCS, to read or to assign. */
 #define VMCS(env, field) (*vmcs_place((env)->lab_vmx.vmcs, field))
 
-/* LabVmxEvent.info is a vector plus these. */
+/* LabVmxEvent.info is a vector plus these bits. */
 enum {
   EVENT_VECTOR = 0xff,
   EVENT_TYPE = 7 << 8,
@@ -143,7 +144,7 @@ void lab_vmx_load_guest(CPUX86State* env);
 void lab_vmx_save_guest(CPUX86State* env);
 void lab_vmx_load_host(CPUX86State* env);
 
-/* The last steps of an entry. */
+/* These are the last two steps of an entry. */
 void lab_vmx_watch_windows(CPUX86State* env);
 void lab_vmx_inject(CPUX86State* env);
 

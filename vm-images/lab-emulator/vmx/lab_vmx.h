@@ -1,5 +1,6 @@
 /*
- * As much of Intel's VMX as an unmodified kvm-intel needs: what hooks.patch calls.
+ * hooks.patch calls these functions. They implement as much of Intel's VMX as an unmodified
+ * kvm-intel needs.
  *
  * The hypervisor must be 64-bit and use EPT, unrestricted guests and virtual NMIs. Whatever
  * hardware would refuse with VMfail, and whatever is not implemented, stops the emulator.
@@ -9,19 +10,22 @@
 #ifndef LAB_VMX_H
 #define LAB_VMX_H
 
-/* An exception or interrupt, as the VMCS describes one. */
+/* An event is an exception or interrupt, as the VMCS describes one. */
 typedef struct LabVmxEvent {
   uint32_t info;
   uint32_t error_code;
   uint32_t instruction_length;
 } LabVmxEvent;
 
-/* Part of CPUX86State. Only `on` is saved: a lab host is saved before it has any guest. */
+/*
+ * This is a member of CPUX86State. Only `on` is saved, because a lab host is saved before it has
+ * any guest.
+ */
 typedef struct LabVmx {
   bool on;
   bool in_guest;
-  uint64_t* vmcs;         /* the current one, in the hypervisor's RAM */
-  LabVmxEvent delivering; /* on its way through the guest's IDT */
+  uint64_t* vmcs;         /* This is the current VMCS, in the hypervisor's RAM. */
+  LabVmxEvent delivering; /* This event is on its way through the guest's IDT. */
 } LabVmx;
 
 struct CPUArchState;
@@ -29,7 +33,10 @@ struct CPUArchState;
 /* Returns whether the MSR was one of VMX's. */
 bool lab_vmx_rdmsr(struct CPUArchState* env);
 
-/* The rest may be called only while `in_guest`. Those with a `retaddr` may exit from the guest. */
+/*
+ * The remaining functions may be called only while `in_guest` is set. A function with a `retaddr`
+ * may exit from the guest.
+ */
 
 uint64_t lab_vmx_cr_as_read(struct CPUArchState* env, int cr, uint64_t value);
 uint64_t lab_vmx_cr_as_written(struct CPUArchState* env, int cr, uint64_t value);
@@ -44,7 +51,7 @@ void lab_vmx_delivery_begins(struct CPUArchState* env, int vector, bool by_instr
 int lab_vmx_pending_interrupt(struct CPUArchState* env, int requests);
 void lab_vmx_take_interrupt(struct CPUArchState* env, int request);
 
-/* Where TCG gives up on an instruction with an SVM exit. */
+/* This is called where TCG gives up on an instruction with an SVM exit. */
 G_NORETURN void lab_vmx_replace_svm_exit(struct CPUArchState* env, uint32_t code,
                                          uintptr_t retaddr);
 

@@ -1,5 +1,6 @@
 /*
- * What this VMX offers, in its MSRs (SDM 3D, appendix A), and holding each entry to that.
+ * This file says in MSRs what this VMX offers (SDM 3D, appendix A), and checks each VM entry
+ * against that.
  *
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
@@ -9,7 +10,7 @@
 static const struct Controls {
   uint32_t msr;
   VmcsField field;
-  uint32_t required; /* because the other setting is not implemented */
+  uint32_t required; /* These bits must be set, because the other setting is not implemented. */
   uint32_t optional;
 } controls[] = {
     {MSR_IA32_VMX_PINBASED_CTLS, PIN_CONTROLS,

@@ -1,5 +1,5 @@
 /*
- * The extended page tables: four levels, and no accessed or dirty bits.
+ * This file walks the extended page tables, which have four levels, and no accessed or dirty bits.
  *
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
@@ -8,7 +8,7 @@
 enum { EPT_READ = 1, EPT_WRITE = 2, EPT_EXECUTE = 4, EPT_RIGHTS = 7, EPT_LARGE_PAGE = 1 << 7 };
 QEMU_BUILD_BUG_ON(EPT_READ != PAGE_READ || EPT_WRITE != PAGE_WRITE || EPT_EXECUTE != PAGE_EXEC);
 
-/* A fault is the qualification of a violation, or else this. */
+/* A fault is either the qualification of a violation or this value. */
 enum { MISCONFIGURED = -1 };
 enum { RIGHTS_FOUND_SHIFT = 3, HAS_LINEAR_ADDRESS = 1 << 7, AFTER_PAGE_WALK = 1 << 8 };
 

@@ -1,6 +1,6 @@
 /*
- * Exceptions, interrupts and NMIs: those that take the CPU out of a guest, and those that the
- * hypervisor gives to one.
+ * This file handles the exceptions, interrupts and NMIs that take the CPU out of a guest, and those
+ * that the hypervisor gives to a guest.
  *
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
@@ -22,10 +22,12 @@ void lab_vmx_check_exception(CPUX86State* env, int vector, uint32_t error_code, 
   VmExit exit = {EXIT_EXCEPTION_OR_NMI, 0, length, event_of(env, vector, error_code, length)};
   if ((exit.event.info & EVENT_TYPE) == EVENT_INT_N ||
       !(VMCS(env, EXCEPTION_BITMAP) & BIT(vector))) {
-    env->lab_vmx.delivering = (LabVmxEvent){}; /* this one takes its place */
+    /* This exception replaces the event that was being delivered. */
+    env->lab_vmx.delivering = (LabVmxEvent){};
     return;
   }
-  if (vector == EXCP01_DB) { /* its causes go to the hypervisor, but TCG has put them in DR6 */
+  /* The causes of a #DB go to the hypervisor, but TCG has put them in DR6. */
+  if (vector == EXCP01_DB) {
     exit.qualification = env->dr[6] & (DR6_BS | DR6_BD | MAKE_64BIT_MASK(0, DR7_MAX_BP));
     env->dr[6] &= ~exit.qualification;
   }
@@ -33,7 +35,8 @@ void lab_vmx_check_exception(CPUX86State* env, int vector, uint32_t error_code, 
 }
 
 void lab_vmx_replace_svm_exit(CPUX86State* env, uint32_t code, uintptr_t retaddr) {
-  if (code != SVM_EXIT_SHUTDOWN) { /* reserved bits in a control register */
+  /* The only other cause is a reserved bit in a control register. */
+  if (code != SVM_EXIT_SHUTDOWN) {
     raise_exception_ra(env, EXCP0D_GPF, retaddr);
   }
   lab_vmx_exit(env, (VmExit){EXIT_TRIPLE_FAULT}, retaddr);
@@ -41,7 +44,7 @@ void lab_vmx_replace_svm_exit(CPUX86State* env, uint32_t code, uintptr_t retaddr
 
 void lab_vmx_delivery_begins(CPUX86State* env, int vector, bool by_instruction,
                              uint32_t error_code) {
-  if (!env->lab_vmx.delivering.info) { /* else it is being injected */
+  if (!env->lab_vmx.delivering.info) { /* An event that is being injected is already recorded. */
     env->lab_vmx.delivering =
         event_of(env, vector, error_code, by_instruction ? env->exception_next_eip - env->eip : 0);
   }
@@ -60,7 +63,7 @@ void lab_vmx_inject(CPUX86State* env) {
   } else if (type == EVENT_NMI) {
     env->hflags2 |= HF2_NMI_MASK;
   } else if (type == EVENT_EXCEPTION) {
-    env->old_exception = vector; /* so that a fault on the way is a double one */
+    env->old_exception = vector; /* This makes a fault during the delivery a double fault. */
   }
   env->hflags &= ~HF_INHIBIT_IRQ_MASK;
   env->lab_vmx.delivering = event;
@@ -88,7 +91,10 @@ static bool interrupt_window_is_open(CPUX86State* env) {
   return VMCS(env, CPU_CONTROLS) & VMX_CPU_BASED_VIRTUAL_INTR_PENDING && env->eflags & IF_MASK;
 }
 
-/* In the SDM's order of priority. The guest's masks do not hold back the host's events. */
+/*
+ * The checks follow the SDM's order of priority. The guest's masks do not hold back the host's
+ * events.
+ */
 int lab_vmx_pending_interrupt(CPUX86State* env, int requests) {
   if (env->hflags & HF_INHIBIT_IRQ_MASK) {
     return requests & CPU_INTERRUPT_NMI;

@@ -1,5 +1,6 @@
 /*
- * Reasons for an exit, and the parts of their qualifications (SDM 3C, "Basic VM-Exit Information").
+ * This header has the reasons for an exit, and the fields of their qualifications (SDM 3C, "Basic
+ * VM-Exit Information").
  *
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
@@ -31,7 +32,7 @@ typedef enum VmExitReason {
   EXIT_XSETBV = 55,
 } VmExitReason;
 
-/* Of EXIT_CR_ACCESS. EXIT_DR_ACCESS has the same layout for its two moves. */
+/* These qualify EXIT_CR_ACCESS. EXIT_DR_ACCESS has the same layout for its two moves. */
 enum {
   ACCESS_NUMBER = 0xf,
   ACCESS_KIND = 3 << 4,

@@ -1,5 +1,5 @@
 /*
- * The hypervisor's instructions. Each succeeds or stops the emulator.
+ * This file implements the hypervisor's instructions. Each succeeds or stops the emulator.
  *
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */

@@ -1,6 +1,6 @@
 /*
- * Which of a guest's instructions exit, and how the others see CR0 and CR4 (SDM 3C, "VMX Non-Root
- * Operation").
+ * This file decides which of a guest's instructions exit, and how the others see CR0 and CR4 (SDM
+ * 3C, "VMX Non-Root Operation").
  *
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
@@ -34,7 +34,7 @@ static bool cr_access_exits(CPUX86State* env, uint64_t access) {
     case ACCESS_MOVE_FROM:
       return cr == 8 || (cr == 3 && control(env, VMX_CPU_BASED_CR3_STORE_EXITING));
     case ACCESS_CLTS: return hosts_bits(env, 0) & shadow(env, 0) & CR0_TS_MASK;
-    case ACCESS_LMSW: /* which cannot clear PE */
+    case ACCESS_LMSW: /* LMSW cannot clear PE. */
       value = access >> ACCESS_LMSW_SOURCE_SHIFT | (shadow(env, 0) & CR0_PE_MASK);
       return (value ^ shadow(env, 0)) & hosts_bits(env, 0) & LMSW_BITS;
     default:

@@ -1,6 +1,6 @@
 /*
- * Moves the CPU's own registers to and from the VMCS (SDM 3C, "Loading Guest State", "Saving Guest
- * State" and "Loading Host State").
+ * This file moves the CPU's own registers to and from the VMCS (SDM 3C, "Loading Guest State",
+ * "Saving Guest State" and "Loading Host State").
  *
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
@@ -64,7 +64,7 @@ void lab_vmx_load_guest(CPUX86State* env) {
   }
   env->ldt = guest_segment(env, ROW_LDTR);
   env->tr = guest_segment(env, ROW_TR);
-  env->tr.flags &= ~DESC_TSS_BUSY_MASK; /* TCG keeps it as it was before LTR */
+  env->tr.flags &= ~DESC_TSS_BUSY_MASK; /* TCG keeps the descriptor as it was before LTR. */
   env->gdt.base = ROW(env, GUEST_BASES, ROW_GDTR);
   env->gdt.limit = ROW(env, GUEST_LIMITS, ROW_GDTR);
   env->idt.base = ROW(env, GUEST_BASES, ROW_IDTR);

@@ -1,5 +1,5 @@
 /*
- * The order of a VM entry and of a VM exit, and how they switch the PMU's registers.
+ * This file has the steps of a VM entry and of a VM exit, and switches the PMU's registers in them.
  *
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
@@ -7,7 +7,9 @@
 
 enum { MSR_DEBUGCTL = 0x1d9, MSR_LIST_ITEM_SIZE = 16, MSR_LIST_VALUE = 8 };
 
-/* KVM has controls for all that it switches but the PMU's registers, so lists hold only those. */
+/*
+ * KVM switches every other MSR through a control, so its MSR lists hold only the PMU's registers.
+ */
 static void load_msr(CPUX86State* env, uint32_t msr, uint64_t value) {
   if (!lab_pmu_load_msr(env, msr, value)) {
     lab_vmx_stop(env, "the PMU refuses %#" PRIx64 " for the MSR %#x", value, msr);
@@ -78,7 +80,7 @@ void lab_vmx_exit(CPUX86State* env, VmExit exit, uintptr_t retaddr) {
   record_exit(env, &exit);
 
   if (VMCS(env, GUEST_DEBUGCTL)) {
-    lab_pmu_poll(env); /* the guest's last branch may be waiting for its record */
+    lab_pmu_poll(env); /* The guest's last branch may be waiting for its record. */
   }
   lab_vmx_save_guest(env);
   VMCS(env, GUEST_DEBUGCTL) = stored_msr(env, MSR_DEBUGCTL);

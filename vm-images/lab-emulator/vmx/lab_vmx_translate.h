@@ -1,6 +1,6 @@
 /*
- * The translation-time half of VMX, included by translate.c. It sees each instruction first, after
- * its opcode. Opcodes that follow 0F are numbered from 0x100.
+ * This is the translation-time half of VMX. translate.c includes it. It sees each instruction
+ * first, after its opcode. Opcodes that follow 0F are numbered from 0x100.
  *
  * SPDX-License-Identifier: LGPL-2.1-or-later
  */
@@ -9,7 +9,7 @@
 static bool modrm_is_memory(int modrm) { return modrm < 0xc0; }
 static int modrm_extension(int modrm) { return modrm >> 3 & 7; }
 
-/* Call once all of the instruction is read. */
+/* The whole instruction must have been read before this call. */
 static void gen_intercept_with(DisasContext* s, VmExitReason reason, TCGv qualification) {
   gen_helper_lab_vmx_intercept(cpu_env, tcg_constant_i32(reason), qualification,
                                cur_insn_len_i32(s));
@@ -133,7 +133,7 @@ static bool lab_vmx_translate(DisasContext* s, CPUX86State* env, int opcode) {
     return false;
   }
   if (CODE64(s) && CPL(s) == 0 && gen_vmx_instruction(s, env, opcode)) {
-    if (s->base.is_jmp != DISAS_NORETURN) { /* success clears the arithmetic flags */
+    if (s->base.is_jmp != DISAS_NORETURN) { /* Success clears the arithmetic flags. */
       tcg_gen_movi_tl(cpu_cc_src, 0);
       set_cc_op(s, CC_OP_EFLAGS);
     }

@@ -18,7 +18,11 @@ Traits all_traits() {
   return traits;
 }
 
-// What a guest on an exact PMU would report.
+Script script_in(const std::string& text) {
+  return parse_for_each_vendor(text, "typed").front().scripts.at(0);
+}
+
+// Returns what a guest on an exact PMU would report.
 Observations on_the_model(const Script& script, const Capabilities& pmu) {
   std::vector<protocol::Observation> raw;
   for (const Prediction& one : predict(pmu, {&script, 1})) {
@@ -35,12 +39,13 @@ Observations on_the_model(const Script& script, const Capabilities& pmu) {
   Observations seen = observe(script.program(), raw);
   CountPredictor predictor(pmu, {});
   predictor.annotate(start, {}, {});
-  predictor.annotate(seen, {}, Clock::time_point(1s));  // which bounds only the counts of cycles
+  // The time bounds only the counts of cycles.
+  predictor.annotate(seen, {}, Clock::time_point(1s));
   return seen;
 }
 
-// Counts are judged by the predictor, which applies the tolerance table. This holds it to the
-// model.
+// Counts are judged by the predictor, which applies the tolerance table. This test checks the
+// predictor against the model.
 TEST(Generator, TheModelMeetsAllThatItsProgramsExpect) {
   for (const Vendor vendor : {Vendor::amd, Vendor::intel}) {
     const Capabilities pmu = model::default_cpu_profile(vendor).pmu;
@@ -54,13 +59,13 @@ TEST(Generator, TheModelMeetsAllThatItsProgramsExpect) {
       seen.merge(traits_of(script, pmu));
     }
     // AMD has no fixed counter, PEBS or LBR, and two traits are not a script's.
-    EXPECT_EQ(seen.size(), trait_names.size() - (vendor == Vendor::amd ? 5 : 2));
+    EXPECT_EQ(seen.size(), trait_names.size() - by_vendor(vendor, 5U, 2U));
   }
 }
 
 TEST(Generator, ExpectsWhatAFilterAndPebsAndTheLbrDo) {
   const Capabilities pmu = model::cpu_profile("synthetic-skylake").pmu;
-  Script script = parse_reproducer(R"(store 0x28 0x421000
+  Script script = script_in(R"(store 0x28 0x421000
     store 0x30 0x422000
     store 0x38 0x422000
     wrmsr IA32_DS_AREA 0x420000
@@ -77,9 +82,7 @@ TEST(Generator, ExpectsWhatAFilterAndPebsAndTheLbrDo) {
     loop 100000
     nops 1000
     rdmsr MSR_LBR_FROM0
-    load 0x28)",
-                                   "")
-                      .scripts.at(0);
+    load 0x28)");
   expect_as_the_model(script, pmu);
   EXPECT_EQ(script.lines[10].expected.low, compile(script.program(), 0).steps[9].branch_from);
   EXPECT_EQ(script.lines[11].expected.low, 0x4300c4);
@@ -91,15 +94,13 @@ TEST(Generator, ExpectsWhatAFilterAndPebsAndTheLbrDo) {
 TEST(Generator, ExpectsNoRecordOfALoopAfterAFreeze) {
   for (const char* cpu : {"synthetic-skylake", "skylake-sp", "ice-lake-sp"}) {
     for (const std::string lvt : {"0x400", "0x10000"}) {
-      Script script = parse_reproducer("write-lvt " + lvt + R"(
+      Script script = script_in("write-lvt " + lvt + R"(
         wrmsr IA32_DEBUGCTL 0x801
         wrmsr IA32_A_PMC0 -1
         wrmsr IA32_PERFEVTSEL0 0x5300c4
         loop 100000
         loop 100
-        rdmsr MSR_LBR_FROM0)",
-                                       "")
-                          .scripts.at(0);
+        rdmsr MSR_LBR_FROM0)");
       expect_as_the_model(script, model::cpu_profile(cpu).pmu);
       EXPECT_EQ(script.lines.back().expected, Expectation{}) << cpu << ' ' << lvt;
     }
@@ -107,13 +108,11 @@ TEST(Generator, ExpectsNoRecordOfALoopAfterAFreeze) {
 }
 
 TEST(Generator, LetsAPmiSkidPastTheWriteThatAsksForAFreeze) {
-  Script script = parse_reproducer(R"(wrmsr IA32_A_PMC2 -2
+  Script script = script_in(R"(wrmsr IA32_A_PMC2 -2
     wrmsr IA32_PERFEVTSEL2 0x5300c0
     rdmsr IA32_PERF_GLOBAL_STATUS
     wrmsr IA32_DEBUGCTL 0x801
-    rdmsr IA32_PERF_GLOBAL_STATUS)",
-                                   "")
-                      .scripts.at(0);
+    rdmsr IA32_PERF_GLOBAL_STATUS)");
   expect_as_the_model(script, model::cpu_profile("ice-lake-sp").pmu);
   EXPECT_NE(script.lines[2].expected.mask & intel::status_branch_records_frozen, 0);
   EXPECT_EQ(script.lines[4].expected.mask & intel::status_branch_records_frozen, 0);
@@ -140,16 +139,25 @@ TEST(Shrinker, LeavesOnlyWhatTheFailureNeeds) {
     leave-user
     emulated wrmsr PERF_LEGACY_CTR0 12345
     rdpmc 1)";
-  const Script shrunk =
-      shrink(parse_reproducer(tangled, "").scripts.at(0), pmu, [&](const Script& script) {
-        return traits_of(script, pmu).contains(Trait::running_write) &&
-               std::ranges::any_of(script.lines, [](const Line& line) {
-                 return line.step.op == Op::loop && line.step.value > 500;
-               });
-      });
+  const Script shrunk = shrink(script_in(tangled), pmu, [&](const Script& script) {
+    return traits_of(script, pmu).contains(Trait::running_write) &&
+           std::ranges::any_of(script.lines, [](const Line& line) {
+             return line.step.op == Op::loop && line.step.value > 500;
+           });
+  });
   EXPECT_THAT(to_text(Reproducer{.scripts = {shrunk}}),
               testing::EndsWith("\n\nwrmsr PERF_CTL0 0x4300c2\nloop 1000\nwrmsr PERF_CTR0 0x0\n"));
-  EXPECT_EQ(shape_of("fault", traits_of(shrunk, pmu)), "fault: write to a running counter");
+  EXPECT_EQ(signature_of("fault", traits_of(shrunk, pmu)), "fault: write to a running counter");
+}
+
+TEST(Shrinker, KeepsOnlyTheSettingsOfAShapeThatTheFailureNeeds) {
+  PmuShape accepted{.counters = 2, .width = 40};
+  const Traits needed = shrink_shape(accepted, [&](const PmuShape& plainer) {
+    if (plainer.width) accepted = plainer;
+    return plainer.width.has_value();
+  });
+  EXPECT_THAT(needed, ElementsAre(Trait::narrow_counters));
+  EXPECT_EQ(to_text(accepted), "width=40");
 }
 
 }  // namespace

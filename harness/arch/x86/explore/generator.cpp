@@ -28,8 +28,8 @@ class Generator {
  public:
   Generator(Random& random, const Capabilities& pmu, Traits allowed)
       : random_(random), pmu_(pmu), allowed_(std::move(allowed)), program_(pmu) {
-    if (!pmu.debug_store || pmu.pebs_format() < 4 || pmu.general_counters < 2 ||
-        !pmu.has_global_control())
+    if (!pmu.debug_store || pmu.pebs_format() < 4 || pmu.general_counters() < 2 ||
+        !pmu.has(sampler) || !pmu.has_global_control())
       allowed_.erase(Trait::pebs);
     if (!pmu.has_model_specific_lbr() || !pmu.has_global_control())
       allowed_.erase(Trait::branch_records);
@@ -43,7 +43,7 @@ class Generator {
     program_.route_pmi(delivery);
     if (pmu_.vendor == Vendor::intel) program_.on_pmi(Program().route_pmi(delivery));
     if (samples) start_sampling();
-    // Faults show only on running counters, so the generator favours those, and adds work.
+    // Bugs show only on running counters, so the generator favours those, and adds work.
     for (const Counter counter : counters_) {
       if (below(2) == 0) select(counter);
     }
@@ -61,7 +61,8 @@ class Generator {
   }
 
  private:
-  // The standard distributions may differ between libraries, and a seed must not.
+  // The standard distributions may differ between libraries, but a seed must give the same
+  // programs.
   std::uint64_t below(std::uint64_t limit) { return random_() % limit; }
   template <typename T>
   T any_in(const std::vector<T>& choices) {
@@ -73,7 +74,8 @@ class Generator {
   }
   bool sometimes(Trait trait) { return allowed_.contains(trait) && below(2) == 0; }
 
-  // A random number, of any order of magnitude up to a million. The lab records branches slowly.
+  // Returns a random number of any order of magnitude up to a million. The limit is lower with
+  // branch records, because the lab records branches slowly.
   std::uint64_t any_length() {
     if (allowed_.contains(Trait::branch_records)) return 1 + below(any_of({4UL, 300UL, 30'000UL}));
     return 1 + below(any_of({4UL, 300UL, 30'000UL, 300'000UL, 1'000'000UL}));
@@ -132,7 +134,7 @@ class Generator {
 
   Msr register_of(Counter counter) {
     if (counter.is_fixed() || !sometimes(Trait::alias)) return pmu_.value_register(counter);
-    if (pmu_.vendor == Vendor::intel) return intel::counter(counter.index);
+    if (!pmu_.is_amd()) return intel::counter(counter.index);
     return counter.index < amd::legacy_counters ? amd::legacy_counter(counter.index)
                                                 : pmu_.value_register(counter);
   }
@@ -174,14 +176,14 @@ class Generator {
         .enable(sampler, Event::branches);
   }
 
-  // What happens beside the counters that the program is about.
+  // Adds steps that happen beside the counters that the program is about.
   void disturb() {
     if (sometimes(Trait::event_filter)) change_the_filter();
     if (sometimes(Trait::deschedule)) program_.deschedule().deschedule();
     if (sometimes(Trait::restore)) program_.save_and_restore(below(100));
     if (sometimes(Trait::branch_records)) use_branch_records();
     if (sometimes(Trait::fixed_counter) && allowed_.contains(Trait::several_counters) &&
-        pmu_.fixed_counters > 1)
+        pmu_.fixed_list().size() > 1)
       use_a_clock();
   }
 
@@ -208,7 +210,8 @@ class Generator {
 
   // The fixed counters of cycles start at 0, and so never overflow.
   void use_a_clock() {
-    const Counter clock = fixed(1 + static_cast<unsigned>(below(pmu_.fixed_list().size() - 1)));
+    const std::vector<Counter> all_fixed = pmu_.fixed_list();
+    const Counter clock = all_fixed.at(1 + below(all_fixed.size() - 1));
     if (running_.insert(clock.slot()).second) {
       program_.enable(clock, {.interrupt = below(2) == 0});
     } else {
@@ -232,7 +235,7 @@ class Generator {
   Traits allowed_;
   Program program_;
   std::vector<Counter> counters_;
-  std::set<unsigned> running_;  // slots
+  std::set<unsigned> running_;  // This holds the slots of the running counters.
 };
 
 }  // namespace
@@ -243,7 +246,7 @@ Script random_script(Random& random, const Capabilities& pmu, unsigned free_coun
 }
 
 PmuShape random_shape(Random& random, const Capabilities& whole, const Traits& allowed) {
-  // Cycles would overflow a narrower one.
+  // Cycles would overflow a narrower counter.
   constexpr unsigned narrowest = 38;
   const auto sometimes = [&](std::uint64_t value) {
     return random() % 2 == 0 ? PmuShape::Number(value) : std::nullopt;
@@ -252,8 +255,8 @@ PmuShape random_shape(Random& random, const Capabilities& whole, const Traits& a
   PmuShape shape;
   if (allowed.contains(Trait::smaller_pmu)) {
     if (random() % 4 == 0) shape.version = 1;
-    shape.counters = 1 + random() % whole.general_counters;
-    if (is_intel) shape.fixed_counters = sometimes(random() % (whole.fixed_counters + 1));
+    shape.counters = 1 + random() % whole.general_counters();
+    if (is_intel) shape.fixed_counters = sometimes(random() % (whole.fixed_counters() + 1));
     if (is_intel) shape.capabilities = sometimes(~intel::capability_full_width);
   }
   if (allowed.contains(Trait::narrow_counters) && is_intel && whole.general_width > narrowest) {

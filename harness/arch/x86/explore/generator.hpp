@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Random programs over the architectural PMU registers.
+// The generator makes random programs over the architectural PMU registers.
 #pragma once
 
 #include <random>
@@ -10,15 +10,18 @@ namespace vpmu::explore {
 
 using Random = std::mt19937_64;
 
-// Only instructions and branches come near an overflow. It uses at most `free_counters` general
-// counters, sets no reserved bit, and has no trait but those allowed. Its lines expect nothing yet.
+// Returns a script in which only instructions and branches come near an overflow. It uses at most
+// `free_counters` general counters, sets no reserved bit, and has no trait but those allowed. Its
+// lines expect nothing yet.
 Script random_script(Random& random, const Capabilities& pmu, unsigned free_counters,
                      const Traits& allowed);
 
-// A PMU within `whole`, with at least one general counter. Empty unless a trait allows one.
+// Returns a shape within `whole` that has at least one general counter. The shape is empty unless
+// one of the allowed traits changes it.
 PmuShape random_shape(Random& random, const Capabilities& whole, const Traits& allowed);
 
-// Whether all that PEBS reads from memory has been set before the script turns it on or looks.
+// Returns whether the script sets all that PEBS reads from memory before it turns PEBS on or loads
+// from that memory.
 bool prepares_its_pebs(const Script& script);
 
 }  // namespace vpmu::explore

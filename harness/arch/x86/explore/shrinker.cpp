@@ -8,7 +8,7 @@
 namespace vpmu::explore {
 namespace {
 
-// The nearest powers of ten above and below. Returns none if the number is a power of ten.
+// Returns the nearest powers of ten below and above the number, or none if it is a power of ten.
 std::vector<std::uint64_t> rounder_than(std::uint64_t number) {
   std::uint64_t power = 1;
   while (power <= number / 10) power *= 10;
@@ -41,7 +41,8 @@ std::vector<std::uint64_t> plainer_values(const Register& reg, std::uint64_t val
 
 // Each candidate is strictly simpler than `step`, so shrinking terminates.
 std::vector<Step> plainer_than(const Step& step, const Capabilities& pmu) {
-  std::vector<Step> steps{{step.op, step.operand, step.value}};  // not emulated
+  // This candidate is the step without forced emulation.
+  std::vector<Step> steps{{step.op, step.operand, step.value}};
   if (step.op == Op::loop) {
     steps.push_back({Op::loop, static_cast<std::uint32_t>(Body::empty), step.value});
     if (step.forces_emulation())
@@ -105,7 +106,7 @@ class Shrinker {
     }
   }
 
-  // Such steps can be removed only in pairs.
+  // Ring changes can be removed only in pairs.
   void remove_ring_changes() {
     const auto op_of = [](const Line& line) { return line.step.op; };
     for (std::ptrdiff_t index = 0; index < std::ssize(best_.lines); ++index) {
@@ -140,6 +141,20 @@ class Shrinker {
 Script shrink(Script script, const Capabilities& pmu,
               const std::function<bool(const Script&)>& still_fails) {
   return Shrinker(std::move(script), pmu, still_fails).run();
+}
+
+Traits shrink_shape(PmuShape shape, const std::function<bool(const PmuShape&)>& still_fails_with) {
+  Traits needed;
+  PmuShape wide = shape;
+  wide.width = wide.fixed_width = std::nullopt;
+  if (still_fails_with(wide)) {
+    shape = wide;
+  } else {
+    needed.insert(Trait::narrow_counters);
+  }
+  if (!still_fails_with({.width = shape.width, .fixed_width = shape.fixed_width}))
+    needed.insert(Trait::smaller_pmu);
+  return needed;
 }
 
 }  // namespace vpmu::explore

@@ -97,7 +97,7 @@ std::string symptom_of(const Mismatch& mismatch) {
   return missed ? "missed overflow" : "false overflow";
 }
 
-std::string shape_of(const std::string& symptom, const Traits& traits) {
+std::string signature_of(const std::string& symptom, const Traits& traits) {
   std::vector<const char*> names;
   for (const Trait trait : traits) names.push_back(trait_names.at(static_cast<std::size_t>(trait)));
   if (names.empty()) names = {"plain counting"};

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What a program does beyond plain counting. A difference is named by its symptom and by the
-// traits that its shrunk program could not do without, which is how duplicates are found.
+// A trait is something that a program does beyond plain counting. A difference's signature is its
+// symptom, with the traits that its shrunk program could not do without. The explorer finds
+// duplicates by their signatures.
 #pragma once
 
 #include <array>
@@ -24,7 +25,7 @@ enum class Trait {
   several_counters,
   pebs,
   branch_records,
-  // The rest need the direct VMM.
+  // The functions below rely on the order of the remaining traits.
   event_filter,
   deschedule,
   restore,
@@ -51,13 +52,18 @@ inline constexpr std::array trait_names{"write to a running counter",
                                         "narrow counters"};
 using Traits = std::set<Trait>;
 
-// The last two are not a script's, but its guest's.
+constexpr bool needs_forced_emulation(Trait trait) { return trait == Trait::emulation; }
+constexpr bool needs_direct_vmm(Trait trait) { return trait >= Trait::event_filter; }
+constexpr bool changes_the_shape(Trait trait) { return trait >= Trait::smaller_pmu; }
+
+// Returns the script's traits. A trait that changes the shape belongs to the guest, and is never
+// among them.
 Traits traits_of(const Script& script, const Capabilities& pmu);
 
-// Such as "missed overflow".
+// Returns a short name for what went wrong, such as "missed overflow".
 std::string symptom_of(const Mismatch& mismatch);
 
-// "SYMPTOM: TRAIT, TRAIT".
-std::string shape_of(const std::string& symptom, const Traits& traits);
+// Returns the signature in the form "SYMPTOM: TRAIT, TRAIT".
+std::string signature_of(const std::string& symptom, const Traits& traits);
 
 }  // namespace vpmu::explore

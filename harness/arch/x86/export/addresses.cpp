@@ -15,8 +15,8 @@ bool is_in_scratch(std::uint64_t value) { return value - scratch_start <= protoc
 
 bool is_memory_access(const Step& step) { return step.op == Op::store || step.op == Op::load; }
 
-// The agent's programs and both projects' tests lie between 4 and 16 MiB. This says whether some
-// addresses there could meet the expectation and others not.
+// Returns whether some addresses between 4 and 16 MiB could meet the expectation and others could
+// not. The agent's programs and both projects' tests lie in that range.
 bool tells_addresses_apart(const Expectation& expected) {
   constexpr std::uint64_t address_bits = low_bits(24);
   const std::uint64_t highest = expected.mask & address_bits;

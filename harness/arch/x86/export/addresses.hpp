@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Tells a reproducer's addresses from its plain numbers. In C, code and data lie elsewhere.
+// The exporter must tell a reproducer's addresses from its plain numbers, because code and data lie
+// elsewhere in the exported test.
 #pragma once
 
 #include "harness/arch/x86/reproducer/reproducer.hpp"
@@ -13,7 +14,7 @@ class Addresses {
   // Throws SetupError for a line that depends on an address which has no counterpart in C.
   explicit Addresses(const Reproducer& reproducer);
 
-  // Whether `value`, which the step writes or expects, points into the scratch memory.
+  // Returns whether `value`, which the step writes or expects, points into the scratch memory.
   [[nodiscard]] bool points_into_scratch(const Step& step, std::uint64_t value) const;
 
  private:
@@ -23,9 +24,11 @@ class Addresses {
   void require_movable_expectation(const Line& line) const;
 
   std::set<std::uint64_t> pointer_offsets_;
-  std::set<std::uint64_t> buffer_offsets_;  // of the pointers that say where a record goes
+  // These are the offsets of the pointers that say where a record goes.
+  std::set<std::uint64_t> buffer_offsets_;
   bool cpu_writes_records_ = false;
-  bool records_are_basic_ = true;  // They are PEBS records of the smallest size, and aligned to it.
+  // Basic records are PEBS records of the smallest size, and are aligned to that size.
+  bool records_are_basic_ = true;
 };
 
 }  // namespace vpmu::exporting

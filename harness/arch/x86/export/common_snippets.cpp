@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Steps as C. None has a branch of its own, since a counter would count that.
+// These snippets implement steps in C. None has a branch of its own, since a counter would count
+// it.
 #include "harness/arch/x86/export/dialect.hpp"
 
 namespace vpmu::exporting {
@@ -59,9 +60,9 @@ do {									\
 }
 )"},
       Snippet{"CPUID_EDX_EAX",
-              R"c(#define CPUID_EDX_EAX(fep, leaf)					\
+              R"c(#define CPUID_EDX_EAX(fep, leaf, subleaf)				\
 ({									\
-	u32 __a = (leaf), __c = 0, __d;					\
+	u32 __a = (leaf), __c = (subleaf), __d;				\
 									\
 	asm volatile(fep "cpuid" : "+a"(__a), "+c"(__c), "=d"(__d) :: "rbx"); \
 	__a | ((u64)__d << 32);						\

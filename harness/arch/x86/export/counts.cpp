@@ -17,7 +17,7 @@ using Predicted = std::optional<ExpectedCount>;
 struct Assumptions {
   bool longer_code = false;
   bool pmi_at_each_step = false;
-  bool open_steps_fault = false;  // Those are the steps that expect anything.
+  bool open_steps_fault = false;  // An open step is one that expects anything.
 };
 
 Observations imagined_run(const Script& script, const Assumptions& assumed) {
@@ -46,7 +46,7 @@ Seconds longest_time_of(const MachineCode& code) {
   return time;
 }
 
-// Follows the scripts of one vCPU in turn. A copy goes on from the same state.
+// An ImaginedVcpu follows the scripts of one vCPU in turn. A copy goes on from the same state.
 class ImaginedVcpu {
  public:
   ImaginedVcpu(const Capabilities& pmu, bool is_new)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What `expect count` comes to in a test that has no harness to ask.
+// This header turns `expect count` into fixed bounds, since an exported test has no harness to ask.
 #pragma once
 
 #include "harness/arch/x86/reproducer/reproducer.hpp"

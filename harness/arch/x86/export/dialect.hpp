@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What differs between the projects that a test can be written for.
+// A Dialect holds what differs between the projects that a test can be exported to.
 #pragma once
 
 #include <functional>
@@ -9,36 +9,39 @@
 
 namespace vpmu::exporting {
 
-// Code that goes into the test only if something uses `name`. A later one may use an earlier one.
+// A snippet goes into the test only if something uses its `name`. A later snippet may use an
+// earlier one.
 struct Snippet {
   std::string_view name;
   std::string_view code;
 };
 
-// One vendor's part of the test.
+// GuestCode is the code that one vendor's guest runs.
 struct GuestCode {
   Vendor vendor;
-  std::string function;  // runs all of it
+  std::string function;  // This function runs all of the code.
   Needs needs;
   PmuShape shape;
 };
 
 struct Dialect {
   std::string_view project;
-  bool has_a_vmm;             // of the test's own
-  bool zeroes_counters;       // and their selectors, before the test starts
-  std::string_view irq_regs;  // the type that stands for IRQ_REGS in a snippet
+  bool has_a_vmm;  // The test has a VMM of its own.
+  // The project's library zeroes the counters and their selectors before the test starts.
+  bool zeroes_counters;
+  std::string_view irq_regs;  // This type replaces IRQ_REGS in a snippet.
   std::string_view includes;
   std::span<const Snippet> snippets;
-  // All that follows the guest's code. `uses` says whether that code has a word.
-  std::string (*ending)(const std::vector<GuestCode>& parts,
+  // Returns all that follows the guest's code. `uses` says whether that code contains a word.
+  std::string (*ending)(const std::vector<GuestCode>& guests,
                         const std::function<bool(std::string_view)>& uses);
 };
 
 const Dialect& selftest_dialect();
 const Dialect& unit_test_dialect();
 
-// Those that both projects' libraries can compile. They come after the dialect's own.
+// Returns the snippets that both projects' libraries can compile. They come after the dialect's
+// own.
 std::span<const Snippet> common_snippets();
 
 }  // namespace vpmu::exporting

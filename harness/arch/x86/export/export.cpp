@@ -27,8 +27,8 @@ bool has_word(std::string_view code, std::string_view word) {
   return false;
 }
 
-// A function's statements, and the checks of what they saw. Those wait until the end, since a
-// running counter would count their branches.
+// A FunctionBody has a function's statements, and the checks of what they saw. The checks wait
+// until the end, since a running counter would count their branches.
 class FunctionBody {
  public:
   // The readings go into the arrays `prefix`val and `prefix`vector.
@@ -194,9 +194,10 @@ std::string functions_for(const Reproducer& form, const Dialect& dialect, const 
   std::vector<std::string> functions;
   std::string calls;
   for (std::size_t index = 0; index < form.scripts.size(); ++index) {
-    const std::string part = fmt::format("{}_{}", name, index + 1);
-    functions.push_back(functions_for(form.scripts[index], counts[index], form, addresses, part));
-    calls += fmt::format("\t{}();\n", part);
+    const std::string function = fmt::format("{}_{}", name, index + 1);
+    functions.push_back(
+        functions_for(form.scripts[index], counts[index], form, addresses, function));
+    calls += fmt::format("\t{}();\n", function);
   }
   functions.push_back(function_of(name, {calls}));
   return paragraphs(functions);
@@ -205,7 +206,7 @@ std::string functions_for(const Reproducer& form, const Dialect& dialect, const 
 // The lab's default CPUs have each feature that their vendors have.
 bool is_skipped_on_every_host(const Reproducer& form) {
   const Capabilities pmu = default_pmu(form.vendor.value(), form.shape);
-  return !std::ranges::all_of(form.needs, [&](Feature one) { return has_feature(pmu, one); });
+  return !std::ranges::all_of(form.needs, [&](PmuNeed one) { return satisfies(pmu, one); });
 }
 
 // Puts each snippet that `code` needs before it.
@@ -241,20 +242,20 @@ std::string comment_on(const TestPrograms& test) {
 std::string to_c(const TestPrograms& test, Format format) {
   const Dialect& dialect = format == Format::selftest ? selftest_dialect() : unit_test_dialect();
   std::vector<std::string> functions;
-  std::vector<GuestCode> parts;
+  std::vector<GuestCode> guests;
   for (const Reproducer& form : test.forms) {
     if (is_skipped_on_every_host(form)) continue;
     const std::string name = fmt::format("test_{}", name_of(form.vendor.value()));
     functions.push_back(functions_for(form, dialect, name));
-    parts.push_back({*form.vendor, name, needs_of(form), form.shape});
+    guests.push_back({*form.vendor, name, needs_of(form), form.shape});
   }
-  if (parts.empty())
+  if (guests.empty())
     throw SetupError(
         "{} needs what its vendor or its PMU's shape lacks, so it could only be skipped",
         test.name);
   const std::string guest = paragraphs(functions);
   const std::string ending =
-      dialect.ending(parts, [&](std::string_view word) { return has_word(guest, word); });
+      dialect.ending(guests, [&](std::string_view word) { return has_word(guest, word); });
   return fmt::format("// SPDX-License-Identifier: GPL-2.0-or-later\n{}{}\n{}", comment_on(test),
                      dialect.includes, with_snippets(paragraphs({guest, ending}), dialect));
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Writes a test's programs as a standalone test in C, for another project.
+// The exporter writes a test's programs as a standalone test in C, for another project.
 #pragma once
 
 #include "harness/arch/x86/reproducer/reproducer.hpp"

@@ -44,6 +44,12 @@ TEST(Exports, ATestSkipsWhereACounterThatMustBeAbsentIsNot) {
               HasSubstr("REQUIRE(pmu.nr_gp_counters <= 4)"));
 }
 
+TEST(Exports, CpuidKeepsItsSubleaf) {
+  EXPECT_THAT(exported("cpuid 0xa\ncpuid 0x23 1"),
+              AllOf(HasSubstr("__c = (subleaf)"), HasSubstr(R"(CPUID_EDX_EAX("", 0xa, 0);)"),
+                    HasSubstr(R"(CPUID_EDX_EAX("", 0x23, 1);)")));
+}
+
 TEST(Exports, AHeadingCannotEndItsComment) {
   const std::string code = exported("# one */ two /* three /*/\nloop 1");
   EXPECT_THAT(code, HasSubstr(" * one * / two / * three / * /\n"));

@@ -22,16 +22,16 @@ std::optional<Register> register_of(const Step& step) {
 
 // Each project's library sets these registers in its own way, and relies on their values.
 bool belongs_to_the_guests_kernel(Msr msr) {
-  struct Range {
+  struct MsrRange {
     std::uint32_t first, last;
   };
   constexpr std::array ranges{
-      Range{0x1b, 0x1b},                // IA32_APIC_BASE
-      Range{0xc000'0080, 0xc000'0084},  // EFER, and the registers of SYSCALL
-      Range{0xc000'0100, 0xc000'0102},  // the bases of FS and GS
-      Range{0xc001'0117, 0xc001'0117},  // VM_HSAVE_PA
+      MsrRange{0x1b, 0x1b},                // IA32_APIC_BASE
+      MsrRange{0xc000'0080, 0xc000'0084},  // EFER, and the registers of SYSCALL
+      MsrRange{0xc000'0100, 0xc000'0102},  // the bases of FS and GS
+      MsrRange{0xc001'0117, 0xc001'0117},  // VM_HSAVE_PA
   };
-  return std::ranges::any_of(ranges, [number = number_of(msr)](const Range& range) {
+  return std::ranges::any_of(ranges, [number = number_of(msr)](const MsrRange& range) {
     return range.first <= number && number <= range.last;
   });
 }
@@ -89,7 +89,7 @@ void refuse_reset_values(const std::vector<Line>& lines, const Capabilities& pmu
   }
 }
 
-// `values` are what the model reads at this line in each kind of code.
+// `values` holds what the model reads at this line in each kind of code.
 bool has_one_verdict(const Line& line, std::vector<std::uint64_t> values, const Capabilities& pmu) {
   const Expectation& expected = line.expected;
   if (counter_register_of(line.step, pmu)) {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Refuses the steps that have a statement in C, but would not mean the same in the exported test.
+// The exporter refuses steps that have a statement in C, but would not mean the same in the
+// exported test.
 #pragma once
 
 #include "harness/arch/x86/export/dialect.hpp"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// For the folder x86 of kvm-unit-tests.
+// This dialect writes a test for the folder x86 of kvm-unit-tests.
 #include <fmt/core.h>
 
 #include "harness/arch/x86/export/dialect.hpp"
@@ -34,7 +34,7 @@ std::vector<std::string> conditions_of(const Needs& needs, Vendor vendor) {
     if (is_needed) conditions.push_back(condition);
   };
   require(needs.forced_emulation, "is_fep_available");
-  require(needs.features.contains(Feature::global_control), "this_cpu_has_perf_global_ctrl()");
+  require(needs.of_pmu.contains(PmuNeed::global_control), "this_cpu_has_perf_global_ctrl()");
   require(vendor == Vendor::amd && needs.core_counters, "this_cpu_has(X86_FEATURE_PERFCTR_CORE)");
   require(needs.general_counters > 0,
           fmt::format("pmu.nr_gp_counters >= {}", needs.general_counters));
@@ -43,12 +43,12 @@ std::vector<std::string> conditions_of(const Needs& needs, Vendor vendor) {
   require(needs.fixed_counters > 0,
           fmt::format("pmu.nr_fixed_counters >= {}", needs.fixed_counters));
   require(needs.full_width_writes, "pmu_has_full_writes()");
-  require(needs.features.contains(Feature::lbr), "pmu_lbr_version()");
-  require(needs.features.contains(Feature::pebs), "pmu_pebs_format() >= 4");
+  require(needs.of_pmu.contains(PmuNeed::lbr), "pmu_lbr_version()");
+  require(needs.of_pmu.contains(PmuNeed::pebs), "pmu_pebs_format() >= 4");
   return conditions;
 }
 
-std::string unit_test_ending(const std::vector<GuestCode>& parts,
+std::string unit_test_ending(const std::vector<GuestCode>& guests,
                              const std::function<bool(std::string_view)>& uses) {
   std::string code = R"(#define REQUIRE(condition)						\
 do {									\
@@ -62,9 +62,8 @@ int main(int ac, char **av)
 {
 	REQUIRE(this_cpu_has_pmu());
 )";
-  if (parts.size() == 1)
-    code +=
-        fmt::format("\tREQUIRE({}pmu.is_intel);\n", parts.front().vendor == Vendor::amd ? "!" : "");
+  if (guests.size() == 1)
+    code += fmt::format("\tREQUIRE({}pmu.is_intel);\n", by_vendor(guests.front().vendor, "!", ""));
   code += "\n\treset_apic();\n";
   if (uses("count_pmis_anew"))
     code +=
@@ -72,15 +71,15 @@ int main(int ac, char **av)
         "handle_pmi);\n";
   if (uses("halt_for")) code += "\thandle_irq(WAKE_VECTOR, handle_timer);\n\tset_up_timer();\n";
   code += "\tsti();\n\n";
-  const std::string indent = parts.size() == 1 ? "\t" : "\t\t";
-  for (const GuestCode& part : parts) {
-    if (parts.size() > 1)
-      code += part.vendor == Vendor::amd ? "\tif (!pmu.is_intel) {\n" : "\t} else {\n";
-    for (const std::string& condition : conditions_of(part.needs, part.vendor))
+  const std::string indent = guests.size() == 1 ? "\t" : "\t\t";
+  for (const GuestCode& guest : guests) {
+    if (guests.size() > 1)
+      code += by_vendor(guest.vendor, "\tif (!pmu.is_intel) {\n", "\t} else {\n");
+    for (const std::string& condition : conditions_of(guest.needs, guest.vendor))
       code += fmt::format("{}REQUIRE({});\n", indent, condition);
-    code += fmt::format("{}{}();\n", indent, part.function);
+    code += fmt::format("{}{}();\n", indent, guest.function);
   }
-  if (parts.size() > 1) code += "\t}\n";
+  if (guests.size() > 1) code += "\t}\n";
   if (!uses("check")) code += "\treport_pass(\"no step faults\");\n";
   return code + "\n\treturn report_summary();\n}\n";
 }

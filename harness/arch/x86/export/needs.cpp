@@ -28,18 +28,18 @@ void add_for_register(const Step& step, Vendor vendor, Needs& needs) {
     case Role::global_control:
     case Role::global_status:
     case Role::global_status_clear:
-    case Role::global_status_set: needs.features.insert(Feature::global_control); break;
+    case Role::global_status_set: needs.of_pmu.insert(PmuNeed::global_control); break;
     case Role::lbr_select:
     case Role::lbr_top:
     case Role::lbr_from:
     case Role::lbr_to:
-    case Role::lbr_info: needs.features.insert(Feature::lbr); break;
+    case Role::lbr_info: needs.of_pmu.insert(PmuNeed::lbr); break;
     case Role::debug_control:
-      if ((step.value & intel::debug_lbr) != 0) needs.features.insert(Feature::lbr);
+      if ((step.value & intel::debug_lbr) != 0) needs.of_pmu.insert(PmuNeed::lbr);
       break;
     case Role::pebs_enable:
     case Role::pebs_data_config:
-    case Role::ds_area: needs.features.insert(Feature::pebs); break;
+    case Role::ds_area: needs.of_pmu.insert(PmuNeed::pebs); break;
     case Role::counter:
     case Role::selector:
       if (reg->vendor == Vendor::intel && reg->role == Role::counter)
@@ -75,7 +75,7 @@ Needs needs_of(const Reproducer& reproducer) {
   }
   // A program that both uses a counter and expects it to be absent fails on every host.
   if (needs.most_general_counters < needs.general_counters) needs.most_general_counters.reset();
-  if (needs.features.erase(Feature::fixed_counters) > 0)
+  if (needs.of_pmu.erase(PmuNeed::fixed_counters) > 0)
     needs.fixed_counters = std::max(needs.fixed_counters, 1U);
   return needs;
 }

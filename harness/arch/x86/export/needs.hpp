@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What a PMU must have for a reproducer's steps to mean what they say. Elsewhere the test skips.
+// Needs says what a PMU must have for a reproducer's steps to mean what they say. The exported test
+// skips on any other PMU.
 #pragma once
 
 #include "harness/arch/x86/reproducer/reproducer.hpp"
@@ -7,10 +8,11 @@
 namespace vpmu::exporting {
 
 struct Needs {
-  std::set<Feature> features{};
+  std::set<PmuNeed> of_pmu{};
   unsigned general_counters = 0;
   unsigned fixed_counters = 0;
-  std::optional<unsigned> most_general_counters{};  // if a step expects the next one to be absent
+  // This is set if a step expects the next counter to be absent.
+  std::optional<unsigned> most_general_counters{};
   bool core_counters = false;
   bool full_width_writes = false;
   bool forced_emulation = false;

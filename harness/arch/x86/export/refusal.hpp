@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What the checks share that decide whether a line can be exported faithfully.
+// These helpers serve the checks that decide whether a line can be exported faithfully.
 #pragma once
 
 #include "harness/arch/x86/reproducer/text.hpp"
@@ -11,7 +11,8 @@ namespace vpmu::exporting {
   throw SetupError("line {}: '{}' cannot be exported: {}", line.number, to_text(line), cause);
 }
 
-// Whether the expected range holds all the values from `lowest` to `highest`, or none of them.
+// Returns whether the expected range holds all the values from `lowest` to `highest`, or none of
+// them.
 inline bool treats_alike(const Expectation& expected, std::uint64_t lowest, std::uint64_t highest) {
   return (expected.low <= lowest && highest <= expected.high) || highest < expected.low ||
          expected.high < lowest;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// For tools/testing/selftests/kvm/x86 of Linux 7.3.
+// This dialect writes a test for tools/testing/selftests/kvm/x86 of Linux 7.3.
 #include <fmt/core.h>
 
 #include "harness/arch/x86/export/dialect.hpp"
@@ -82,9 +82,9 @@ static struct kvm_vcpu *handle_vmm_call(struct kvm_vcpu *vcpu)
 }
 )"}};
 
-std::string requirements_of(const GuestCode& part) {
-  const Needs& needs = part.needs;
-  const bool is_amd = part.vendor == Vendor::amd;
+std::string requirements_of(const GuestCode& guest) {
+  const Needs& needs = guest.needs;
+  const bool is_amd = by_vendor(guest.vendor, true, false);
   std::string code;
   const auto require = [&](bool is_needed, const std::string& condition) {
     if (is_needed) code += fmt::format("\tTEST_REQUIRE({});\n", condition);
@@ -96,23 +96,22 @@ std::string requirements_of(const GuestCode& part) {
     return fmt::format("kvm_get_feature_msr(MSR_IA32_PERF_CAPABILITIES) & {}", bits);
   };
   require(needs.forced_emulation, "is_forced_emulation_enabled");
-  require(needs.features.contains(Feature::global_control),
+  require(needs.of_pmu.contains(PmuNeed::global_control),
           is_amd ? "kvm_cpu_has(X86_FEATURE_PERFMON_V2)" : property("VERSION", ">", 1));
   require(is_amd && needs.core_counters, "kvm_cpu_has(X86_FEATURE_PERFCTR_CORE)");
   if (is_amd) return code;
   require(needs.general_counters > 0, property("NR_GP_COUNTERS", ">=", needs.general_counters));
-  require(needs.most_general_counters && !part.shape.counters,
+  require(needs.most_general_counters && !guest.shape.counters,
           property("NR_GP_COUNTERS", "<=", needs.most_general_counters.value_or(0)));
   require(needs.fixed_counters > 0, property("NR_FIXED_COUNTERS", ">=", needs.fixed_counters));
   require(needs.full_width_writes, capability("PMU_CAP_FW_WRITES"));
-  require(needs.features.contains(Feature::lbr), capability("PMU_CAP_LBR_FMT"));
-  require(needs.features.contains(Feature::pebs),
-          capability("GENMASK_ULL(11, 10)") + " /* PEBS */");
+  require(needs.of_pmu.contains(PmuNeed::lbr), capability("PMU_CAP_LBR_FMT"));
+  require(needs.of_pmu.contains(PmuNeed::pebs), capability("GENMASK_ULL(11, 10)") + " /* PEBS */");
   return code;
 }
 
-std::string shaping_of(const GuestCode& part) {
-  const PmuShape& shape = part.shape;
+std::string shaping_of(const GuestCode& guest) {
+  const PmuShape& shape = guest.shape;
   std::string code;
   const auto set = [&](const char* property, PmuShape::Number value) {
     if (value)
@@ -122,7 +121,7 @@ std::string shaping_of(const GuestCode& part) {
   const auto clear = [&](const char* feature) {
     code += fmt::format("\tvcpu_clear_cpuid_feature(vcpu, X86_FEATURE_{});\n", feature);
   };
-  if (part.vendor == Vendor::amd) {
+  if (by_vendor(guest.vendor, true, false)) {
     const bool is_version_1 = shape.version.value_or(2) < 2;
     if (is_version_1) clear("PERFMON_V2");
     if (is_version_1 && shape.counters.value_or(amd::core_counters) < amd::core_counters)
@@ -187,17 +186,17 @@ std::string main_loop(const std::function<bool(std::string_view)>& uses) {
 )";
 }
 
-std::string selftest_ending(const std::vector<GuestCode>& parts,
+std::string selftest_ending(const std::vector<GuestCode>& guests,
                             const std::function<bool(std::string_view)>& uses) {
   std::string code = "static void guest_code(void (*test)(void))\n{\n\txapic_enable();\n";
   if (uses("halt_for")) code += "\tset_up_timer();\n";
   code += "\tsti();\n\ttest();\n\tGUEST_DONE();\n}\n\n";
-  for (const GuestCode& part : parts) {
-    const std::string set_up = requirements_of(part) + shaping_of(part);
+  for (const GuestCode& guest : guests) {
+    const std::string set_up = requirements_of(guest) + shaping_of(guest);
     code += fmt::format(
         "static void set_up_{}(struct kvm_vcpu *vcpu)\n{{\n{}{}\tvcpu_args_set(vcpu, 1, "
         "{});\n}}\n\n",
-        name_of(part.vendor), set_up, set_up.empty() ? "" : "\n", part.function);
+        name_of(guest.vendor), set_up, set_up.empty() ? "" : "\n", guest.function);
   }
   code += R"(int main(int argc, char *argv[])
 {
@@ -207,9 +206,9 @@ std::string selftest_ending(const std::vector<GuestCode>& parts,
 
 	TEST_REQUIRE(kvm_is_pmu_enabled());
 )";
-  if (parts.size() == 1) {
+  if (guests.size() == 1) {
     code += fmt::format("\tTEST_REQUIRE(host_cpu_is_{});\n",
-                        parts.front().vendor == Vendor::amd ? "amd_compatible" : "intel");
+                        by_vendor(guests.front().vendor, "amd_compatible", "intel"));
   }
   code += "\n\tvm = vm_create_with_one_vcpu(&vcpu, guest_code);\n";
   code += "\tvirt_pg_map(vm, APIC_DEFAULT_GPA, APIC_DEFAULT_GPA);\n";
@@ -220,8 +219,8 @@ std::string selftest_ending(const std::vector<GuestCode>& parts,
   if (uses("count_pmis_anew")) install("PMI_AS_VECTOR", "handle_pmi");
   if (uses("halt_for")) install("WAKE_VECTOR", "handle_timer");
   code +=
-      parts.size() == 1
-          ? fmt::format("\tset_up_{}(vcpu);\n", name_of(parts.front().vendor))
+      guests.size() == 1
+          ? fmt::format("\tset_up_{}(vcpu);\n", name_of(guests.front().vendor))
           : "\n\tif (host_cpu_is_intel)\n\t\tset_up_intel(vcpu);\n\telse\n\t\tset_up_amd(vcpu);\n";
   return code + '\n' + main_loop(uses) + "}\n";
 }

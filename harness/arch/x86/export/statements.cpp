@@ -10,7 +10,8 @@
 namespace vpmu::exporting {
 namespace {
 
-// By the manual's name without its number. Both projects have Linux's names for these.
+// The key is the manual's name without its number. Both projects have Linux's names for these
+// registers.
 const std::map<std::string, std::string> linux_names{
     {"PERF_LEGACY_CTL", "MSR_K7_EVNTSEL0"},
     {"PERF_LEGACY_CTR", "MSR_K7_PERFCTR0"},
@@ -113,7 +114,7 @@ Statement access_in_c(const Line& line, const Addresses& addresses, const std::s
   return {writes ? call + remark_on_selector(step) : value + " = " + call, !writes, false};
 }
 
-// For the steps that cannot fault. Those that read give an expression.
+// Returns the code for a step that cannot fault. A step that reads gives an expression.
 std::optional<std::string> code_for(const Step& step, Vendor vendor, const Addresses& addresses) {
   switch (step.op) {
     case Op::loop: {
@@ -121,8 +122,8 @@ std::optional<std::string> code_for(const Step& step, Vendor vendor, const Addre
       return body ? std::optional(fmt::format("LOOP({}, {});", step.value, *body)) : std::nullopt;
     }
     case Op::cpuid:
-      return fmt::format("CPUID_EDX_EAX({}, {:#x});", step.emulated ? "KVM_FEP" : R"("")",
-                         step.operand);
+      return fmt::format("CPUID_EDX_EAX({}, {:#x}, {});", step.emulated ? "KVM_FEP" : R"("")",
+                         step.operand, step.value);
     case Op::nops: return fmt::format(R"(asm volatile(".rept {}; nop; .endr");)", step.value);
     case Op::lfence: return R"(asm volatile("lfence" ::: "memory");)";
     case Op::allow_user_rdpmc: return fmt::format("allow_user_rdpmc({});", step.value != 0);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// One step as a statement of C.
+// This header turns one step into a statement of C.
 #pragma once
 
 #include "harness/arch/x86/export/addresses.hpp"
@@ -12,7 +12,7 @@ std::string value_in_c(const Step& step, std::uint64_t value, const Addresses& a
 
 struct Statement {
   std::string code;
-  bool gives_a_value;  // into `value`
+  bool gives_a_value;  // The statement assigns to `value`.
   bool gives_a_vector;
 };
 

@@ -18,7 +18,7 @@ void add_memory_events(Activity& activity, Vendor vendor, const auto& instructio
   const std::uint64_t loads = instructions_that(LAB_PMU_LOADS);
   const std::uint64_t stores = instructions_that(LAB_PMU_STORES);
   const std::uint64_t both = instructions_that(LAB_PMU_LOADS_AND_STORES);
-  const bool overlap = vendor == Vendor::intel;
+  const bool overlap = by_vendor(vendor, false, true);
   activity[Event::loads] = loads + (overlap ? both : 0);
   activity[Event::stores] = stores + (overlap ? both : 0);
   activity[Event::loads_and_stores] = both + (overlap ? loads + stores : 0);
@@ -50,7 +50,8 @@ Activity Pipeline::activity_in(unsigned context, const LabPmuCpu& cpu) {
 
   std::uint64_t entries = 0;
   if (noise_seed_ && cpu_.counts_vm_entries) {
-    // Without a hypervisor on this CPU, pretend that one below it interrupts now and then.
+    // If no hypervisor runs on this CPU, the model pretends that one below it interrupts now and
+    // then.
     entries = cpu.is_hypervisor ? to.vm_entries[context] - from.vm_entries[context]
                                 : instructions(instructions_per_pretended_entry);
   }

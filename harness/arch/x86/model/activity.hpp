@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The model's imaginary pipeline: from the emulator's tallies to events.
+// The model's imaginary pipeline turns the emulator's tallies into events.
 //
 // Instructions, branches, loads and stores are real. An instruction takes two cycles and retires in
 // one of them. There is no cache and no predictor: their events are fixed fractions, and each
 // CLFLUSH is followed by a miss.
 //
 // Noise adds what is documented of real CPUs: cycles vary, the PMI skids, and the CPU has the
-// habits that its profile names.
+// quirks that its profile names.
 #pragma once
 
 #include <array>
@@ -18,14 +18,14 @@
 
 namespace vpmu::model {
 
-// What happened in one context over some span.
+// An Activity holds the events of one context over some span.
 struct Activity {
   std::array<std::uint64_t, known_events> events{};
 
   std::uint64_t& operator[](Event event) { return events.at(static_cast<std::size_t>(event)); }
   std::uint64_t operator[](Event event) const { return events.at(static_cast<std::size_t>(event)); }
 
-  // How far a counter moves, after its counter mask, invert and edge bits.
+  // Returns how far a counter moves, given its counter mask and its invert and edge bits.
   [[nodiscard]] std::uint64_t increment_for(const Selector& selector) const;
 };
 
@@ -34,13 +34,13 @@ class Pipeline {
   Pipeline(const Config& config, State& state)
       : noise_seed_(config.noise_seed), cpu_(config.cpu), state_(state) {}
 
-  // From `state.settled` to now.
+  // Returns the context's events since `state.settled`.
   Activity activity_in(unsigned context, const LabPmuCpu& cpu);
 
-  // Instructions between an overflow and its PMI.
+  // Returns the number of instructions between an overflow and its PMI.
   std::uint64_t skid();
 
-  // No counter with this selector moves further in one instruction.
+  // Returns the most that a counter with this selector can move in one instruction.
   [[nodiscard]] std::uint64_t peak_rate(const Selector& selector) const;
 
  private:

@@ -9,6 +9,67 @@
 
 namespace vpmu::model {
 
+namespace {
+
+void offer(bool present, std::uint32_t& word, std::uint64_t flags) {
+  if (present) word |= static_cast<std::uint32_t>(flags);
+}
+
+CpuidResult amend_for_amd(const CpuProfile& cpu, std::uint32_t number, CpuidResult result) {
+  const Capabilities& pmu = cpu.pmu;
+  if (number == leaf::extended_features) {
+    offer(pmu.core_counters, result.ecx, feature::extended_ecx_core_counters);
+    offer(cpu.has_ibs, result.ecx, feature::extended_ecx_ibs);
+  } else if (number == leaf::ibs) {
+    offer(cpu.has_ibs, result.eax, ibs_features);
+  } else if (number == leaf::amd_pmu && pmu.has_global_control()) {
+    result = {.eax = 1, .ebx = pmu.general_counters()};
+  }
+  return result;
+}
+
+// The counts in leaf 0xA cover only the counters below a mask's first gap.
+CpuidResult intel_pmu_leaf(const Capabilities& pmu) {
+  constexpr std::uint32_t any_thread_is_deprecated = 1U << 15;
+  const auto events = static_cast<unsigned>(std::bit_width(pmu.architectural_events));
+  CpuidResult result{
+      .eax = pmu.version | pmu.first_absent_general() << 8 | pmu.general_width << 16 | events << 24,
+      .ebx = ~pmu.architectural_events & ((1U << events) - 1),
+      .edx = pmu.first_absent_fixed() | pmu.fixed_width << 5};
+  offer(pmu.version >= 5, result.ecx, pmu.fixed_mask);
+  offer(pmu.version >= 5, result.edx, any_thread_is_deprecated);
+  return result;
+}
+
+CpuidResult intel_extension_leaf(const Capabilities& pmu, std::uint32_t subleaf) {
+  CpuidResult result;
+  offer(subleaf == 0, result.eax, bit(0) | bit(subleaf::counter_masks) | bit(subleaf::event_mask));
+  offer(subleaf == subleaf::counter_masks, result.eax, pmu.general_mask);
+  offer(subleaf == subleaf::counter_masks, result.ebx, pmu.fixed_mask);
+  offer(subleaf == subleaf::event_mask, result.eax, pmu.architectural_events);
+  return result;
+}
+
+CpuidResult amend_for_intel(const Capabilities& pmu, std::uint32_t number, std::uint32_t subleaf,
+                            CpuidResult result) {
+  if (number == leaf::intel_pmu) return intel_pmu_leaf(pmu);
+  if (number == leaf::intel_pmu_extension && pmu.extended_enumeration)
+    return intel_extension_leaf(pmu, subleaf);
+  if (number == leaf::features) {
+    offer(pmu.has_perf_capabilities, result.ecx, feature::ecx_perf_capabilities);
+    offer(pmu.debug_store, result.ecx, feature::ecx_64_bit_debug_store);
+    offer(pmu.debug_store, result.edx, feature::edx_debug_store);
+  } else if (number == leaf::more_features && subleaf == 0) {
+    offer(pmu.transactions, result.ebx, feature::ebx_lock_elision);
+    if (pmu.extended_enumeration) result.eax = std::max(result.eax, subleaf::further_features);
+  } else if (number == leaf::more_features && subleaf == subleaf::further_features) {
+    offer(pmu.extended_enumeration, result.eax, feature::further_eax_pmu_extension);
+  }
+  return result;
+}
+
+}  // namespace
+
 std::string to_text(const Config& config) {
   return std::string(config.cpu.name) +
          (config.noise_seed ? ":" + std::to_string(*config.noise_seed) : "");
@@ -27,35 +88,12 @@ std::optional<Config> parse_config(std::string_view text) {
   return to_text(config) == text ? std::optional(config) : std::nullopt;
 }
 
-CpuidResult amend_cpuid(const CpuProfile& cpu, std::uint32_t number, CpuidResult result) {
-  const Capabilities& pmu = cpu.pmu;
-  const auto offer = [](bool present, std::uint32_t& word, std::uint32_t flags) {
-    if (present) word |= flags;
-  };
-  if (pmu.vendor == Vendor::amd) {
-    if (number == leaf::extended_features) {
-      offer(pmu.core_counters, result.ecx, feature::extended_ecx_core_counters);
-      offer(cpu.has_ibs, result.ecx, feature::extended_ecx_ibs);
-    } else if (number == leaf::ibs) {
-      offer(cpu.has_ibs, result.eax, ibs_features);
-    } else if (number == leaf::amd_pmu && pmu.has_global_control()) {
-      result = {.eax = 1, .ebx = pmu.general_counters};
-    }
-  } else if (number == leaf::features) {
-    offer(pmu.has_perf_capabilities, result.ecx, feature::ecx_perf_capabilities);
-    offer(pmu.debug_store, result.ecx, feature::ecx_64_bit_debug_store);
-    offer(pmu.debug_store, result.edx, feature::edx_debug_store);
-  } else if (number == leaf::more_features) {
-    offer(pmu.transactions, result.ebx, feature::ebx_lock_elision);
-  } else if (number == leaf::intel_pmu) {
-    constexpr std::uint32_t any_thread_is_deprecated = 1U << 15;
-    const auto events = static_cast<unsigned>(std::bit_width(pmu.architectural_events));
-    result = {
-        .eax = pmu.version | pmu.general_counters << 8 | pmu.general_width << 16 | events << 24,
-        .ebx = ~pmu.architectural_events & ((1U << events) - 1),
-        .edx = pmu.fixed_counters | pmu.fixed_width << 5};
-    offer(pmu.version >= 5, result.ecx, (1U << pmu.fixed_counters) - 1);
-    offer(pmu.version >= 5, result.edx, any_thread_is_deprecated);
+CpuidResult amend_cpuid(const CpuProfile& cpu, std::uint32_t number, std::uint32_t subleaf,
+                        CpuidResult result) {
+  switch (cpu.pmu.vendor) {
+    case Vendor::amd: return amend_for_amd(cpu, number, result);
+    case Vendor::intel: return amend_for_intel(cpu.pmu, number, subleaf, result);
+    case Vendor::unknown: break;
   }
   return result;
 }

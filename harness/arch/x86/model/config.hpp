@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Which CPU the model emulates, and how the emulator is told.
+// A Config says which CPU the model emulates. The emulator receives it as text.
 #pragma once
 
 #include <cstdint>
@@ -21,11 +21,13 @@ struct Config {
   bool operator==(const Config&) const = default;
 };
 
-// The profile's name, then ":SEED" if there is noise.
+// A Config's text is the profile's name, followed by ":SEED" if there is noise.
 std::string to_text(const Config& config);
 std::optional<Config> parse_config(std::string_view text);
 
-// Adds the PMU to what the emulator's own CPUID says.
-CpuidResult amend_cpuid(const CpuProfile& cpu, std::uint32_t number, CpuidResult result);
+// Adds the PMU to the emulator's own answer to CPUID. The emulator's limit on leaves must reach the
+// PMU's leaves: 0x80000022 for PerfMonV2, and 0x23 for Intel's extended enumeration.
+CpuidResult amend_cpuid(const CpuProfile& cpu, std::uint32_t number, std::uint32_t subleaf,
+                        CpuidResult result);
 
 }  // namespace vpmu::model

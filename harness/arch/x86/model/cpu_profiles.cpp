@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The table of lab CPUs. A row's name becomes a choice of `--lab-cpu`. A name that starts with
-// "synthetic" joins a CPU to a PMU that it never had.
+// This is the table of lab CPUs. A row's name becomes a choice of `--lab-cpu`. A row whose name
+// starts with "synthetic" joins a CPU to a PMU that it never had, for the project's own tests.
 #include "harness/arch/x86/model/cpu_profiles.hpp"
 
 #include <array>
@@ -14,13 +14,13 @@ namespace {
 constexpr Capabilities amd_version(unsigned version) {
   return {.vendor = Vendor::amd,
           .version = version,
-          .general_counters = amd::core_counters,
+          .general_mask = low_bits(amd::core_counters),
           .general_width = amd::counter_width,
           .core_counters = true};
 }
 
-// Components of IA32_PERF_CAPABILITIES. PEBS formats 4 and 5 have the same records. Format 5 also
-// promises that they can take EPT violations.
+// These are fields of IA32_PERF_CAPABILITIES. PEBS formats 4 and 5 have the same records. Format 5
+// also promises that they can take EPT violations.
 constexpr std::uint64_t lbr_with_info = 5;
 constexpr std::uint64_t adaptive = intel::capability_adaptive_pebs;
 constexpr std::uint64_t pebs_format(std::uint64_t number) {
@@ -33,9 +33,9 @@ constexpr Capabilities intel_version(unsigned version, std::uint64_t records) {
   const bool is_wide = version >= 5;
   return {.vendor = Vendor::intel,
           .version = version,
-          .general_counters = is_wide ? 8U : 4U,
+          .general_mask = low_bits(is_wide ? 8 : 4),
           .general_width = 48,
-          .fixed_counters = is_wide ? 4U : 3U,
+          .fixed_mask = low_bits(is_wide ? 4 : 3),
           .fixed_width = 48,
           .architectural_events = is_wide ? 0xffU : 0x7fU,
           .has_perf_capabilities = true,
@@ -47,7 +47,7 @@ constexpr Capabilities intel_version(unsigned version, std::uint64_t records) {
 // QEMU's later Xeons would bring five-level paging, which only slows the lab.
 constexpr std::string_view any_xeon = "Skylake-Server-noTSX-IBRS";
 
-// No Atom has TSX, so Linux's driver for them drops a selector's TSX bits.
+// No Atom has TSX, so Linux's driver for Atoms drops a selector's TSX bits.
 constexpr Capabilities without_transactions(Capabilities pmu) {
   pmu.transactions = false;
   return pmu;
@@ -100,7 +100,7 @@ constexpr std::array profiles{
                .stepping = 6,
                .pmu = intel_version(5, lbr_with_info | pebs_format(4) | adaptive),
                .isolates_pebs = true},
-    // Its LBR is the architectural one, which the model lacks and KVM never offers.
+    // Sapphire Rapids has the architectural LBR, which the model lacks and KVM never offers.
     CpuProfile{.name = "sapphire-rapids",
                .qemu_model = any_xeon,
                .brand = "Intel Xeon (Sapphire Rapids)",
@@ -120,7 +120,8 @@ constexpr std::array profiles{
                .pmu = intel_version(4, lbr_with_info | pebs_format(3))},
 
     // AMD's erratum 1292 overcounts, and rr finds no bound for Zen's skid. Neither gives a figure,
-    // so these two are made up. They lie past what the suites allow, unless a user widens that.
+    // so this row's two figures are made up. They lie past what the suites allow, unless a user
+    // widens the tolerances.
     CpuProfile{.name = "synthetic-inexact-milan",
                .qemu_model = "EPYC-Milan",
                .family = 0x19,
@@ -131,7 +132,7 @@ constexpr std::array profiles{
                .counts_vm_entries = true,
                .events_per_overcount = 1'000,
                .rdpmc_indexes = 16},
-    // The SDM allows this. Today's Xeons cannot be doing it, or kvm-unit-tests' check of an
+    // The SDM allows a late overflow. Today's Xeons cannot have one, or kvm-unit-tests' check of an
     // emulated instruction's overflow would fail on them.
     CpuProfile{.name = "synthetic-inexact-skylake",
                .qemu_model = any_xeon,
@@ -141,15 +142,7 @@ constexpr std::array profiles{
                .pmu = intel_version(4, lbr_with_info | pebs_format(3)),
                .overflows_late = true,
                .isolates_pebs = true},
-    // The CPUs of release 0.1.
-    CpuProfile{.name = "synthetic-milan",
-               .qemu_model = "EPYC-Milan",
-               .family = 0x19,
-               .model = 0x01,
-               .stepping = 1,
-               .pmu = amd_version(2),
-               .counts_vm_entries = true,
-               .rdpmc_indexes = 16},
+    // This row has version 2, which is what KVM offers its guests, and PEBS records of format 5.
     CpuProfile{.name = "synthetic-skylake",
                .qemu_model = any_xeon,
                .family = 6,
@@ -157,12 +150,6 @@ constexpr std::array profiles{
                .stepping = 4,
                .pmu = intel_version(2, lbr_with_info | pebs_format(5)),
                .isolates_pebs = true},
-    CpuProfile{.name = "synthetic-skylake-stepping-3",
-               .qemu_model = any_xeon,
-               .family = 6,
-               .model = 0x55,
-               .stepping = 3,
-               .pmu = intel_version(2, lbr_with_info | pebs_format(4))},
     // This Atom has the erratum that the noise imitates: it counts VM entries. Linux gives its
     // events PEBS only in the adaptive form, which this row lacks.
     CpuProfile{.name = "synthetic-snow-ridge",
@@ -181,7 +168,7 @@ std::span<const CpuProfile> cpu_profiles() { return profiles; }
 const CpuProfile& cpu_profile(std::string_view name) { return row_named(profiles, name); }
 
 const CpuProfile& default_cpu_profile(Vendor vendor) {
-  return cpu_profile(vendor == Vendor::amd ? "genoa" : "ice-lake-sp");
+  return cpu_profile(by_vendor(vendor, "genoa", "ice-lake-sp"));
 }
 
 const CpuProfile& cpu_profile_without_pebs_isolation() {

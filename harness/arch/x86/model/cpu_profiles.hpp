@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The CPUs that the lab can emulate.
+// A CpuProfile describes a CPU that the lab can emulate.
 #pragma once
 
 #include <span>
@@ -10,14 +10,15 @@
 namespace vpmu::model {
 
 struct CpuProfile {
-  std::string_view name{};        // as `--lab-cpu` takes it
-  std::string_view qemu_model{};  // supplies all of the CPU but its PMU and the next four
-  std::string_view brand{};       // if empty, QEMU's
+  std::string_view name{};  // `--lab-cpu` takes this name.
+  // QEMU's model supplies the whole CPU, except for its PMU and the next four fields.
+  std::string_view qemu_model{};
+  std::string_view brand{};  // If this is empty, QEMU's brand string stays.
   unsigned family = 0;
   unsigned model = 0;
   unsigned stepping = 0;
   Capabilities pmu{};
-  bool has_ibs = false;  // which KVM never gives a guest
+  bool has_ibs = false;  // KVM never gives IBS to a guest.
 
   // Under `--noise`, a PMI comes up to this many instructions late. Tests allow no more.
   std::uint64_t max_skid = 300;
@@ -25,7 +26,8 @@ struct CpuProfile {
   // Under `--noise`, a VM entry counts as an instruction and a branch of the guest's.
   bool counts_vm_entries = false;
 
-  // Under `--noise`, one instruction and one branch in so many count twice. If 0, none does.
+  // Under `--noise`, one instruction and one branch in this many count twice. The value 0 turns
+  // that off.
   std::uint64_t events_per_overcount = 0;
 
   // Under `--noise`, the overflow of a counter that stops at exactly 0 waits for one more event.
@@ -35,8 +37,9 @@ struct CpuProfile {
   // and the L3 cache's, which never count here.
   unsigned rdpmc_indexes = 0;
 
-  // As since Ice Lake, a PEBS record waits while its counter is globally off. Only then can KVM
-  // give PEBS to guests. Without this, a record that is on its way can land after a VM entry.
+  // With isolation, as since Ice Lake, a PEBS record waits while its counter is globally off. Only
+  // then can KVM give PEBS to guests. Without it, a record that is on its way can land after a VM
+  // entry.
   bool isolates_pebs = false;
 
   [[nodiscard]] bool is_synthetic() const { return name.starts_with("synthetic-"); }
@@ -49,7 +52,8 @@ const CpuProfile& cpu_profile(std::string_view name);
 
 const CpuProfile& default_cpu_profile(Vendor vendor);
 
-// An Intel CPU on which a PEBS record can land after a VM entry, as in the crash of 2012.
+// Returns an Intel CPU on which a PEBS record can land after a VM entry. That let `perf record -e
+// cycles:p` on a host kill its guests in 2012.
 const CpuProfile& cpu_profile_without_pebs_isolation();
 
 }  // namespace vpmu::model

@@ -7,6 +7,19 @@
 namespace vpmu::model {
 namespace {
 
+// Returns the PMU that a guest enumerates on an emulator whose own CPUID has only the vendor and
+// the limits.
+Capabilities enumerated_on(const CpuProfile& cpu) {
+  Capabilities pmu = enumerate_pmu([&](std::uint32_t number, std::uint32_t subleaf) {
+    if (number == leaf::extended_limit) return CpuidResult{.eax = leaf::amd_pmu};
+    if (number != leaf::vendor) return amend_cpuid(cpu, number, subleaf, {});
+    return by_vendor(cpu.pmu.vendor, CpuidResult{0xd, 0x68747541, 0x444d4163, 0x69746e65},
+                     CpuidResult{0x23, 0x756e6547, 0x6c65746e, 0x49656e69});
+  });
+  pmu.perf_capabilities = cpu.pmu.perf_capabilities;
+  return pmu;
+}
+
 TEST(CpuProfiles, OfRealCpusPromiseNothingThatThoseLack) {
   const auto dumps = real_cpus();
   for (const CpuProfile& cpu : cpu_profiles()) {
@@ -19,14 +32,14 @@ TEST(CpuProfiles, OfRealCpusPromiseNothingThatThoseLack) {
     EXPECT_EQ(cpu.stepping == identity.stepping, cpu.name == dumped);
     Capabilities pmu = enumerate_pmu(real);
     pmu.perf_capabilities = cpu.pmu.perf_capabilities;
-    // The model leaves these out.
+    // The model leaves these features out.
     pmu.architectural_lbr = pmu.amd_lbr = pmu.amd_freeze_on_pmi = false;
     EXPECT_EQ(cpu.pmu, pmu);
-    EXPECT_EQ(amend_cpuid(cpu, leaf::intel_pmu, {}), real(leaf::intel_pmu));
+    EXPECT_EQ(amend_cpuid(cpu, leaf::intel_pmu, 0, {}), real(leaf::intel_pmu, 0));
     for (const std::uint32_t number :
          {leaf::features, leaf::more_features, leaf::extended_features, leaf::ibs, leaf::amd_pmu}) {
-      const CpuidResult ours = amend_cpuid(cpu, number, {});
-      const CpuidResult its = real(number);
+      const CpuidResult ours = amend_cpuid(cpu, number, 0, {});
+      const CpuidResult its = real(number, 0);
       EXPECT_EQ((ours.eax & ~its.eax) | (ours.ebx & ~its.ebx) | (ours.ecx & ~its.ecx) |
                     (ours.edx & ~its.edx),
                 0)
@@ -36,18 +49,19 @@ TEST(CpuProfiles, OfRealCpusPromiseNothingThatThoseLack) {
 }
 
 TEST(CpuProfiles, ShowTheirPmuInCpuid) {
-  for (const CpuProfile& cpu : cpu_profiles()) {
-    SCOPED_TRACE(cpu.name);
-    Capabilities enumerated = enumerate_pmu([&](std::uint32_t number) {
-      const bool amd = cpu.pmu.vendor == Vendor::amd;
-      if (number == leaf::extended_limit) return CpuidResult{.eax = leaf::amd_pmu};
-      if (number != leaf::vendor) return amend_cpuid(cpu, number, {});
-      return amd ? CpuidResult{0xd, 0x68747541, 0x444d4163, 0x69746e65}
-                 : CpuidResult{0xd, 0x756e6547, 0x6c65746e, 0x49656e69};
-    });
-    enumerated.perf_capabilities = cpu.pmu.perf_capabilities;
-    EXPECT_EQ(enumerated, cpu.pmu);
-  }
+  for (const CpuProfile& cpu : cpu_profiles()) EXPECT_EQ(enumerated_on(cpu), cpu.pmu) << cpu.name;
+}
+
+TEST(CpuProfiles, CanShowSparseMasksInTheExtendedLeaf) {
+  CpuProfile cpu = cpu_profile("sapphire-rapids");
+  cpu.pmu.extended_enumeration = true;
+  const Cpuid granite_rapids = real_cpus().at("granite-rapids");
+  for (const std::uint32_t subleaf : {0U, 1U, 2U})
+    EXPECT_EQ(amend_cpuid(cpu, 0x23, subleaf, {1, 2, 3, 4}), granite_rapids(0x23, subleaf))
+        << subleaf;
+  cpu.pmu.general_mask = 0xf3;
+  cpu.pmu.fixed_mask = 0xd;
+  EXPECT_EQ(enumerated_on(cpu), cpu.pmu);
 }
 
 }  // namespace

@@ -6,7 +6,8 @@
 namespace vpmu::model {
 namespace {
 
-// The fields of IBS_OP_CTL. The period's low field holds its bits 19:4, and the high one 26:20.
+// These are the fields of IBS_OP_CTL. The period's low field holds its bits 19:4, and the high
+// field holds its bits 26:20.
 constexpr std::uint64_t period_low = low_bits(16);
 constexpr std::uint64_t enabled = bit(17);
 constexpr std::uint64_t has_sample = bit(18);

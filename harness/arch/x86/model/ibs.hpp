@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// AMD's instruction-based sampling of ops (APM 2, 13.3). It counts in every ring, and in guests
-// too. A sample has an address and nothing else: the op's data registers read 0.
+// This is the model of AMD's instruction-based sampling of ops (APM 2, 13.3). It counts in every
+// ring, and in guests too. A sample has an address and nothing else: the op's data registers read
+// 0.
 #pragma once
 
 #include <optional>
@@ -10,8 +11,8 @@
 
 namespace vpmu::model {
 
-// For CPUID: sampling of ops, by cycles or by ops, with a count that can be read and written, with
-// periods of 27 bits, and with a flag for an invalid address.
+// These CPUID bits announce the sampling of ops, by cycles or by ops, with a count that can be read
+// and written, with periods of 27 bits, and with a flag for an invalid address.
 inline constexpr std::uint32_t ibs_features = 0xdd;
 
 class Ibs {
@@ -20,14 +21,15 @@ class Ibs {
 
   static bool owns(const Register& reg);
   [[nodiscard]] std::uint64_t read(const Register& reg) const;
-  // False means #GP.
+  // Returns false if the write raises #GP.
   bool write(const Register& reg, std::uint64_t value);
 
-  // Nothing while it is off, or holds a sample that software has not taken.
+  // Returns the event that IBS counts. There is none while IBS is off, or while it holds a sample
+  // that software has not taken.
   [[nodiscard]] std::optional<Event> counted_event() const;
-  // How many events can pass without a sample.
+  // Returns how many events can pass without a sample.
   [[nodiscard]] std::uint64_t events_before_sample() const;
-  // Returns whether that made a sample, which is then of `address`.
+  // Counts the events, and returns whether they made a sample. The sample gets `address`.
   bool advance(std::uint64_t events, std::uint64_t address);
 
  private:

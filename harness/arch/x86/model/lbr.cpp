@@ -12,7 +12,7 @@ bool is_recording_branches(const State& state) {
 }
 
 void record_taken_branch(State& state, const LabPmuCpu& cpu) {
-  BranchRecords& lbr = state.lbr;
+  LbrState& lbr = state.lbr;
   const std::uint64_t branches =
       std::accumulate(std::begin(cpu.tallies->branches), std::end(cpu.tallies->branches), 0UL);
   const bool block_ended_in_branch = branches - std::exchange(lbr.branches_seen, branches) == 1;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Intel's last branch records (SDM 3B, 18.4.8).
+// This is the model of Intel's last branch records (SDM 3B, 18.4.8).
 #pragma once
 
 #include "harness/arch/x86/model/state.hpp"
@@ -9,8 +9,8 @@ namespace vpmu::model {
 // A PMI can freeze the records even while the APIC masks it.
 bool is_recording_branches(const State& state);
 
-// Call at the start of every block: records the branch, if any, that led here.
-// Of the filters, only those by ring work, as the emulator does not tell kinds of branch apart.
+// Records the branch, if any, that led to this block. It must be called at the start of every
+// block. Only the filters by ring work, since the emulator does not tell kinds of branch apart.
 void record_taken_branch(State& state, const LabPmuCpu& cpu);
 
 }  // namespace vpmu::model

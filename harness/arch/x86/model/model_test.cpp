@@ -7,7 +7,7 @@
 namespace vpmu::model {
 namespace {
 
-// Stands in for the emulator.
+// A Cpu stands in for the emulator.
 class Cpu {
  public:
   static constexpr unsigned host = 0;
@@ -39,6 +39,13 @@ class Cpu {
   Parameters parameters_;
   std::array<std::uint64_t, LAB_PMU_STATE_WORDS> state_{};
 };
+
+// Returns a PMU of version 2 whose PEBS records can land after a VM entry.
+CpuProfile version_2_without_isolation() {
+  CpuProfile profile = cpu_profile("synthetic-skylake");
+  profile.isolates_pebs = false;
+  return profile;
+}
 
 struct AmdModel : testing::Test {
   static constexpr std::uint32_t selector = 0xc0010200;
@@ -128,7 +135,8 @@ TEST_F(AmdModel, HeadroomNeverReachesAnOverflow) {
   EXPECT_EQ(cpu.read(status), 0);
 }
 
-// Runs a loop of two instructions, and polls only when its next turn would pass the headroom.
+// The test runs a loop of two instructions, and polls only when the next turn would pass the
+// headroom.
 TEST_F(AmdModel, ReachesAnOverflowExactlyAndInFewPolls) {
   constexpr std::uint64_t instructions = 0x4300c0;
   constexpr std::uint64_t period = 100'000;
@@ -145,14 +153,14 @@ TEST_F(AmdModel, ReachesAnOverflowExactlyAndInFewPolls) {
 
 TEST_F(AmdModel, RefusesWhatItLacks) {
   std::uint64_t value = 0;
-  EXPECT_EQ(cpu.pmu().rdpmc(15, value), LAB_PMU_DONE);  // the last of the L3 cache's
+  EXPECT_EQ(cpu.pmu().rdpmc(15, value), LAB_PMU_DONE);  // This is the L3 cache's last counter.
   EXPECT_EQ(cpu.pmu().rdpmc(16, value), LAB_PMU_FAULT);
   EXPECT_EQ(cpu.pmu().read_msr(Msr{0xc001020c}, value), LAB_PMU_FAULT);
   EXPECT_EQ(cpu.pmu().read_msr(Msr{0x38f}, value), LAB_PMU_NOT_MINE);
 }
 
 TEST(IntelModel, ExtendsNarrowWritesAndFaultsOnReservedBits) {
-  Cpu cpu({cpu_profile("synthetic-skylake-stepping-3")});
+  Cpu cpu({cpu_profile("synthetic-skylake")});
   EXPECT_TRUE(cpu.write(0xc1, 0x8000'0000));
   EXPECT_EQ(cpu.read(0x4c1), 0xffff'8000'0000);
   EXPECT_FALSE(cpu.write(0x4c1, bit(48)));
@@ -160,8 +168,21 @@ TEST(IntelModel, ExtendsNarrowWritesAndFaultsOnReservedBits) {
   EXPECT_FALSE(cpu.write(0x38e, 0));
 }
 
+TEST(IntelModel, HasNoCounterInAGapOfItsMasks) {
+  CpuProfile profile = cpu_profile("ice-lake-sp");
+  profile.pmu.general_mask = 0xb;
+  profile.pmu.fixed_mask = 0x5;
+  Cpu cpu({profile});
+  EXPECT_EQ(cpu.read(0x38f), 0xb);
+  EXPECT_FALSE(cpu.read(0xc3) || cpu.read(0x188) || cpu.read(0x30a));
+  EXPECT_FALSE(cpu.write(0x38f, bit(2)) || cpu.write(0x38f, bit(33)) || cpu.write(0x38d, 0x30));
+  EXPECT_TRUE(cpu.write(0x189, 0x4300c0));
+  cpu.retire(7);
+  EXPECT_EQ(cpu.read(0xc4), 7);
+}
+
 TEST(IntelModel, FixedCountersNeedTheirGlobalBit) {
-  Cpu cpu({cpu_profile("synthetic-skylake-stepping-3")});
+  Cpu cpu({cpu_profile("synthetic-skylake")});
   cpu.write(0x38d, 0x3);
   cpu.retire(5);
   cpu.write(0x38f, bit(32));
@@ -169,12 +190,13 @@ TEST(IntelModel, FixedCountersNeedTheirGlobalBit) {
   EXPECT_EQ(cpu.read(0x309), 7);
 }
 
-// A counter with PEBS has just overflowed. Memory holds the debug store, and then its buffer.
+// In this fixture, a counter with PEBS has just overflowed. Memory holds the debug store, and then
+// its buffer.
 class AfterPebsOverflow {
  public:
   explicit AfterPebsOverflow(bool isolated)
-      : AfterPebsOverflow(
-            cpu_profile(isolated ? "synthetic-skylake" : "synthetic-skylake-stepping-3")) {}
+      : AfterPebsOverflow(isolated ? cpu_profile("synthetic-skylake")
+                                   : version_2_without_isolation()) {}
 
   explicit AfterPebsOverflow(const CpuProfile& profile) : cpu({profile}) {
     word(intel::ds::pebs_index) = buffer;
@@ -259,7 +281,7 @@ TEST(Pebs, TheReloadReplacesAValueThatWasWrittenAfterTheOverflow) {
 
 TEST(Pebs, Format3HasTheRegistersAndTheCounter) {
   AfterPebsOverflow pool(cpu_profile("skylake-sp"));
-  pool.cpu.view.registers[3] = 0xb;  // RBX
+  pool.cpu.view.registers[3] = 0xb;  // This is RBX.
   pool.cpu.view.tsc = 77;
   pool.records_after(0);
   EXPECT_EQ(pool.word(intel::ds::pebs_index), 0x100 + 200);
@@ -272,10 +294,11 @@ TEST(Pebs, Format3HasTheRegistersAndTheCounter) {
 TEST(Pebs, AFixedCounterWritesAnAdaptiveRecord) {
   AfterPebsOverflow pool(cpu_profile("ice-lake-sp"));
   Cpu& cpu = pool.cpu;
-  cpu.write(0x3f2, 2);  // the general registers, which the first counter has not asked for
+  // This group has the general registers, which the first counter has not asked for.
+  cpu.write(0x3f2, 2);
   EXPECT_EQ(pool.records_after(0), 1);
 
-  pool.word(0x80) = low_bits(48) - 99;  // the ninth reload value
+  pool.word(0x80) = low_bits(48) - 99;  // This is the ninth reload value.
   cpu.write(0x309, low_bits(48));
   cpu.write(0x38d, 0x1'0000'0003);
   cpu.write(0x3f1, bit(32));
@@ -434,8 +457,8 @@ TEST(MemoryEvents, AFlushIsFollowedByAMiss) {
 
 TEST(ModelConfig, RoundTripsAndRefusesJunk) {
   EXPECT_EQ(parse_config("synthetic-skylake:7"), (Config{cpu_profile("synthetic-skylake"), 7}));
-  EXPECT_EQ(parse_config("synthetic-milan"), Config{cpu_profile("synthetic-milan")});
-  for (const char* junk : {"", "arm", "synthetic-milan:", "synthetic-milan:x"})
+  EXPECT_EQ(parse_config("genoa"), Config{cpu_profile("genoa")});
+  for (const char* junk : {"", "arm", "genoa:", "genoa:x"})
     EXPECT_FALSE(parse_config(junk)) << junk;
 }
 

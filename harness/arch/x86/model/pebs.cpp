@@ -6,11 +6,12 @@
 namespace vpmu::model {
 namespace {
 
-using Record = std::vector<std::uint64_t>;
+using PebsRecord = std::vector<std::uint64_t>;
 
-Record record_of_format_3(const State& state, const LabPmuCpu& cpu, std::uint64_t counters) {
-  Record record{0, cpu.pc};
-  // RAX, RBX, RCX, RDX, RSI, RDI, RBP and RSP, which is not the order of their encodings.
+PebsRecord record_of_format_3(const State& state, const LabPmuCpu& cpu, std::uint64_t counters) {
+  PebsRecord record{0, cpu.pc};
+  // The record has RAX, RBX, RCX, RDX, RSI, RDI, RBP and RSP, which is not the order of their
+  // encodings.
   for (const unsigned number : {0U, 3U, 1U, 2U, 6U, 7U, 5U, 4U})
     record.push_back(cpu.registers[number]);
   record.insert(record.end(), &cpu.registers[8], std::end(cpu.registers));
@@ -24,14 +25,15 @@ bool asks_for_groups(const State& state, Counter counter) {
              : (state.selectors.at(counter.index) & selector_bit::intel_adaptive_record) != 0;
 }
 
-// The basic group, and then those of `groups`, which is in the form of MSR_PEBS_DATA_CFG.
-Record record_of_format_4(const State& state, const LabPmuCpu& cpu, std::uint64_t counters,
-                          std::uint64_t groups) {
+// Returns a record with the basic group and then the groups in `groups`, which has the form of
+// MSR_PEBS_DATA_CFG.
+PebsRecord record_of_format_4(const State& state, const LabPmuCpu& cpu, std::uint64_t counters,
+                              std::uint64_t groups) {
   constexpr std::uint64_t memory = bit(0);
   constexpr std::uint64_t registers = bit(1);
   constexpr std::uint64_t xmm = bit(2);
   constexpr std::uint64_t branches = bit(3);
-  Record record{groups, state.pebs.address, counters, cpu.tsc};
+  PebsRecord record{groups, state.pebs.address, counters, cpu.tsc};
   if ((groups & memory) != 0) record.resize(record.size() + 4);
   if ((groups & registers) != 0) {
     record.insert(record.end(), {0, cpu.pc});
@@ -39,7 +41,7 @@ Record record_of_format_4(const State& state, const LabPmuCpu& cpu, std::uint64_
   }
   if ((groups & xmm) != 0) record.resize(record.size() + 32);
   for (std::uint64_t age = 0; (groups & branches) != 0 && age <= groups >> 24; ++age) {
-    const BranchRecords& lbr = state.lbr;
+    const LbrState& lbr = state.lbr;
     const std::uint64_t index = (lbr.top - age) % lbr_depth;
     record.insert(record.end(), {lbr.from.at(index), lbr.to.at(index), lbr.info.at(index)});
   }
@@ -75,14 +77,14 @@ RecordOutcome write_pebs_record(const Capabilities& pmu, State& state, const Lab
   std::vector<Counter> owing = pmu.counters();
   std::erase_if(owing, [&](Counter counter) { return (counters & counter.global_bit()) == 0; });
 
-  Record area(place_of_reload(pmu, owing.back()) / 8 + 1);
+  PebsRecord area(place_of_reload(pmu, owing.back()) / 8 + 1);
   const auto field = [&](std::uint32_t offset) { return area.at(offset / 8); };
   if (!cpu.access(cpu.emulator, state.ds_area, area.data(), 8 * area.size(), false)) {
     return RecordOutcome::unmapped;
   }
   const bool is_adaptive =
       std::ranges::any_of(owing, [&](Counter counter) { return asks_for_groups(state, counter); });
-  Record record =
+  PebsRecord record =
       pmu.pebs_format() == 3
           ? record_of_format_3(state, cpu, counters)
           : record_of_format_4(state, cpu, counters, is_adaptive ? state.pebs_data_config : 0);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The shared library that the lab emulator loads.
+// This file makes the model a shared library, which the lab emulator loads.
 #include <cstdio>
 #include <optional>
 
@@ -8,14 +8,14 @@
 namespace vpmu::model {
 namespace {
 
-// Set once, before the emulator starts any CPU.
+// These are set once, before the emulator starts any CPU.
 std::optional<Parameters> parameters;
 
 constexpr LabPmuModel entry_points{
     .amend_cpuid =
-        [](std::uint32_t number, std::uint32_t* words) {
-          const CpuidResult result =
-              amend_cpuid(parameters->config.cpu, number, {words[0], words[1], words[2], words[3]});
+        [](std::uint32_t number, std::uint32_t subleaf, std::uint32_t* words) {
+          const CpuidResult result = amend_cpuid(parameters->config.cpu, number, subleaf,
+                                                 {words[0], words[1], words[2], words[3]});
           words[0] = result.eax;
           words[1] = result.ebx;
           words[2] = result.ecx;

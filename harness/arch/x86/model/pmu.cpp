@@ -11,7 +11,7 @@
 namespace vpmu::model {
 namespace {
 
-// APM table 13-4: a counter with HostOnly or GuestOnly counts only while SVM is on.
+// By table 13-4 of the APM, a counter with HostOnly or GuestOnly counts only while SVM is on.
 bool passes_host_guest_filter(std::uint64_t selector, unsigned context, bool is_hypervisor) {
   const bool guest_only = (selector & selector_bit::amd_guest_only) != 0;
   const bool host_only = (selector & selector_bit::amd_host_only) != 0;
@@ -104,7 +104,7 @@ LabPmuPollResult Pmu::poll() {
   return result;
 }
 
-std::optional<Pmu::Running> Pmu::running(Counter counter) const {
+std::optional<Pmu::RunningCounter> Pmu::running(Counter counter) const {
   const std::uint64_t bits = counter.is_fixed() ? 0 : state_.selectors.at(counter.index);
   const bool locally_off = !counter.is_fixed() && (bits & selector_bit::enable) == 0;
   if (locally_off || (state_.global_control & counter.global_bit()) == 0) return std::nullopt;
@@ -113,9 +113,9 @@ std::optional<Pmu::Running> Pmu::running(Counter counter) const {
   if (parameters_.pmu.transactions && (bits & selector_bit::intel_in_transaction) != 0)
     return std::nullopt;
 
-  Running result{counter.is_fixed() ? decode_fixed(counter.index, state_.fixed_control)
-                                    : decode(parameters_.pmu.vendor, bits),
-                 0};
+  RunningCounter result{counter.is_fixed() ? decode_fixed(counter.index, state_.fixed_control)
+                                           : decode(parameters_.pmu.vendor, bits),
+                        0};
   for (unsigned context = 0; context < LAB_PMU_CONTEXTS; ++context) {
     const Ring ring = (context & LAB_PMU_CONTEXT_USER) != 0 ? Ring::user : Ring::kernel;
     if (includes(result.selector.rings, ring) &&
@@ -183,22 +183,24 @@ void Pmu::write_record(std::uint64_t counters) {
   if (counters == 0) return;
   const RecordOutcome outcome = write_pebs_record(parameters_.pmu, state_, cpu_, counters);
   if (outcome == RecordOutcome::reached_threshold) request(state_.pmi);
-  // With isolation it is tried again after the fault, so that a hypervisor can map the page.
+  // With isolation, the record is tried again after the fault, so that a hypervisor can map the
+  // page.
   if (outcome != RecordOutcome::unmapped || !parameters_.config.cpu.isolates_pebs)
     state_.pebs.counters &= ~counters;
 }
 
-void Pmu::request(Skidding& interrupt) {
+void Pmu::request(PendingInterrupt& interrupt) {
   if (!interrupt.pending) interrupt = {true, pipeline_.skid()};
 }
 
-bool Pmu::take_if_due(Skidding& interrupt) const {
+bool Pmu::take_if_due(PendingInterrupt& interrupt) const {
   if (!interrupt.pending || (interrupt.instructions_left > 0 && !cpu_.halting)) return false;
   interrupt.pending = false;
   return true;
 }
 
-// SDM 3B, "Freezing LBR and Performance Counters on PMI". From version 4, DEBUGCTL stays as it is.
+// This follows SDM 3B, "Freezing LBR and Performance Counters on PMI". From version 4, DEBUGCTL
+// stays as it is.
 void Pmu::freeze_on_pmi() {
   const auto asks = [this](std::uint64_t flag) { return (state_.debug_control & flag) != 0; };
   if (parameters_.pmu.version < 4) {
@@ -232,7 +234,7 @@ void Pmu::plan_next_poll(LabPmuPollResult& result) const {
 
   std::ranges::fill(result.headroom, low_bits(64));
   if ((state_.debug_control & intel::debug_lbr) != 0) poll_within(0, all_contexts);
-  for (const Skidding& interrupt : {state_.pmi, state_.ibs.interrupt}) {
+  for (const PendingInterrupt& interrupt : {state_.pmi, state_.ibs.interrupt}) {
     if (interrupt.pending) poll_when_over(interrupt.instructions_left);
   }
   if (const auto event = ibs_.counted_event()) {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The PMU model: counting, overflow and the PMI for one CPU.
+// The PMU model does the counting, the overflows and the PMI for one CPU.
 //
-// Counters are lazy. Whenever one is looked at or reprogrammed, the model first settles:
-// it adds what the emulator has tallied since the last time.
+// Counters are lazy. Whenever one is read or reprogrammed, the model first settles: it adds what
+// the emulator has tallied since the last time.
 #pragma once
 
 #include <cstdint>
@@ -16,12 +16,12 @@
 
 namespace vpmu::model {
 
-// What all CPUs of a machine share.
+// All CPUs of a machine share these parameters.
 struct Parameters {
   explicit Parameters(const Config& chosen)
       : config(chosen), pmu(chosen.cpu.pmu), counters(pmu.counters()) {}
 
-  // With a guest's number and width of counters, to predict what that guest sees.
+  // This takes a guest's PMU, so that the model predicts what that guest sees.
   explicit Parameters(const Capabilities& guests) : Parameters(Config{{.pmu = guests}}) {}
 
   Config config;
@@ -29,7 +29,7 @@ struct Parameters {
   std::vector<Counter> counters;
 };
 
-// A short-lived view of the state that `cpu` points to.
+// A Pmu is a short-lived view of the state that `cpu` points to.
 class Pmu {
  public:
   Pmu(const Parameters& parameters, const LabPmuCpu& cpu);
@@ -40,12 +40,12 @@ class Pmu {
   LabPmuPollResult poll();
 
  private:
-  // A counter that is enabled both locally and globally.
-  struct Running {
+  // A running counter is enabled both locally and globally.
+  struct RunningCounter {
     Selector selector;
-    unsigned contexts;  // a bit for each that it counts in
+    unsigned contexts;  // This has a bit for each context that the counter counts in.
   };
-  [[nodiscard]] std::optional<Running> running(Counter counter) const;
+  [[nodiscard]] std::optional<RunningCounter> running(Counter counter) const;
   [[nodiscard]] std::optional<Register> own_register(Msr msr) const;
 
   void settle();
@@ -53,8 +53,8 @@ class Pmu {
   void advance(Counter counter, const Selector& selector, std::uint64_t increment);
   void write_record(std::uint64_t counters);
   [[nodiscard]] std::uint64_t records_on_their_way() const;
-  void request(Skidding& interrupt);
-  bool take_if_due(Skidding& interrupt) const;
+  void request(PendingInterrupt& interrupt);
+  bool take_if_due(PendingInterrupt& interrupt) const;
   void freeze_on_pmi();
   void plan_next_poll(LabPmuPollResult& result) const;
 

@@ -11,7 +11,7 @@ constexpr std::uint64_t any_bits = low_bits(64);
 // AnyThread changes no count, as a core has one thread here.
 std::uint64_t selector_bits(const Capabilities& pmu, unsigned index) {
   const std::uint64_t common = low_bits(32) & ~selector_bit::any_thread;
-  if (pmu.vendor == Vendor::intel) {
+  if (!pmu.is_amd()) {
     return common | selector_bit::intel_in_transaction |
            bits_if(index == 2, selector_bit::intel_checkpointed) |
            bits_if(pmu.version >= 3, selector_bit::any_thread) |
@@ -32,7 +32,7 @@ std::uint64_t fixed_control_bits(const Capabilities& pmu) {
 }
 
 std::uint64_t status_bits(const Capabilities& pmu) {
-  if (pmu.vendor == Vendor::amd) return pmu.counter_bits() | amd::status_freeze_bits;
+  if (pmu.is_amd()) return pmu.counter_bits() | amd::status_freeze_bits;
   return pmu.counter_bits() | intel::status_buffer_overflow | intel::status_condition_changed |
          bits_if(pmu.version >= 3, intel::status_uncore_overflow) |
          bits_if(pmu.version >= 4,
@@ -61,7 +61,7 @@ bool RegisterFile::exists(const Register& reg) const {
     case Role::global_control:
     case Role::global_status:
     case Role::global_status_clear: return pmu_.has_global_control();
-    case Role::global_status_set: return pmu_.version >= (pmu_.vendor == Vendor::amd ? 2 : 4);
+    case Role::global_status_set: return pmu_.version >= by_vendor(pmu_.vendor, 2U, 4U);
     case Role::global_in_use: return pmu_.version >= 4;
     case Role::pebs_data_config: return pmu_.has_adaptive_pebs();
     case Role::lbr_select:
@@ -73,7 +73,7 @@ bool RegisterFile::exists(const Register& reg) const {
   }
 }
 
-// SDM 3B, "IA32_PERF_GLOBAL_INUSE MSR". The top bit says that the PMI is in use.
+// This follows SDM 3B, "IA32_PERF_GLOBAL_INUSE MSR". The top bit says that the PMI is in use.
 std::uint64_t RegisterFile::counters_in_use() const {
   std::uint64_t bits = 0;
   bool interrupts = state_.pebs_enable != 0;
@@ -90,26 +90,27 @@ std::uint64_t RegisterFile::counters_in_use() const {
   return bits | bits_if(interrupts, bit(63));
 }
 
-std::optional<RegisterFile::Cell> RegisterFile::cell_of(const Register& reg) const {
+std::optional<RegisterFile::RegisterSlot> RegisterFile::slot_of(const Register& reg) const {
   if (const auto counter = reg.counter()) {
     if (!pmu_.has(*counter)) return std::nullopt;
-    return Cell{&state_.counters.at(counter->slot()), pmu_.max_value(*counter)};
+    return RegisterSlot{&state_.counters.at(counter->slot()), pmu_.max_value(*counter)};
   }
   switch (reg.role) {
     case Role::selector:
       if (!pmu_.has(general(reg.index))) return std::nullopt;
-      return Cell{&state_.selectors.at(reg.index), selector_bits(pmu_, reg.index)};
-    case Role::fixed_control: return Cell{&state_.fixed_control, fixed_control_bits(pmu_)};
-    case Role::global_control: return Cell{&state_.global_control, pmu_.counter_bits()};
-    case Role::debug_control: return Cell{&state_.debug_control, debug_control_bits(pmu_)};
-    case Role::lbr_select: return Cell{&state_.lbr.select, low_bits(10)};
-    case Role::lbr_top: return Cell{&state_.lbr.top, lbr_depth - 1};
-    case Role::lbr_from: return Cell{&state_.lbr.from.at(reg.index), any_bits};
-    case Role::lbr_to: return Cell{&state_.lbr.to.at(reg.index), any_bits};
-    case Role::lbr_info: return Cell{&state_.lbr.info.at(reg.index), any_bits};
-    case Role::pebs_enable: return Cell{&state_.pebs_enable, pebs_enable_bits(pmu_)};
-    case Role::pebs_data_config: return Cell{&state_.pebs_data_config, pebs_data_config_bits};
-    case Role::ds_area: return Cell{&state_.ds_area, any_bits};
+      return RegisterSlot{&state_.selectors.at(reg.index), selector_bits(pmu_, reg.index)};
+    case Role::fixed_control: return RegisterSlot{&state_.fixed_control, fixed_control_bits(pmu_)};
+    case Role::global_control: return RegisterSlot{&state_.global_control, pmu_.counter_bits()};
+    case Role::debug_control: return RegisterSlot{&state_.debug_control, debug_control_bits(pmu_)};
+    case Role::lbr_select: return RegisterSlot{&state_.lbr.select, low_bits(10)};
+    case Role::lbr_top: return RegisterSlot{&state_.lbr.top, lbr_depth - 1};
+    case Role::lbr_from: return RegisterSlot{&state_.lbr.from.at(reg.index), any_bits};
+    case Role::lbr_to: return RegisterSlot{&state_.lbr.to.at(reg.index), any_bits};
+    case Role::lbr_info: return RegisterSlot{&state_.lbr.info.at(reg.index), any_bits};
+    case Role::pebs_enable: return RegisterSlot{&state_.pebs_enable, pebs_enable_bits(pmu_)};
+    case Role::pebs_data_config:
+      return RegisterSlot{&state_.pebs_data_config, pebs_data_config_bits};
+    case Role::ds_area: return RegisterSlot{&state_.ds_area, any_bits};
     default: return std::nullopt;
   }
 }
@@ -117,7 +118,7 @@ std::optional<RegisterFile::Cell> RegisterFile::cell_of(const Register& reg) con
 // AMD drops reserved bits where Intel faults.
 std::optional<std::uint64_t> RegisterFile::accepted(std::uint64_t value,
                                                     std::uint64_t valid_bits) const {
-  if (pmu_.vendor == Vendor::intel && (value & ~valid_bits) != 0) return std::nullopt;
+  if (!pmu_.is_amd() && (value & ~valid_bits) != 0) return std::nullopt;
   return value & valid_bits;
 }
 
@@ -134,15 +135,15 @@ std::optional<std::uint64_t> RegisterFile::read(const Register& reg) const {
     case Role::perf_capabilities: return pmu_.perf_capabilities;
     case Role::misc_enable: return fast_strings | pmu_available | branch_trace_unavailable;
     default:
-      const auto cell = cell_of(reg);
-      return cell ? std::optional(*cell->storage) : std::nullopt;
+      const auto slot = slot_of(reg);
+      return slot ? std::optional(*slot->storage) : std::nullopt;
   }
 }
 
 bool RegisterFile::write(const Register& reg, std::uint64_t value) {
   if (!exists(reg)) return false;
   switch (reg.role) {
-    case Role::global_status: return pmu_.vendor == Vendor::amd;  // read-only; AMD does not fault
+    case Role::global_status: return pmu_.is_amd();  // It is read-only, but AMD does not fault.
     case Role::global_status_set: {
       const auto bits = accepted(value, status_bits(pmu_) & ~intel::status_condition_changed);
       state_.global_status |= bits.value_or(0);
@@ -154,16 +155,16 @@ bool RegisterFile::write(const Register& reg, std::uint64_t value) {
       return bits.has_value();
     }
     case Role::misc_enable:
-      return true;  // its PMU bits are read-only, and the rest do nothing in an emulator
+      return true;  // The PMU's bits are read-only, and the others do nothing in an emulator.
     case Role::narrow_counter: value = sign_extend_32(value) & low_bits(pmu_.general_width); break;
     case Role::ds_area:
       if (!is_canonical(value)) return false;
       break;
     default: break;
   }
-  const auto cell = cell_of(reg);
-  const auto bits = cell ? accepted(value, cell->valid_bits) : std::nullopt;
-  if (bits) *cell->storage = *bits;
+  const auto slot = slot_of(reg);
+  const auto bits = slot ? accepted(value, slot->valid_bits) : std::nullopt;
+  if (bits) *slot->storage = *bits;
   return bits.has_value();
 }
 

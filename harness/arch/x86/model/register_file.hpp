@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What reading and writing each register does. Counting is pmu.hpp's job.
+// The register file decides what a read or write of each register does. pmu.hpp does the counting.
 #pragma once
 
 #include <cstdint>
@@ -14,19 +14,19 @@ class RegisterFile {
  public:
   RegisterFile(const Capabilities& pmu, State& state) : pmu_(pmu), state_(state) {}
 
-  // Nothing, and false, mean #GP.
+  // If the access raises #GP, read() returns nothing and write() returns false.
   [[nodiscard]] std::optional<std::uint64_t> read(const Register& reg) const;
   bool write(const Register& reg, std::uint64_t value);
 
  private:
-  // Where a register that simply holds a value keeps it, and which bits it has.
-  struct Cell {
+  // A RegisterSlot says where a plain register keeps its value, and which bits it has.
+  struct RegisterSlot {
     std::uint64_t* storage;
     std::uint64_t valid_bits;
   };
   [[nodiscard]] bool exists(const Register& reg) const;
   [[nodiscard]] std::uint64_t counters_in_use() const;
-  [[nodiscard]] std::optional<Cell> cell_of(const Register& reg) const;
+  [[nodiscard]] std::optional<RegisterSlot> slot_of(const Register& reg) const;
   [[nodiscard]] std::optional<std::uint64_t> accepted(std::uint64_t value,
                                                       std::uint64_t valid_bits) const;
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// All that the model remembers of one CPU. It is plain data, which the emulator
-// zeroes at reset and saves with the VM.
+// State is all that the model remembers of one CPU. It is plain data, which the emulator zeroes at
+// reset and saves with the VM.
 #pragma once
 
 #include <array>
@@ -14,27 +14,27 @@ namespace vpmu::model {
 
 inline constexpr unsigned lbr_depth = 32;
 
-struct BranchRecords {
+struct LbrState {
   std::array<std::uint64_t, lbr_depth> from, to, info;
   std::uint64_t top, select;
-  std::uint64_t branches_seen;  // the tally when the running block began
+  std::uint64_t branches_seen;  // This was the tally when the running block began.
 };
 
 struct PendingRecord {
-  std::uint64_t counters;  // that have overflowed and owe it
+  std::uint64_t counters;  // These counters have overflowed and owe the record.
   std::uint64_t address;
-  std::uint64_t delay;  // instructions until it is written
+  std::uint64_t delay;  // The record is written after this many instructions.
 };
 
-// An interrupt on its way.
-struct Skidding {
+// A pending interrupt has been requested, and is delivered after its skid.
+struct PendingInterrupt {
   bool pending;
   std::uint64_t instructions_left;
 };
 
 struct IbsState {
   std::uint64_t control, address;
-  Skidding interrupt;
+  PendingInterrupt interrupt;
 };
 
 struct State {
@@ -44,15 +44,17 @@ struct State {
   std::array<std::uint64_t, max_general_counters> selectors;
   std::uint64_t fixed_control, global_control, global_status;
   std::uint64_t debug_control, pebs_enable, pebs_data_config, ds_area;
-  BranchRecords lbr;
+  LbrState lbr;
   IbsState ibs;
 
-  LabPmuTallies settled;            // the counters include everything up to here
-  std::uint64_t waiting_overflows;  // of counters that stand at 0, by their global bits
-  std::uint64_t wrapped_counters;   // those that hold only what they counted since an overflow
-  std::uint64_t block_pc;           // where the latest poll was
+  LabPmuTallies settled;  // The counters include everything up to these tallies.
+  // This has the global bits of the counters that stand at 0 and have yet to overflow.
+  std::uint64_t waiting_overflows;
+  // These counters hold only what they have counted since an overflow.
+  std::uint64_t wrapped_counters;
+  std::uint64_t block_pc;  // The latest poll was at this address.
   PendingRecord pebs;
-  Skidding pmi;
+  PendingInterrupt pmi;
   std::uint64_t random;
 };
 

@@ -28,30 +28,42 @@ std::string brand_of(const Cpuid& cpuid) {
   return brand.erase(0, brand.find_first_not_of(' '));
 }
 
+bool has_subleaf(const Cpuid& cpuid, std::uint32_t number, std::uint32_t subleaf) {
+  if (subleaf == 0) return true;
+  switch (number) {
+    case leaf::more_features: return subleaf <= cpuid(number, 0).eax;
+    case leaf::intel_pmu_extension:
+      return subleaf < 32 && (cpuid(number, 0).eax & bit(subleaf)) != 0;
+    default: return true;
+  }
+}
+
 }  // namespace
 
-CpuidResult native_cpuid(std::uint32_t number) {
+CpuidResult native_cpuid(std::uint32_t number, std::uint32_t subleaf) {
   CpuidResult result;
-  __cpuid_count(number, 0, result.eax, result.ebx, result.ecx, result.edx);
+  __cpuid_count(number, subleaf, result.eax, result.ebx, result.ecx, result.edx);
   return result;
 }
 
 std::string hypervisor_signature(const Cpuid& cpuid, std::uint32_t number) {
-  const CpuidResult signature = cpuid(number);
+  const CpuidResult signature = cpuid(number, 0);
   return text_of({signature.ebx, signature.ecx, signature.edx});
 }
 
-CpuidResult leaf_if_present(const Cpuid& cpuid, std::uint32_t number) {
-  return number <= cpuid(number & leaf::extended_limit).eax ? cpuid(number) : CpuidResult{};
+CpuidResult leaf_if_present(const Cpuid& cpuid, std::uint32_t number, std::uint32_t subleaf) {
+  const bool is_present =
+      number <= cpuid(number & leaf::extended_limit, 0).eax && has_subleaf(cpuid, number, subleaf);
+  return is_present ? cpuid(number, subleaf) : CpuidResult{};
 }
 
 CpuIdentity identify_cpu(const Cpuid& cpuid) {
   constexpr std::uint32_t edx_hybrid = 1U << 15;
-  const CpuidResult features = cpuid(leaf::features);
+  const CpuidResult features = cpuid(leaf::features, 0);
   const unsigned base_family = features.eax >> 8 & 0xf;
 
   CpuIdentity cpu{
-      .vendor = vendor_of(cpuid(leaf::vendor)),
+      .vendor = vendor_of(cpuid(leaf::vendor, 0)),
       .brand = brand_of(cpuid),
       .family = base_family + (base_family == 0xf ? features.eax >> 20 & 0xff : 0),
       .model = (features.eax >> 4 & 0xf) | (base_family >= 6 ? features.eax >> 12 & 0xf0 : 0),

@@ -12,10 +12,21 @@ namespace {
 constexpr CpuidResult genuine_intel{0x20, 0x756e6547, 0x6c65746e, 0x49656e69};
 constexpr CpuidResult authentic_amd{0x10, 0x68747541, 0x444d4163, 0x69746e65};
 
+// Returns a CPU that has these leaves, each with subleaf 0 alone.
 Cpuid cpu_with(const std::map<std::uint32_t, CpuidResult>& leaves) {
-  return [leaves](std::uint32_t number) {
-    return leaves.contains(number) ? leaves.at(number) : CpuidResult{};
-  };
+  CpuidDump dump;
+  for (const auto& [number, words] : leaves) dump[{number, 0}] = words;
+  return cpuid_from(dump);
+}
+
+// Returns the names of the real CPUs for which the suites warn of `feature`.
+std::vector<std::string> cpus_warned_of(const std::string& feature) {
+  std::vector<std::string> names;
+  for (const auto& [name, cpuid] : real_cpus()) {
+    if (std::ranges::count(features_beyond_the_suites(enumerate_pmu(cpuid)), feature) > 0)
+      names.push_back(name);
+  }
+  return names;
 }
 
 TEST(Selectors, EncodeAsTheManualsSay) {
@@ -84,7 +95,7 @@ TEST(Cpuid, OfRealCpusGivesTheirPmus) {
                                                     {"granite-rapids", intel(5, 8, 4)},
                                                     {"alder-lake-n", intel(5, 6, 3)},
                                                     {"alder-lake", intel(5, 6, 3)},
-                                                    {"arrow-lake", intel(6, 8, 3)},
+                                                    {"arrow-lake", intel(6, 10, 4)},
                                                     {"centaur-cns", intel(2, 8, 3)},
                                                     {"rome", zen},
                                                     {"milan", zen},
@@ -96,7 +107,10 @@ TEST(Cpuid, OfRealCpusGivesTheirPmus) {
     const Capabilities pmu = enumerate_pmu(cpuid);
     found[name] = describe(pmu);
     EXPECT_EQ(identify_cpu(cpuid).hybrid, name == "alder-lake" || name == "arrow-lake") << name;
-    EXPECT_EQ(pmu.counters().size(), pmu.general_counters + pmu.fixed_counters) << name;
+    // Only Arrow Lake has counters past those that the suites know.
+    EXPECT_EQ(pmu.counters().size() + (name == "arrow-lake" ? 2 : 0),
+              pmu.general_counters() + pmu.fixed_counters())
+        << name;
   }
   EXPECT_THAT(found, testing::ContainerEq(expected));
 }
@@ -117,14 +131,77 @@ TEST(Cpuid, AnUnknownVendorGetsNeitherPmu) {
   EXPECT_EQ(enumerate_pmu(cpuid), Capabilities{.vendor = Vendor::unknown});
 }
 
-// The names of the real CPUs for which the suites warn of `feature`.
-std::vector<std::string> cpus_warned_of(const std::string& feature) {
-  std::vector<std::string> names;
-  for (const auto& [name, cpuid] : real_cpus()) {
-    if (std::ranges::count(features_beyond_the_suites(enumerate_pmu(cpuid)), feature) > 0)
-      names.push_back(name);
+TEST(Vendors, AnUnknownOneGetsNeitherVendorsAnswer) {
+  EXPECT_EQ(CpuIdentity{}.vendor, Vendor::unknown);
+  const Capabilities pmu{.version = 2, .general_mask = 0xf, .architectural_events = 0xff};
+  EXPECT_EQ(pmu.vendor, Vendor::unknown);
+  EXPECT_FALSE(pmu.has(Event::branches));
+  EXPECT_FALSE(event_code(pmu.vendor, Event::branches));
+  EXPECT_FALSE(decode(pmu.vendor, 0x4300c4).event);
+  EXPECT_FALSE(Capabilities{}.can_be_mediated());
+  EXPECT_THROW(encode(pmu.vendor, {.event = Event::branches}), std::invalid_argument);
+  EXPECT_THROW(std::ignore = pmu.value_register(general(0)), std::invalid_argument);
+  EXPECT_THROW(std::ignore = pmu.control_register(general(0)), std::invalid_argument);
+  EXPECT_THROW(std::ignore = pmu.global_control(), std::invalid_argument);
+}
+
+TEST(Vendors, AnIntelCpuWithoutAPmuIsStillIntels) {
+  EXPECT_EQ(enumerate_pmu(cpu_with({{0, genuine_intel}})), Capabilities{.vendor = Vendor::intel});
+}
+
+TEST(CounterMasks, OfRealCpusComeFromTheNewestLeaf) {
+  const auto cpus = real_cpus();
+  const auto bits_on = [&](const char* name) {
+    return enumerate_pmu(cpus.at(name)).counter_bits();
+  };
+  EXPECT_EQ(bits_on("skylake-sp"), 0x7'0000'000f);
+  EXPECT_EQ(bits_on("ice-lake-sp"), 0xf'0000'00ff);
+  EXPECT_EQ(bits_on("granite-rapids"), 0xf'0000'00ff);
+  EXPECT_EQ(bits_on("arrow-lake"), 0xf'0000'03ff);  // Its leaf 0xA has only 8 and 3 counters.
+  EXPECT_EQ(bits_on("genoa"), 0x3f);
+  EXPECT_THAT(cpus_warned_of("general counter 9"), ElementsAre("arrow-lake"));
+}
+
+TEST(CounterMasks, Version5HasABitmapOfFixedCounters) {
+  const auto mask_of = [](std::uint32_t version, std::uint32_t bitmap) {
+    const CpuidResult words{.eax = 0x0730'0800 | version, .ecx = bitmap, .edx = 0x603};
+    return enumerate_pmu(cpu_with({{0, genuine_intel}, {0xa, words}})).fixed_mask;
+  };
+  EXPECT_EQ(mask_of(5, 0x77), 0x77);
+  EXPECT_EQ(mask_of(5, 0x70), 0x77);
+  EXPECT_EQ(mask_of(4, 0x77), 0x7);
+  EXPECT_EQ(mask_of(1, 0x77), 0);
+}
+
+TEST(CounterMasks, TheExtendedLeafCountsOnlyIfItIsAnnounced) {
+  const CpuidDump whole{{{0, 0}, {0x23, genuine_intel.ebx, genuine_intel.ecx, genuine_intel.edx}},
+                        {{7, 0}, {.eax = 1}},
+                        {{7, 1}, {.eax = 0x100}},
+                        {{0xa, 0}, {.eax = 0x0730'0205, .edx = 0x601}},
+                        {{0x23, 0}, {.eax = 0x3}},
+                        {{0x23, 1}, {.eax = 0x1b, .ebx = 0x5}}};
+  EXPECT_EQ(enumerate_pmu(cpuid_from(whole)).counter_bits(), 0x5'0000'001b);
+  for (const auto& [number, subleaf, eax] :
+       {std::array{0U, 0U, 0x22U}, {7U, 0U, 0U}, {7U, 1U, 0U}, {0x23U, 0U, 1U}}) {
+    CpuidDump hidden = whole;
+    hidden.at({number, subleaf}).eax = eax;
+    EXPECT_EQ(enumerate_pmu(cpuid_from(hidden)).counter_bits(), 0x1'0000'0003) << number;
   }
-  return names;
+}
+
+TEST(CounterMasks, ListsAndCountsFollowASparseOne) {
+  const Capabilities pmu{
+      .vendor = Vendor::intel, .version = 2, .general_mask = 0x1b, .fixed_mask = 0x25};
+  EXPECT_THAT(pmu.counters(),
+              ElementsAre(general(0), general(1), general(3), general(4), fixed(0), fixed(2)));
+  EXPECT_EQ(describe(pmu), "Intel PMU version 2, 4 general and 3 fixed counters");
+  EXPECT_EQ(pmu.counter_bits(), 0x25'0000'001b);
+  EXPECT_EQ(pmu.first_absent_general(), 2);
+  EXPECT_EQ(pmu.first_absent_fixed(), 1);
+  EXPECT_FALSE(pmu.counter_at(2));
+  EXPECT_FALSE(pmu.counter_at(64));
+  EXPECT_EQ(pmu.counter_at(4), general(4));
+  EXPECT_THAT(features_beyond_the_suites(pmu), ElementsAre("fixed counter 5"));
 }
 
 TEST(Cpuid, BranchRecordsThatTheSuitesDoNotTestAreNamed) {

@@ -5,11 +5,12 @@
 #include <strings.h>
 
 #include <array>
+#include <stdexcept>
 
 namespace vpmu {
 namespace {
 
-// A run of registers with one role.
+// A Bank is a series of registers with one role.
 struct Bank {
   std::string_view name;
   Vendor vendor;
@@ -77,6 +78,10 @@ std::string_view name_of(Vendor vendor) {
     case Vendor::unknown: break;
   }
   return "unknown";
+}
+
+void refuse_unknown_vendor() {
+  throw std::invalid_argument("the CPU's vendor is unknown, and so are its PMU's registers");
 }
 
 std::optional<Counter> Register::counter() const {

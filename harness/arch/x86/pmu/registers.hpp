@@ -1,17 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The PMU's model-specific registers: Intel SDM volume 4, chapter 2; AMD APM volume 2, 13.2.
+// This header names the PMU's model-specific registers. They are described in Intel's SDM, volume
+// 4, chapter 2, and in AMD's APM, volume 2, section 13.2.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 namespace vpmu {
 
-// Whose PMU architecture a CPU follows. No PMU is enumerated on a CPU of an unknown vendor.
-enum class Vendor { amd, intel, unknown };
+// A Vendor says whose PMU architecture a CPU follows. A CPU of an unknown vendor has no PMU here.
+enum class Vendor { unknown, amd, intel };
+
 std::string_view name_of(Vendor vendor);
+
+// Throws std::invalid_argument.
+[[noreturn]] void refuse_unknown_vendor();
+
+// Returns the vendor's value. Throws std::invalid_argument for an unknown vendor, which must get
+// neither answer.
+template <typename T>
+constexpr T by_vendor(Vendor vendor, T for_amd, std::type_identity_t<T> for_intel) {
+  switch (vendor) {
+    case Vendor::amd: return for_amd;
+    case Vendor::intel: return for_intel;
+    case Vendor::unknown: break;
+  }
+  refuse_unknown_vendor();
+}
 
 constexpr std::uint64_t bit(unsigned position) { return std::uint64_t{1} << position; }
 constexpr std::uint64_t low_bits(unsigned count) { return count >= 64 ? ~0ULL : bit(count) - 1; }
@@ -29,13 +47,14 @@ inline constexpr Msr global_status{0xc000'0300};
 inline constexpr Msr global_control{0xc000'0301};
 inline constexpr Msr global_status_clear{0xc000'0302};
 inline constexpr Msr global_status_set{0xc000'0303};
-inline constexpr Msr extended_features{0xc000'0080};  // EFER
+inline constexpr Msr extended_features{0xc000'0080};  // This is EFER.
 inline constexpr std::uint64_t svm_enable = bit(12);
 inline constexpr Msr host_save_area{0xc001'0117};
 inline constexpr Msr ibs_op_control{0xc001'1033};
 inline constexpr Msr ibs_op_address{0xc001'1034};
 inline constexpr Msr ibs_control{0xc001'103a};
-// Bits of global status. While one is set, the branch records or all counters stand still.
+// These are bits of the global status. While one is set, the branch records or all counters stand
+// still.
 inline constexpr std::uint64_t status_branch_records_frozen = bit(58);
 inline constexpr std::uint64_t status_counters_frozen = bit(59);
 inline constexpr std::uint64_t status_freeze_bits =
@@ -69,7 +88,7 @@ inline constexpr Msr pebs_enable{0x3f1};
 inline constexpr Msr pebs_data_config{0x3f2};
 inline constexpr Msr ds_area{0x600};
 
-// From version 4, with the places and meanings that they have on AMD.
+// These two bits exist from version 4, with the places and meanings that they have on AMD.
 inline constexpr std::uint64_t status_branch_records_frozen = amd::status_branch_records_frozen;
 inline constexpr std::uint64_t status_counters_frozen = amd::status_counters_frozen;
 inline constexpr std::uint64_t status_uncore_overflow = bit(61);
@@ -81,7 +100,7 @@ inline constexpr std::uint64_t debug_freeze_counters_on_pmi = bit(12);
 inline constexpr std::uint64_t capability_full_width = bit(13);
 inline constexpr std::uint64_t capability_adaptive_pebs = bit(14);
 
-// Offsets in the debug store area, and in a basic PEBS record (formats 4 and up).
+// These are offsets in the debug store area, and in a basic PEBS record of format 4 or later.
 namespace ds {
 inline constexpr std::uint32_t pebs_base = 0x20;
 inline constexpr std::uint32_t pebs_index = 0x28;
@@ -103,14 +122,14 @@ struct Counter {
   unsigned index = 0;
 
   [[nodiscard]] constexpr bool is_fixed() const { return kind == Kind::fixed; }
-  // Its bit in the global control and status registers.
+  // Returns the counter's bit in the global control and status registers.
   [[nodiscard]] constexpr std::uint64_t global_bit() const {
     return bit(is_fixed() ? 32 + index : index);
   }
   [[nodiscard]] constexpr std::uint32_t rdpmc_index() const {
     return is_fixed() ? 1U << 30 | index : index;
   }
-  // Its place in an array of `counter_slots` that holds both kinds.
+  // Returns the counter's place in an array of `counter_slots` elements that holds both kinds.
   [[nodiscard]] constexpr unsigned slot() const {
     return is_fixed() ? max_general_counters + index : index;
   }
@@ -120,11 +139,11 @@ inline constexpr unsigned counter_slots = max_general_counters + max_fixed_count
 constexpr Counter general(unsigned index) { return {Counter::Kind::general, index}; }
 constexpr Counter fixed(unsigned index) { return {Counter::Kind::fixed, index}; }
 
-// What a register does, whichever vendor's it is.
+// A Role says what a register does, for either vendor.
 enum class Role {
   selector,
   counter,
-  narrow_counter,  // takes 32 bits and extends their sign
+  narrow_counter,  // A write takes 32 bits and extends their sign.
   fixed_counter,
   fixed_control,
   global_control,
@@ -153,16 +172,16 @@ struct Register {
   Role role;
   unsigned index;
 
-  // The counter whose value this register holds, if it holds one.
+  // Returns the counter whose value this register holds, if it holds one.
   [[nodiscard]] std::optional<Counter> counter() const;
 };
 
-// Knows every register that a PMU of either vendor may have, not just those of one CPU.
+// Returns the register's role. It knows every register that a PMU of either vendor may have.
 std::optional<Register> identify(Msr msr);
 
-// The manual's name, or else the number.
+// Returns the register's name in the manual, or its number if it is not a PMU register.
 std::string name_of(Msr msr);
-// By the manual's name, in any letter case.
+// Returns the register that has this name in the manual, in any letter case.
 std::optional<Msr> msr_named(const std::string& name);
 
 constexpr std::uint64_t sign_extend_32(std::uint64_t value) {

@@ -7,23 +7,22 @@ namespace vpmu {
 namespace {
 
 struct EventRow {
-  std::string_view name;
   std::uint64_t intel_code;
-  std::optional<std::uint64_t> amd_code;  // AMD's cache events change with the family
+  std::optional<std::uint64_t> amd_code;  // AMD's cache events change with the family.
 };
 
 constexpr std::array<EventRow, known_events> event_rows{{
-    {"cycles", 0x003c, 0x76},
-    {"instructions", 0x00c0, 0xc0},
-    {"reference cycles", 0x013c, std::nullopt},
-    {"cache references", 0x4f2e, std::nullopt},
-    {"cache misses", 0x412e, std::nullopt},
-    {"branches", 0x00c4, 0xc2},
-    {"branch misses", 0x00c5, 0xc3},
-    {"top-down slots", 0x01a4, std::nullopt},
-    {"loads", 0x81d0, 0x0129},
-    {"stores", 0x82d0, 0x0229},
-    {"loads and stores", 0x83d0, 0x0429},
+    {0x003c, 0x76},          // Event::cycles
+    {0x00c0, 0xc0},          // Event::instructions
+    {0x013c, std::nullopt},  // Event::reference_cycles
+    {0x4f2e, std::nullopt},  // Event::cache_references
+    {0x412e, std::nullopt},  // Event::cache_misses
+    {0x00c4, 0xc2},          // Event::branches
+    {0x00c5, 0xc3},          // Event::branch_misses
+    {0x01a4, std::nullopt},  // Event::topdown_slots
+    {0x81d0, 0x0129},        // Event::loads
+    {0x82d0, 0x0229},        // Event::stores
+    {0x83d0, 0x0429},        // Event::loads_and_stores
 }};
 
 const EventRow& row_of(Event event) { return event_rows.at(static_cast<std::size_t>(event)); }
@@ -35,7 +34,8 @@ constexpr std::uint64_t fixed_interrupt = 0x8;
 std::optional<Event> event_in(Vendor vendor, std::uint64_t bits) {
   const std::uint64_t code =
       bits & (low_bits(16) | bits_if(vendor == Vendor::amd, selector_bit::amd_high_event));
-  constexpr std::uint64_t precisely_distributed_instructions = 0x01c0;  // perf's, for level 3
+  // perf uses this encoding for precise level 3.
+  constexpr std::uint64_t precisely_distributed_instructions = 0x01c0;
   if (vendor == Vendor::intel && code == precisely_distributed_instructions)
     return Event::instructions;
   constexpr std::uint64_t zen_4_reference_cycles = 0x1'0000'0120;
@@ -51,10 +51,13 @@ std::optional<Event> event_in(Vendor vendor, std::uint64_t bits) {
 
 }  // namespace
 
-std::string_view name_of(Event event) { return row_of(event).name; }
-
 std::optional<std::uint64_t> event_code(Vendor vendor, Event event) {
-  return vendor == Vendor::amd ? row_of(event).amd_code : row_of(event).intel_code;
+  switch (vendor) {
+    case Vendor::amd: return row_of(event).amd_code;
+    case Vendor::intel: return row_of(event).intel_code;
+    case Vendor::unknown: break;
+  }
+  return std::nullopt;
 }
 
 std::optional<Event> event_of_fixed_counter(unsigned index) {
@@ -64,6 +67,7 @@ std::optional<Event> event_of_fixed_counter(unsigned index) {
 }
 
 std::uint64_t encode(Vendor vendor, const Selector& selector) {
+  if (vendor == Vendor::unknown) refuse_unknown_vendor();
   return (selector.event ? event_code(vendor, *selector.event).value() : 0) |
          bits_if(includes(selector.rings, Ring::user), selector_bit::user) |
          bits_if(includes(selector.rings, Ring::kernel), selector_bit::kernel) |

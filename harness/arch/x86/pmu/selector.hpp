@@ -1,47 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What a counter is told to count, and how each vendor encodes it.
+// A selector tells a counter what to count. This header has each vendor's encoding of it.
 #pragma once
 
 #include <cstdint>
 #include <optional>
-#include <string_view>
 
+#include "harness/arch/event.hpp"
 #include "harness/arch/x86/pmu/registers.hpp"
 
 namespace vpmu {
 
-// The first are Intel's architectural events, in the order of CPUID leaf 0xA.
-enum class Event {
-  cycles,
-  instructions,
-  reference_cycles,
-  cache_references,
-  cache_misses,
-  branches,
-  branch_misses,
-  topdown_slots,
-  // No CPUID bit promises these. On Intel an instruction that both loads and stores is all three,
-  // and any other access is the last too. On AMD each instruction is one of them at most.
-  loads,
-  stores,
-  loads_and_stores,
-};
-inline constexpr unsigned known_events = 11;
-constexpr bool is_memory_event(Event event) { return event >= Event::loads; }
-std::string_view name_of(Event event);
-
-// The selector's event and unit mask bits, if the vendor's servers agree on them.
+// Returns a selector's event and unit mask bits, or nothing unless the vendor's servers agree on
+// them.
 std::optional<std::uint64_t> event_code(Vendor vendor, Event event);
 
-// Nothing past fixed counter 3.
+// Returns what the fixed counter counts. The events past fixed counter 3 are unknown here.
 std::optional<Event> event_of_fixed_counter(unsigned index);
-
-enum class Ring { kernel, user };
-enum class Rings { none = 0, kernel = 1, user = 2, both = 3 };
-
-constexpr bool includes(Rings rings, Ring ring) {
-  return rings == Rings::both || rings == (ring == Ring::user ? Rings::user : Rings::kernel);
-}
 
 namespace selector_bit {
 inline constexpr std::uint64_t user = bit(16);
@@ -62,7 +36,7 @@ inline constexpr std::uint64_t amd_host_and_guest = amd_guest_only | amd_host_on
 }  // namespace selector_bit
 
 struct Selector {
-  std::optional<Event> event{};  // nothing: a code that this suite does not know
+  std::optional<Event> event{};  // This is empty for a code that the suites do not know.
   Rings rings = Rings::both;
   bool interrupt = false;
   std::uint8_t counter_mask = 0;
@@ -76,7 +50,7 @@ struct Selector {
 std::uint64_t encode(Vendor vendor, const Selector& selector);
 Selector decode(Vendor vendor, std::uint64_t bits);
 
-// The same for one counter's four bits of Intel's fixed counter control register.
+// These functions deal with one counter's field in Intel's fixed counter control register.
 constexpr std::uint64_t fixed_control_field(unsigned index) { return 0xfULL << (4 * index); }
 constexpr std::uint64_t fixed_any_thread(unsigned index) { return bit(4 * index + 2); }
 constexpr std::uint64_t fixed_adaptive_record(unsigned index) { return bit(32 + 4 * index); }

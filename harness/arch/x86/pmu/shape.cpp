@@ -38,9 +38,10 @@ void put_field(std::uint32_t& word, unsigned shift, unsigned width, PmuShape::Nu
   word = static_cast<std::uint32_t>((word & ~mask) | (*value << shift & mask));
 }
 
-CpuidResult for_amd(const PmuShape& shape, const Cpuid& offered, std::uint32_t number) {
-  CpuidResult words = offered(number);
-  const bool has_version_2 = (offered(leaf::amd_pmu).eax & 1) != 0 && shape.version.value_or(2) > 1;
+CpuidResult for_amd(const PmuShape& shape, const Cpuid& offered, CpuidResult words,
+                    std::uint32_t number) {
+  const bool has_version_2 =
+      (offered(leaf::amd_pmu, 0).eax & 1) != 0 && shape.version.value_or(2) > 1;
   if (number == leaf::amd_pmu) {
     if (!has_version_2) return {};
     put_field(words.ebx, 0, 4, shape.counters);
@@ -52,8 +53,24 @@ CpuidResult for_amd(const PmuShape& shape, const Cpuid& offered, std::uint32_t n
   return words;
 }
 
-CpuidResult for_intel(const PmuShape& shape, CpuidResult words, std::uint32_t number) {
-  if (number == leaf::more_features && shape.tsx == 0U) {
+// Leaf 0x23 must agree with leaf 0xA, since a guest that has it prefers it.
+CpuidResult for_intel_extension(const PmuShape& shape, CpuidResult words, std::uint32_t subleaf) {
+  const auto put_mask = [](std::uint32_t& word, PmuShape::Number count) {
+    if (count) put_field(word, 0, 32, low_bits(static_cast<unsigned>(*count)));
+  };
+  if (subleaf == subleaf::counter_masks && words != CpuidResult{}) {
+    put_mask(words.eax, shape.counters);
+    put_mask(words.ebx, shape.fixed_counters);
+  }
+  if (subleaf == subleaf::event_mask)
+    words.eax &= ~static_cast<std::uint32_t>(shape.hidden_events.value_or(0));
+  return words;
+}
+
+CpuidResult for_intel(const PmuShape& shape, CpuidResult words, std::uint32_t number,
+                      std::uint32_t subleaf) {
+  if (number == leaf::intel_pmu_extension) return for_intel_extension(shape, words, subleaf);
+  if (number == leaf::more_features && subleaf == 0 && shape.tsx == 0U) {
     words.ebx &= ~(feature::ebx_lock_elision | feature::ebx_transactions);
   }
   if (number != leaf::intel_pmu) return words;
@@ -62,6 +79,9 @@ CpuidResult for_intel(const PmuShape& shape, CpuidResult words, std::uint32_t nu
   put_field(words.eax, 16, 8, shape.width);
   put_field(words.edx, 0, 5, shape.fixed_counters);
   put_field(words.edx, 5, 8, shape.fixed_width);
+  // From version 5, a fixed counter also exists if it has its bit in ECX.
+  words.ecx &= static_cast<std::uint32_t>(
+      low_bits(static_cast<unsigned>(shape.fixed_counters.value_or(32))));
   words.ebx |= static_cast<std::uint32_t>(shape.hidden_events.value_or(0));
   return words;
 }
@@ -90,13 +110,15 @@ void take_setting(PmuShape& shape, const std::string& setting) {
 
 }  // namespace
 
-CpuidResult PmuShape::apply(const Cpuid& offered, std::uint32_t number) const {
+CpuidResult PmuShape::apply(const Cpuid& offered, std::uint32_t number,
+                            std::uint32_t subleaf) const {
+  const CpuidResult words = offered(number, subleaf);
   switch (identify_cpu(offered).vendor) {
-    case Vendor::amd: return for_amd(*this, offered, number);
-    case Vendor::intel: return for_intel(*this, offered(number), number);
+    case Vendor::amd: return for_amd(*this, offered, words, number);
+    case Vendor::intel: return for_intel(*this, words, number, subleaf);
     case Vendor::unknown: break;
   }
-  return offered(number);
+  return words;
 }
 
 std::string to_text(const PmuShape& shape) {

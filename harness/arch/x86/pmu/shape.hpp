@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A PMU that a VMM gives its guest in place of KVM's own, by changing CPUID.
+// A shape is a PMU that a VMM gives its guest in place of KVM's own, by changing CPUID.
 #pragma once
 
 #include <optional>
@@ -10,8 +10,8 @@
 
 namespace vpmu {
 
-// What is absent stays as KVM offers it. Of all this, AMD's CPUID has only the version and the
-// number of counters, and without PerfMonV2 that number is 4 or 6.
+// A setting that is absent stays as KVM offers it. AMD's CPUID has only the version and the number
+// of counters, and without PerfMonV2 that number is 4 or 6.
 struct PmuShape {
   using Number = std::optional<std::uint64_t>;
   Number version{};
@@ -19,17 +19,19 @@ struct PmuShape {
   Number width{};
   Number fixed_counters{};
   Number fixed_width{};
-  Number hidden_events{};  // the bits to set in EBX of leaf 0xA
-  Number capabilities{};   // the bits of IA32_PERF_CAPABILITIES to keep
-  Number tsx{};            // 0 hides it
+  Number hidden_events{};  // These bits are set in EBX of leaf 0xA.
+  Number capabilities{};   // Only these bits of IA32_PERF_CAPABILITIES are kept.
+  Number tsx{};            // The value 0 hides TSX.
 
-  // What the guest is told for a leaf, where `offered` is KVM's own answer.
-  [[nodiscard]] CpuidResult apply(const Cpuid& offered, std::uint32_t number) const;
+  // Returns the answer that the guest gets for a leaf. `offered` gives KVM's own answers.
+  [[nodiscard]] CpuidResult apply(const Cpuid& offered, std::uint32_t number,
+                                  std::uint32_t subleaf) const;
 
   bool operator==(const PmuShape&) const = default;
 };
 
-// Such as "version=1,counters=2", and back. Parsing throws std::invalid_argument with the cause.
+// A shape's text looks like "version=1,counters=2". The parser throws std::invalid_argument with
+// the cause.
 std::string to_text(const PmuShape& shape);
 PmuShape parse_shape(std::string_view text);
 

@@ -11,13 +11,16 @@ namespace {
 
 std::string pmu_of(const std::string& cpu, std::string_view shape) {
   const Cpuid offered = real_cpus().at(cpu);
-  return describe(enumerate_pmu(
-      [&](std::uint32_t number) { return parse_shape(shape).apply(offered, number); }));
+  return describe(enumerate_pmu([&](std::uint32_t number, std::uint32_t subleaf) {
+    return parse_shape(shape).apply(offered, number, subleaf);
+  }));
 }
 
 TEST(Shapes, ChangeWhatEachVendorsCpuidCanSay) {
   EXPECT_EQ(pmu_of("ice-lake-sp", "counters=2,fixed=1"),
             "Intel PMU version 5, 2 general and 1 fixed counters");
+  EXPECT_EQ(pmu_of("arrow-lake", "counters=2,fixed=1"),
+            "Intel PMU version 6, 2 general and 1 fixed counters");
   EXPECT_EQ(pmu_of("ice-lake-sp", "version=0"), "no PMU");
   EXPECT_EQ(pmu_of("genoa", "counters=2,width=40"), "AMD PMU, 2 core counters, PerfMonV2");
   EXPECT_EQ(pmu_of("genoa", "version=1"), "AMD PMU, 6 core counters");

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The one place that decides whose PMU architecture a CPU follows.
+// This header is the one place that decides whose PMU architecture a CPU follows.
 //
 // It is all inline, because the Linux agent needs it and does not link this folder's library.
 #pragma once
@@ -14,8 +14,8 @@
 
 namespace vpmu {
 
-// Takes CPUID's leaf 0. Linux drives Hygon's PMU with AMD's driver. Centaur and Zhaoxin have
-// Intel's architectural PMU, which they enumerate in leaf 0xA.
+// Returns the vendor that CPUID's leaf 0 names. Linux drives Hygon's PMU with AMD's driver. Centaur
+// and Zhaoxin have Intel's architectural PMU, which they enumerate in leaf 0xA.
 inline Vendor vendor_of(const CpuidResult& leaf_0) {
   const auto letters =
       std::bit_cast<std::array<char, 12>>(std::array{leaf_0.ebx, leaf_0.edx, leaf_0.ecx});
@@ -26,7 +26,7 @@ inline Vendor vendor_of(const CpuidResult& leaf_0) {
   return Vendor::unknown;
 }
 
-// The vendor of the CPU that this thread runs on.
+// Returns the vendor of the CPU that this thread runs on.
 inline Vendor native_vendor() {
   CpuidResult words;
   __cpuid(leaf::vendor, words.eax, words.ebx, words.ecx, words.edx);

@@ -17,14 +17,15 @@ using protocol::Observation;
 using protocol::Region;
 using protocol::VmmCall;
 
-void insist(bool condition, const Step& step, std::string_view rule) {
+void require_valid(bool condition, const Step& step, std::string_view rule) {
   if (!condition) throw std::invalid_argument(fmt::format("'{}': {}", to_text(step), rule));
 }
 
-// Every instruction of a step goes through plain(), branch() or exiting(), which is
-// how the expected counts come from the code itself.
+// The Assembler emits every instruction of a step through plain(), branch() or exiting(), which
+// count it. The expected counts therefore come from the code itself.
 //
-// r15 points at the observations and r13 at the PMI count; r12 counts a loop down.
+// In the code, r15 points at the observations, r13 points at the PMI count, and r12 counts a loop
+// down.
 class Assembler : private Xbyak::CodeGenerator {
  public:
   Assembler(std::uint8_t* buffer, std::uint32_t cpu)
@@ -89,7 +90,7 @@ class Assembler : private Xbyak::CodeGenerator {
     record(offsetof(Observation, edx), edx);
   }
 
-  // The step's main instruction, with the agent told where to go on if it faults.
+  // Emits the step's main instruction, and tells the agent where to resume if it faults.
   template <typename Emit>
   void guarded(const Step& step, Emit emit_instruction) {
     Xbyak::Label resume;
@@ -108,13 +109,14 @@ class Assembler : private Xbyak::CodeGenerator {
   }
 
   void emit(const Step& step) {
-    // For RDPMC the fence comes last, or the instructions that prepare it could still be in flight.
+    // For RDPMC the fence comes last, since otherwise the instructions that prepare RDPMC could
+    // still be in flight.
     if (step.op != Op::rdpmc) emit_pending_fence();
     const bool privileged = step.op == Op::enter_user || step.op == Op::allow_user_rdpmc ||
                             step.op == Op::allow_interrupts || step.op == Op::halt ||
                             step.op == Op::enter_nested || step.op == Op::leave_nested ||
                             step.calls_the_vmm();
-    insist(!privileged || ring_ == Ring::kernel, step, "needs ring 0");
+    require_valid(!privileged || ring_ == Ring::kernel, step, "needs ring 0");
     switch (step.op) {
       case Op::write_msr:
       case Op::read_msr:
@@ -122,7 +124,7 @@ class Assembler : private Xbyak::CodeGenerator {
       case Op::cpuid: return emit_register_access(step);
       case Op::loop: return emit_loop(step);
       case Op::nops:
-        insist(step.value <= protocol::area_size, step, "too many");
+        require_valid(step.value <= protocol::area_size, step, "too many");
         for (std::uint64_t count = 0; count < step.value; ++count) plain().nop();
         return;
       case Op::lfence: fence_is_pending_ = true; return;
@@ -152,7 +154,7 @@ class Assembler : private Xbyak::CodeGenerator {
   }
 
   void emit_register_access(const Step& step) {
-    plain().mov(ecx, step.op == Op::cpuid ? 0 : step.operand);
+    plain().mov(ecx, step.op == Op::cpuid ? step.value & low_bits(32) : step.operand);
     if (step.op == Op::write_msr) {
       plain().mov(eax, step.value & low_bits(32));
       plain().mov(edx, step.value >> 32);
@@ -170,10 +172,10 @@ class Assembler : private Xbyak::CodeGenerator {
   }
 
   void emit_loop(const Step& step) {
-    insist(step.value >= 1 && step.value <= max_loop_turns, step,
-           fmt::format("a loop has 1 to {} turns", max_loop_turns));
+    require_valid(step.value >= 1 && step.value <= max_loop_turns, step,
+                  fmt::format("a loop has 1 to {} turns", max_loop_turns));
     const auto body = static_cast<Body>(step.operand);
-    insist(body != Body::port_write || ring_ == Ring::kernel, step, "needs ring 0");
+    require_valid(body != Body::port_write || ring_ == Ring::kernel, step, "needs ring 0");
     Xbyak::Label top;
     plain().mov(r12, step.value);
     repeats_ = step.value;
@@ -196,7 +198,7 @@ class Assembler : private Xbyak::CodeGenerator {
       case Body::apic_read: return emit_apic_read(protocol::apic::lvt_timer);
       case Body::port_write: return exiting().out_(delay_port, al);
       case Body::emulated_nop:
-        plain().nop();  // an overflow here has its PMI under way as KVM takes over
+        plain().nop();  // If this overflows, its PMI is under way as KVM takes over.
         force_emulation();
         return exiting().nop();
       case Body::emulated_branch:
@@ -218,7 +220,8 @@ class Assembler : private Xbyak::CodeGenerator {
     }
   }
 
-  // Goes one of two ways, of equal length, by the top bit of a linear congruential sequence.
+  // Emits a branch that takes one of two paths of equal length. The top bit of a linear
+  // congruential sequence chooses the path.
   void emit_random_branch() {
     Xbyak::Label ways;
     Xbyak::Label join;
@@ -231,16 +234,16 @@ class Assembler : private Xbyak::CodeGenerator {
     branch().jmp(rax);
     L(ways);
     branch().jmp(join, T_SHORT);
-    jmp(join, T_SHORT);  // runs instead of the one above, not as well
+    jmp(join, T_SHORT);  // Only one of the two jumps runs, so this one is not counted.
     L(join);
   }
 
   void emit_ring_change(const Step& step) {
     if (step.op == Op::leave_user) {
-      insist(ring_ == Ring::user, step, "needs ring 3");
+      require_valid(ring_ == Ring::user, step, "needs ring 3");
       branch().syscall();
       take_effect();
-      branch();  // the agent's stub
+      branch();  // The agent's stub is one branch.
       ring_ = Ring::kernel;
       return;
     }
@@ -248,7 +251,7 @@ class Assembler : private Xbyak::CodeGenerator {
     plain().pushfq();
     plain().pop(r11);
     plain().lea(rcx, ptr[rip + in_user]);
-    db(0x48);  // REX.W: return to 64-bit code
+    db(0x48);  // REX.W makes SYSRET return to 64-bit code.
     branch().sysret();
     L(in_user);
     ring_ = Ring::user;
@@ -264,7 +267,7 @@ class Assembler : private Xbyak::CodeGenerator {
   void emit_vmrun(const Step& step) {
     namespace vmcb = protocol::vmcb;
     constexpr std::uint32_t exit_for_vmmcall = 0x81;
-    insist(!after_nested_, step, "is in a nested guest already");
+    require_valid(!after_nested_, step, "is in a nested guest already");
     Xbyak::Label inside;
     plain().mov(eax, vmcb::address(cpu_));
     plain().lea(rcx, ptr[rip + inside]);
@@ -275,7 +278,7 @@ class Assembler : private Xbyak::CodeGenerator {
     emit_svm_instruction(0xd8);
 
     work_ = &way_back_;
-    emit_svm_instruction(0xdc);  // STGI
+    emit_svm_instruction(0xdc);  // This is STGI.
     plain();
     plain().cmp(dword[rax + vmcb::exit_code], exit_for_vmmcall);
     branch().je(after_nested_.emplace(), T_NEAR);
@@ -284,7 +287,7 @@ class Assembler : private Xbyak::CodeGenerator {
   }
 
   void emit_vmmcall(const Step& step) {
-    insist(after_nested_.has_value(), step, "needs a nested guest");
+    require_valid(after_nested_.has_value(), step, "needs a nested guest");
     emit_svm_instruction(0xd9);
     L(*after_nested_);
     after_nested_.reset();
@@ -294,8 +297,8 @@ class Assembler : private Xbyak::CodeGenerator {
   void emit_vmm_call(const Step& step, VmmCall call) {
     // A new VM has none of the guest's pages mapped.
     constexpr std::uint64_t exits_after_a_restore = 64;
-    insist(!after_nested_ || call != VmmCall::save_and_restore, step,
-           "cannot be done in a nested guest");
+    require_valid(!after_nested_ || call != VmmCall::save_and_restore, step,
+                  "cannot be done in a nested guest");
     plain().mov(eax, static_cast<std::uint32_t>(call));
     plain().mov(rcx, step.value);
     exiting().out_(protocol::vmm_port, eax);
@@ -309,9 +312,9 @@ class Assembler : private Xbyak::CodeGenerator {
       db(opcode);
       db(0xe0);
     };
-    move_cr4(0x20);  // into rax
+    move_cr4(0x20);  // This reads CR4 into RAX.
     on ? plain().bts(eax, pce) : plain().btr(eax, pce);
-    move_cr4(0x22);  // and back
+    move_cr4(0x22);  // This writes RAX to CR4.
   }
 
   void emit_apic_read(std::uint32_t apic_register) {
@@ -325,9 +328,9 @@ class Assembler : private Xbyak::CodeGenerator {
   }
 
   void emit_halt(const Step& step) {
-    constexpr std::uint64_t ticks_per_microsecond = 1000;  // in both KVM and QEMU
-    insist(step.value >= 1 && step.value <= max_halt_microseconds, step,
-           fmt::format("a halt lasts 1 to {} microseconds", max_halt_microseconds));
+    constexpr std::uint64_t ticks_per_microsecond = 1000;  // KVM and QEMU both use this rate.
+    require_valid(step.value >= 1 && step.value <= max_halt_microseconds, step,
+                  fmt::format("a halt lasts 1 to {} microseconds", max_halt_microseconds));
     plain().cli();
     emit_apic_write(protocol::apic::timer_initial_count, step.value * ticks_per_microsecond);
     plain().sti();
@@ -335,7 +338,7 @@ class Assembler : private Xbyak::CodeGenerator {
   }
 
   void emit_memory_access(const Step& step) {
-    insist(step.operand <= protocol::area_size - 8, step, "outside the scratch area");
+    require_valid(step.operand <= protocol::area_size - 8, step, "outside the scratch area");
     plain().mov(ecx, scratch() + step.operand);
     if (step.op == Op::store) {
       plain().mov(rax, step.value);
@@ -361,7 +364,8 @@ class Assembler : private Xbyak::CodeGenerator {
     if (death == Death::triple_fault) {
       push(0);
       push(0);
-      for (const int byte : {0x0f, 0x01, 0x1c, 0x24}) db(byte);  // lidt [rsp]: no handlers left
+      // This is LIDT [RSP], which leaves the CPU without handlers.
+      for (const int byte : {0x0f, 0x01, 0x1c, 0x24}) db(byte);
     }
     xor_(r14d, r14d);
     ud2();
@@ -369,8 +373,9 @@ class Assembler : private Xbyak::CodeGenerator {
 
   std::uint32_t cpu_;
   Ring ring_ = Ring::kernel;
-  std::optional<Xbyak::Label> after_nested_;  // while in a nested guest
-  Work way_back_;                             // from there
+  std::optional<Xbyak::Label> after_nested_;  // This is set while the code is in a nested guest.
+  // This is the work of returning from the nested guest.
+  Work way_back_;
   bool fence_is_pending_ = false;
   std::size_t steps_begun_ = 0;
   std::size_t slot_ = 0;

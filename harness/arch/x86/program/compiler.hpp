@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Turns a program into straight-line machine code, and counts what that code will retire.
+// The compiler turns a program into straight-line machine code, and counts what that code will
+// retire.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +16,7 @@ namespace vpmu {
 struct Work {
   std::uint64_t instructions = 0;
   std::uint64_t branches = 0;
-  std::uint64_t exits = 0;  // at most
+  std::uint64_t exits = 0;  // This is an upper bound.
 
   bool operator==(const Work&) const = default;
 };
@@ -25,9 +26,9 @@ struct Work {
 struct CompiledStep {
   Work before;
   Work after;
-  std::uint64_t begin;  // addresses in the guest
+  std::uint64_t begin;  // All four of these are addresses in the guest.
   std::uint64_t end;
-  std::uint64_t branch_from = 0;  // a loop's closing branch
+  std::uint64_t branch_from = 0;  // These two describe a loop's closing branch.
   std::uint64_t branch_to = 0;
 };
 
@@ -42,7 +43,7 @@ inline constexpr std::uint64_t max_halt_microseconds = 1'000'000;
 
 struct BadStep : std::invalid_argument {
   BadStep(const std::string& cause, std::size_t where) : invalid_argument(cause), position(where) {}
-  std::size_t position;  // the handler's steps count on from the program's
+  std::size_t position;  // The handler's steps are numbered after the program's.
 };
 
 // Throws std::invalid_argument for a program that is past a limit or could not run.

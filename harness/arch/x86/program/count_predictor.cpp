@@ -7,8 +7,9 @@ namespace vpmu {
 
 namespace {
 
-// Where a PMI struck is known only for those recorded, and only outside the agent's own stub
-// for leaving ring 3. So every loop and every such exit is a suspect.
+// The address of a PMI is known only if the PMI was recorded, and tells nothing if it lies in the
+// agent's stub for leaving ring 3. Every loop and every return to ring 0 may therefore have taken
+// one.
 bool may_have_taken_a_pmi(const Step& step, const CompiledStep& code, const Observations& seen) {
   if (step.op == Op::loop || step.op == Op::leave_user) return seen.totals().pmis > 0;
   return std::ranges::any_of(seen.pmis(), [&](const Pmi& pmi) {
@@ -49,7 +50,7 @@ void CountPredictor::for_each_running(Visit visit) {
     const auto selector = running(counter);
     if (!selector) continue;
     if (!counter.is_fixed()) ++demand;
-    Count& count = counts_.at(counter.slot());
+    CounterState& count = counts_.at(counter.slot());
     if (!selector->event || !Tolerances::is_derivable(*selector->event) ||
         selector->counter_mask != 0 || selector->edge || selector->invert) {
       count.derivable = false;
@@ -63,7 +64,7 @@ void CountPredictor::for_each_running(Visit visit) {
 }
 
 void CountPredictor::retire(const Work& work, bool always_exits) {
-  for_each_running([&](Count& count, const Selector& selector) {
+  for_each_running([&](CounterState& count, const Selector& selector) {
     if (includes(selector.rings, ring_)) count.events += Tolerances::retired(*selector.event, work);
     // No manual says to which ring an entry into ring 3 belongs.
     const bool forced = always_exits && ring_ == Ring::kernel && includes(selector.rings, ring_);
@@ -74,7 +75,7 @@ void CountPredictor::retire(const Work& work, bool always_exits) {
 
 // The agent's own code runs in ring 0, and its instructions are not predicted.
 void CountPredictor::run_agent_code(std::uint64_t interrupts) {
-  for_each_running([&](Count& count, const Selector& selector) {
+  for_each_running([&](CounterState& count, const Selector& selector) {
     if (includes(selector.rings, Ring::kernel)) count.open_ended = true;
     count.events += Tolerances::ring_changes(selector, 2 * interrupts);
   });
@@ -84,7 +85,7 @@ void CountPredictor::run_agent_code(std::uint64_t interrupts) {
 void CountPredictor::change_level(bool nested) {
   for (const bool level : {!nested, nested}) {
     is_nested_ = level;
-    for_each_running([](Count& count, const Selector&) { ++count.events.above; });
+    for_each_running([](CounterState& count, const Selector&) { ++count.events.above; });
   }
 }
 
@@ -94,7 +95,8 @@ void CountPredictor::annotate(Observations& seen, Time started, Time finished) {
   const bool handler_writes = std::ranges::count(seen.handler(), Op::write_msr, &Step::op) > 0;
   const auto run_handler = [&] {
     run_agent_code(seen.totals().pmis);
-    if (handler_writes) for_each_running([](Count& count, auto&) { count.derivable = false; });
+    if (handler_writes)
+      for_each_running([](CounterState& count, auto&) { count.derivable = false; });
   };
   for (Reading& reading : seen.steps()) {
     const CompiledStep& code = seen.code().steps.at(reading.position);
@@ -102,7 +104,8 @@ void CountPredictor::annotate(Observations& seen, Time started, Time finished) {
     const bool struck = may_have_taken_a_pmi(reading.step, code, seen);
     if (struck) run_handler();
     follow(reading, finished);
-    if (struck && reading.step.op == Op::write_msr) run_handler();  // which may start a counter
+    // The write may have started a counter.
+    if (struck && reading.step.op == Op::write_msr) run_handler();
     retire(code.after, false);
   }
 }
@@ -112,7 +115,7 @@ void CountPredictor::follow(Reading& reading, Time finished) {
   if (reading.fault() || step.op == Op::halt) return run_agent_code(ring_ == Ring::user ? 1 : 0);
   if (step.op == Op::enter_user || step.op == Op::leave_user) {
     ring_ = step.op == Op::enter_user ? Ring::user : Ring::kernel;
-    return for_each_running([](Count& count, const Selector& selector) {
+    return for_each_running([](CounterState& count, const Selector& selector) {
       count.events += Tolerances::ring_changes(selector, 1);
     });
   }
@@ -141,15 +144,15 @@ void CountPredictor::apply_write(const Register& reg, std::uint64_t value) {
   } else if (reg.role == Role::global_control && pmu_.has_global_control()) {
     global_control_ = value;
   }
-  // Once for this write, and once for the one that will stop the counter.
-  for_each_running([&](Count& count, const Selector& selector) {
+  // The slack is added once for this write, and once for the write that will stop the counter.
+  for_each_running([&](CounterState& count, const Selector& selector) {
     count.events += tolerances_.register_access(*selector.event);
     count.events += tolerances_.register_access(*selector.event);
   });
 }
 
 std::optional<ExpectedCount> CountPredictor::expectation(Counter counter, Time finished) const {
-  const Count& count = counts_.at(counter.slot());
+  const CounterState& count = counts_.at(counter.slot());
   if (!count.derivable) return std::nullopt;
   ExpectedCount expected{count.event.value_or(Event::instructions), count.base,
                          pmu_.max_value(counter), tolerances_.overcount.added_to(count.events),

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Derives what each counter should hold from the programs that one vCPU has run.
+// The predictor derives what each counter should hold from the programs that one vCPU has run.
 //
-// It shares no counting logic with the PMU model, so that a run on the bare model
-// checks each against the other.
+// It shares no counting logic with the PMU model, so that a run on the bare model checks each
+// against the other.
 #pragma once
 
 #include <array>
@@ -17,21 +17,22 @@ class CountPredictor {
  public:
   using Time = std::chrono::steady_clock::time_point;
 
-  // Starts from the architectural reset state.
+  // The predictor starts from the architectural reset state.
   CountPredictor(const Capabilities& pmu, const Tolerances& tolerances);
 
   // Follows the program, and gives each reading of a counter its ExpectedCount.
   void annotate(Observations& seen, Time started, Time finished);
 
-  // The most general counters that have run at once since the last call.
+  // Returns the most general counters that have run at once since the last call.
   unsigned take_peak_demand() { return std::exchange(peak_demand_, 0); }
 
  private:
-  struct Count {
+  struct CounterState {
     std::uint64_t base = 0;
     Estimate events{};
-    std::optional<Event> event{};         // the last that it counted
-    std::optional<Time> running_since{};  // the start of the program in which it first ran
+    std::optional<Event> event{};  // This is the event that the counter last counted.
+    // This is the start of the program in which the counter first ran.
+    std::optional<Time> running_since{};
     bool open_ended = false;
     bool derivable = true;
   };
@@ -49,7 +50,7 @@ class CountPredictor {
 
   Capabilities pmu_;
   Tolerances tolerances_;
-  std::array<Count, counter_slots> counts_{};
+  std::array<CounterState, counter_slots> counts_{};
   std::array<std::uint64_t, max_general_counters> selectors_{};
   std::uint64_t fixed_control_ = 0;
   std::uint64_t global_control_;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What a guest saw when it ran a program.
+// Observations hold what a guest saw when it ran a program.
 #pragma once
 
 #include <cstdint>
@@ -16,13 +16,13 @@ namespace vpmu {
 
 inline constexpr unsigned general_protection = 13;
 
-// What a counter should hold: `base`, its last written value, plus `events`.
+// A counter should hold `base`, which is its last written value, plus `events`.
 struct ExpectedCount {
   Event event;
   std::uint64_t base;
   std::uint64_t max_value;
   Estimate events;
-  bool open_ended;  // it also counted code of the agent's, so only the floor holds
+  bool open_ended;  // The counter also counted the agent's code, so only the lower bound holds.
 
   [[nodiscard]] std::uint64_t events_in(std::uint64_t value) const {
     return (value - base) & max_value;
@@ -35,20 +35,21 @@ struct ExpectedCount {
 };
 
 struct Reading {
-  // A serial number that is unique within this process, and grows with each reading.
+  // A serial number is unique within this process, and grows with each reading.
   enum class Serial : std::uint64_t {};
   static Serial next_serial();
-  std::size_t position;  // of the step in its program or handler
+  std::size_t position;  // This is the step's index in its program or handler.
   Step step;
   protocol::Observation raw;
-  std::optional<ExpectedCount> expected{};  // for a counter whose count can be derived
+  // This is set if the step reads a counter whose count can be derived.
+  std::optional<ExpectedCount> expected{};
   Serial serial = next_serial();
 
   [[nodiscard]] std::uint64_t value() const { return std::uint64_t{raw.edx} << 32 | raw.eax; }
   [[nodiscard]] CpuidResult cpuid() const { return {raw.eax, raw.ebx, raw.ecx, raw.edx}; }
   [[nodiscard]] std::optional<unsigned> fault() const;
 
-  // The value or the fault, in words.
+  // Returns the value or the fault as text.
   [[nodiscard]] std::string outcome() const;
 };
 std::ostream& operator<<(std::ostream& out, const Reading& reading);
@@ -57,7 +58,7 @@ struct Pmi {
   unsigned vector;
   Ring ring;
   std::uint64_t address;
-  std::vector<Reading> readings;  // the handler's
+  std::vector<Reading> readings;  // These are the handler's readings.
 };
 
 class Observations {
@@ -66,7 +67,7 @@ class Observations {
   Observations(const Program& program, MachineCode code, const protocol::Report& report,
                std::span<const protocol::Observation> raw);
 
-  // The readings: one for each step that observes something, in order.
+  // These three give the readings of the steps that observe something, in order.
   const Reading& operator[](std::size_t index) const { return steps_.at(observing_.at(index)); }
   [[nodiscard]] std::size_t size() const { return observing_.size(); }
   [[nodiscard]] const Reading& last() const { return (*this)[size() - 1]; }
@@ -74,22 +75,22 @@ class Observations {
   [[nodiscard]] const protocol::Report& totals() const { return report_; }
   [[nodiscard]] const std::vector<Pmi>& pmis() const { return pmis_; }
 
-  // Every step, whether it observes or not.
+  // Returns a reading for every step, whether it observes or not.
   std::vector<Reading>& steps() { return steps_; }
   [[nodiscard]] const std::vector<Reading>& steps() const { return steps_; }
-  // Every step, followed by the handler's readings at the first PMI.
+  // Returns a reading for every step, followed by the handler's readings at the first PMI.
   [[nodiscard]] std::vector<Reading> judgeable() const;
   [[nodiscard]] Program program() const;
   [[nodiscard]] const MachineCode& code() const { return code_; }
   [[nodiscard]] const std::vector<Step>& handler() const { return handler_; }
 
-  // Where the code of the `nth` loop lies.
+  // Returns where the code of the `nth` loop lies.
   [[nodiscard]] const CompiledStep& loop_code(std::size_t nth) const;
 
-  // The first fault, in the program or its handler, that the program did not allow for.
+  // Returns the first fault, in the program or its handler, that the program did not allow for.
   [[nodiscard]] std::optional<Reading> unexpected_fault() const;
 
-  // The program, with what each step saw.
+  // Returns the program as text, with what each step saw.
   [[nodiscard]] std::string listing() const;
 
  private:

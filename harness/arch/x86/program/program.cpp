@@ -10,6 +10,16 @@ bool Step::accesses_a_register() const {
   return op == Op::write_msr || op == Op::read_msr || op == Op::rdpmc || op == Op::cpuid;
 }
 
+bool Step::reads_a_counter() const {
+  const auto reg = op == Op::read_msr ? identify(msr()) : std::nullopt;
+  return op == Op::rdpmc || (reg && reg->counter());
+}
+
+bool Step::leaves_state_outside_the_pmu() const {
+  return op == Op::store || op == Op::allow_user_rdpmc || op == Op::allow_interrupts ||
+         calls_the_vmm() || (op == Op::write_msr && !identify(msr()));
+}
+
 bool Step::yields_a_value() const {
   return op == Op::read_msr || op == Op::rdpmc || op == Op::cpuid || op == Op::read_lvt ||
          op == Op::count_pmis || op == Op::load;
@@ -48,6 +58,7 @@ Program& Program::set_before_overflow(Counter counter, std::uint64_t events) {
 Program& Program::enable(Counter counter, const Selector& selector) {
   if (!counter.is_fixed())
     return write(pmu_.control_register(counter), encode(pmu_.vendor, selector));
+  if (pmu_.vendor == Vendor::unknown) refuse_unknown_vendor();
   fixed_control_ &= ~fixed_control_field(counter.index);
   fixed_control_ |= encode_fixed(counter.index, selector);
   return write(intel::fixed_control, fixed_control_);
@@ -64,7 +75,7 @@ Program& Program::clear_pmu() {
   for (const Counter counter : pmu_.counters()) disable(counter).set(counter, 0);
   if (pmu_.has_global_control()) {
     const std::uint64_t freeze_bits =
-        bits_if(pmu_.vendor == Vendor::amd || pmu_.version >= 4, amd::status_freeze_bits);
+        bits_if(pmu_.is_amd() || pmu_.version >= 4, amd::status_freeze_bits);
     set_global_control(pmu_.counter_bits()).clear_status(pmu_.counter_bits() | freeze_bits);
   }
   return *this;
@@ -99,7 +110,7 @@ Program& Program::user_loop(std::uint64_t turns, Body body) {
 Program& Program::fault(Fault kind) { return add({Op::fault, static_cast<std::uint32_t>(kind)}); }
 
 Program& Program::enable_svm(bool enabled) {
-  constexpr std::uint64_t long_mode_and_syscall = 0x501;  // as the agent has them
+  constexpr std::uint64_t long_mode_and_syscall = 0x501;  // The agent has these bits set.
   return write(amd::extended_features, long_mode_and_syscall | bits_if(enabled, amd::svm_enable))
       .write(amd::host_save_area, protocol::vmcb::host_save_area(0));
 }

@@ -5,10 +5,14 @@
 namespace vpmu {
 namespace {
 
-constexpr Capabilities zen{Vendor::amd, 2, 6, 48, 0, 0, true};
+constexpr Capabilities zen{.vendor = Vendor::amd,
+                           .version = 2,
+                           .general_mask = 0x3f,
+                           .general_width = 48,
+                           .core_counters = true};
 constexpr Counter counter = general(0);
 
-// What the predictor expects of the program's last reading, given a second's run.
+// Returns what the predictor expects of the program's last reading after a run of one second.
 std::optional<ExpectedCount> expected_of(const Program& program,
                                          const Tolerances& tolerances = {}) {
   const std::vector<protocol::Observation> raw(program.steps().size());
@@ -29,11 +33,26 @@ TEST(Compiler, CountsALoopFromItsCode) {
   const MachineCode code = compile(Program().loop(1000).loop(10, Body::cpuid), 0);
   EXPECT_EQ(code.steps[0].before, (Work{2001, 1000, 0}));
   EXPECT_EQ(code.steps[1].before, (Work{41, 10, 10}));
-  EXPECT_THAT(code.bytes, HasSubstr("\x49\xff\xcc\x75\xfb"));  // dec r12; jnz back
+  // These bytes are DEC R12 and a JNZ back to it.
+  EXPECT_THAT(code.bytes, HasSubstr("\x49\xff\xcc\x75\xfb"));
 }
 
 TEST(Compiler, PutsNothingBetweenAFenceAndItsRdpmc) {
   EXPECT_THAT(compile(Program(zen).rdpmc(counter), 0).bytes, HasSubstr("\x0f\xae\xe8\x0f\x33"));
+}
+
+TEST(Compiler, PutsCpuidsSubleafIntoEcx) {
+  using namespace std::string_literals;
+  // The bytes are MOV ECX and MOV EAX.
+  EXPECT_THAT(compile(Program().cpuid(0xa), 0).bytes, HasSubstr("\xb9\0\0\0\0\xb8\x0a\0\0\0"s));
+  EXPECT_THAT(compile(Program().cpuid(0x23, 1), 0).bytes, HasSubstr("\xb9\1\0\0\0\xb8\x23\0\0\0"s));
+}
+
+TEST(Programs, NameNoCounterWithoutAPmu) {
+  EXPECT_THROW(Program().read(counter), std::invalid_argument);
+  EXPECT_THROW(Program().enable(fixed(0), Event::instructions), std::invalid_argument);
+  EXPECT_THROW(Program().read_status(), std::invalid_argument);
+  EXPECT_NO_THROW(Program().clear_pmu_and_events());
 }
 
 TEST(Compiler, RefusesWhatCouldNotRun) {
@@ -106,8 +125,13 @@ TEST(Tolerances, GiveSlackOnlyAboveAndOnlyWhereHardwareNeedsIt) {
   EXPECT_GT(branches_on(amd_cpu, CountedEntries::some).above, 0);
   EXPECT_EQ(branches_on(amd_cpu, CountedEntries::some).below, 0);
   EXPECT_EQ(branches_on(amd_cpu, CountedEntries::none).above, 0);
-  EXPECT_GT(branches_on({.family = 6, .model = 0x86}, CountedEntries::none).above, 0);
-  EXPECT_EQ(branches_on({.family = 6, .model = 0x8f}, CountedEntries::none).above, 0);
+  EXPECT_GT(branches_on({.vendor = Vendor::intel, .family = 6, .model = 0x86}, CountedEntries::none)
+                .above,
+            0);
+  EXPECT_EQ(branches_on({.family = 6, .model = 0x86}, CountedEntries::none).above, 0);
+  EXPECT_EQ(branches_on({.vendor = Vendor::intel, .family = 6, .model = 0x8f}, CountedEntries::none)
+                .above,
+            0);
 }
 
 TEST(Tolerances, LetNoEntryStandInForAnUncountedInstruction) {

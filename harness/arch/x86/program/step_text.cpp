@@ -15,14 +15,16 @@
 namespace vpmu {
 namespace {
 
-enum class Field { none, msr, hex, decimal, flag, events };
+// A step may leave out a subleaf of 0.
+enum class OperandFormat { none, msr, hex, decimal, flag, events, subleaf };
 
-// A step is its name, its operand, its value, and last a word that stands for its operand.
+// A step's text has its name, its operand and its value. If the step has `kinds`, a last word names
+// its operand.
 struct Syntax {
   Op op;
   std::string_view name;
-  Field operand = Field::none;
-  Field value = Field::none;
+  OperandFormat operand = OperandFormat::none;
+  OperandFormat value = OperandFormat::none;
   std::span<const std::string_view> kinds{};
 };
 
@@ -33,34 +35,34 @@ constexpr std::array<std::string_view, 2> fault_names{"divide-error", "invalid-o
 constexpr std::array<std::string_view, 3> death_names{"hang", "triple-fault", "panic"};
 
 constexpr std::array syntaxes{
-    Syntax{Op::write_msr, "wrmsr", Field::msr, Field::hex},
-    Syntax{Op::read_msr, "rdmsr", Field::msr},
-    Syntax{Op::rdpmc, "rdpmc", Field::hex},
-    Syntax{Op::cpuid, "cpuid", Field::hex},
-    Syntax{Op::loop, "loop", Field::none, Field::decimal, body_names},
-    Syntax{Op::nops, "nops", Field::none, Field::decimal},
+    Syntax{Op::write_msr, "wrmsr", OperandFormat::msr, OperandFormat::hex},
+    Syntax{Op::read_msr, "rdmsr", OperandFormat::msr},
+    Syntax{Op::rdpmc, "rdpmc", OperandFormat::hex},
+    Syntax{Op::cpuid, "cpuid", OperandFormat::hex, OperandFormat::subleaf},
+    Syntax{Op::loop, "loop", OperandFormat::none, OperandFormat::decimal, body_names},
+    Syntax{Op::nops, "nops", OperandFormat::none, OperandFormat::decimal},
     Syntax{Op::lfence, "lfence"},
     Syntax{Op::enter_user, "enter-user"},
     Syntax{Op::leave_user, "leave-user"},
-    Syntax{Op::allow_user_rdpmc, "allow-user-rdpmc", Field::none, Field::flag},
-    Syntax{Op::allow_interrupts, "allow-interrupts", Field::none, Field::flag},
-    Syntax{Op::write_lvt, "write-lvt", Field::none, Field::hex},
+    Syntax{Op::allow_user_rdpmc, "allow-user-rdpmc", OperandFormat::none, OperandFormat::flag},
+    Syntax{Op::allow_interrupts, "allow-interrupts", OperandFormat::none, OperandFormat::flag},
+    Syntax{Op::write_lvt, "write-lvt", OperandFormat::none, OperandFormat::hex},
     Syntax{Op::read_lvt, "read-lvt"},
     Syntax{Op::count_pmis, "count-pmis"},
-    Syntax{Op::halt, "halt", Field::none, Field::decimal},
-    Syntax{Op::store, "store", Field::hex, Field::hex},
-    Syntax{Op::load, "load", Field::hex},
-    Syntax{Op::fault, "fault", Field::none, Field::none, fault_names},
-    Syntax{Op::die, "die", Field::none, Field::none, death_names},
+    Syntax{Op::halt, "halt", OperandFormat::none, OperandFormat::decimal},
+    Syntax{Op::store, "store", OperandFormat::hex, OperandFormat::hex},
+    Syntax{Op::load, "load", OperandFormat::hex},
+    Syntax{Op::fault, "fault", OperandFormat::none, OperandFormat::none, fault_names},
+    Syntax{Op::die, "die", OperandFormat::none, OperandFormat::none, death_names},
     Syntax{Op::enter_nested, "enter-nested"},
     Syntax{Op::leave_nested, "leave-nested"},
     Syntax{Op::deschedule, "deschedule"},
-    Syntax{Op::save_and_restore, "save-and-restore", Field::none, Field::decimal},
-    Syntax{Op::allow_events, "allow-events", Field::none, Field::events},
-    Syntax{Op::deny_events, "deny-events", Field::none, Field::events},
+    Syntax{Op::save_and_restore, "save-and-restore", OperandFormat::none, OperandFormat::decimal},
+    Syntax{Op::allow_events, "allow-events", OperandFormat::none, OperandFormat::events},
+    Syntax{Op::deny_events, "deny-events", OperandFormat::none, OperandFormat::events},
 };
 
-// By their bits in an EventList.
+// Returns the words for events and fixed counters, keyed by their bits in an EventList.
 std::map<std::uint64_t, std::string> event_words() {
   std::map<std::uint64_t, std::string> words;
   for (unsigned index = 0; index < known_events; ++index) {
@@ -112,11 +114,13 @@ std::optional<std::uint64_t> number_in(std::string word) {
   return negative ? -number & counter_bits : number;
 }
 
-std::uint64_t take_field(WordQueue& words, Field field, std::uint64_t limit) {
-  if (field == Field::none) return 0;
-  if (field == Field::events) return take_events(words);
-  if (field == Field::flag) return words.take_number("0 or 1", 1);
-  if (field != Field::msr) return words.take_number("a number", limit);
+std::uint64_t take_field(WordQueue& words, OperandFormat field, std::uint64_t limit) {
+  if (field == OperandFormat::none) return 0;
+  if (field == OperandFormat::events) return take_events(words);
+  if (field == OperandFormat::subleaf)
+    return words.starts_with_a_digit() ? words.take_number("a subleaf", low_bits(32)) : 0;
+  if (field == OperandFormat::flag) return words.take_number("0 or 1", 1);
+  if (field != OperandFormat::msr) return words.take_number("a number", limit);
   const std::string word = words.take("a register");
   if (const auto msr = msr_named(word)) return number_of(*msr);
   if (const auto number = number_in(word); number && *number <= limit) return *number;
@@ -132,11 +136,11 @@ std::uint32_t take_kind(WordQueue& words, std::span<const std::string_view> kind
   refuse_word(words.take(wanted), wanted);
 }
 
-std::string field_text(Field field, std::uint64_t number) {
-  if (field == Field::none) return "";
-  if (field == Field::events) return events_text(number);
-  if (field == Field::msr) return ' ' + name_of(Msr{static_cast<std::uint32_t>(number)});
-  return field == Field::hex ? fmt::format(" {:#x}", number) : fmt::format(" {}", number);
+std::string field_text(OperandFormat field, std::uint64_t number) {
+  if (field == OperandFormat::none || (field == OperandFormat::subleaf && number == 0)) return "";
+  if (field == OperandFormat::events) return events_text(number);
+  if (field == OperandFormat::msr) return ' ' + name_of(Msr{static_cast<std::uint32_t>(number)});
+  return field == OperandFormat::hex ? fmt::format(" {:#x}", number) : fmt::format(" {}", number);
 }
 
 }  // namespace
@@ -148,6 +152,10 @@ WordQueue::WordQueue(std::string_view line) {
   }
   std::istringstream text(lower);
   for (std::string word; text >> word;) words_.push_back(word);
+}
+
+bool WordQueue::starts_with_a_digit() const {
+  return !empty() && std::isdigit(static_cast<unsigned char>(words_.front().front())) != 0;
 }
 
 bool WordQueue::take_if(std::string_view word) {

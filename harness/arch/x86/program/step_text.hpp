@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A step as words, and back. docs/reproducers.md describes them to users.
+// This header converts between a step and its text. docs/reproducers.md describes the text to
+// users.
 #pragma once
 
 #include <deque>
@@ -11,29 +12,30 @@
 
 namespace vpmu {
 
-// The words of a line, in lower case, to be taken one by one.
-// Members throw std::invalid_argument, which says what was wanted.
+// A WordQueue holds the words of a line in lower case, and gives them out one by one. Its members
+// throw a std::invalid_argument that says what was wanted.
 class WordQueue {
  public:
   explicit WordQueue(std::string_view line);
 
   [[nodiscard]] bool empty() const { return words_.empty(); }
+  [[nodiscard]] bool starts_with_a_digit() const;
   bool take_if(std::string_view word);
   std::string take(std::string_view wanted);
   std::uint64_t take_number(std::string_view wanted, std::uint64_t limit = low_bits(64));
   void require_end() const;
 
-  // Puts what `meaning` gives for a word in its place.
+  // Replaces each word with what `meaning` returns for it.
   void translate(const std::function<std::string(const std::string&)>& meaning);
 
  private:
   std::deque<std::string> words_;
 };
 
-// Such as "reference-cycles".
+// Returns the event's name in a reproducer, such as "reference-cycles".
 std::string word_for(Event event);
 
-// The inverse of to_text(Step).
+// Parses a step as to_text(Step) writes it.
 Step take_step(WordQueue& words);
 
 }  // namespace vpmu

@@ -7,9 +7,9 @@
 namespace vpmu {
 namespace {
 
-// Intel Atoms that count an extra event at some VM entries and exits.
+// An Erratum names an Intel Atom that counts an extra event at some VM entries and exits.
 struct Erratum {
-  unsigned model;  // of family 6
+  unsigned model;  // The family is 6.
   bool branches_too;
 };
 constexpr std::array overcounting_atoms{
@@ -22,17 +22,20 @@ constexpr std::array overcounting_atoms{
 
 const Erratum* erratum_of(const CpuIdentity& cpu) {
   const auto* erratum = std::ranges::find(overcounting_atoms, cpu.model, &Erratum::model);
-  return cpu.family == 6 && erratum != overcounting_atoms.end() ? erratum : nullptr;
+  const bool is_intel_family_6 = cpu.vendor == Vendor::intel && cpu.family == 6;
+  return is_intel_family_6 && erratum != overcounting_atoms.end() ? erratum : nullptr;
 }
 
-// 16 times the most that rr allows for on an Intel CPU.
+// This is 16 times the most that rr allows for on an Intel CPU.
 constexpr std::uint64_t max_skid_on_intel = 2'000;
 
-// Exits that a program cannot foresee: first touches of memory, then host interrupts.
+// A program cannot foresee the exits for first touches of memory, which the first figure covers, or
+// for host interrupts, which the second covers.
 constexpr std::uint64_t unforeseen_exits = 32;
 constexpr double unforeseen_exits_per_second = 10'000;
 
-// The code between the work and the calls that switch a perf event: the probe's, or the agent's.
+// This covers the harness's or the agent's code between the work and the calls that switch a perf
+// event on and off.
 constexpr std::uint64_t events_around_perf_work = 10'000;
 
 // No x86 core retires more instructions in a cycle, or runs faster.
@@ -70,14 +73,16 @@ Tolerances Tolerances::for_host(const CpuIdentity& cpu, CountedEntries seen, boo
   Tolerances tolerances{.hardware_counts_register_accesses = mediated_pmu,
                         .every_entry_counts = seen == CountedEntries::all};
   if (cpu.vendor == Vendor::amd) {
-    // AMD's CPUs count VMRUN as a branch of the guest's. One that is seen not to gets no slack.
+    // AMD's CPUs count VMRUN as a branch of the guest's. A CPU that is seen not to count it gets no
+    // slack.
     tolerances.entries_count_as_instructions = seen != CountedEntries::none;
     tolerances.entries_count_as_branches = seen != CountedEntries::none;
   } else if (const Erratum* erratum = erratum_of(cpu)) {
     tolerances.entries_count_as_instructions = true;
     tolerances.entries_count_as_branches = erratum->branches_too;
   }
-  // SDM 3B, "Generating an Interrupt on Overflow". kvm-unit-tests allows for it too.
+  // The SDM allows this lag in volume 3B, "Generating an Interrupt on Overflow". kvm-unit-tests
+  // allows for it too.
   if (cpu.vendor == Vendor::intel) tolerances.overflow_lag = 1;
   // Under another hypervisor, a PMI takes a longer way.
   if (cpu.vendor == Vendor::intel && cpu.hypervisor.empty()) tolerances.skid = max_skid_on_intel;
@@ -101,7 +106,8 @@ Estimate Tolerances::exits(Event event, std::uint64_t count) const {
   return {.above = counted ? count : 0};
 }
 
-// If these were only slack, an entry could make up for an instruction that KVM failed to count.
+// If these exits were only slack, an entry could make up for an instruction that KVM failed to
+// count.
 Estimate Tolerances::forced_exits(Event event, std::uint64_t count) const {
   const Estimate slack = exits(event, count);
   return every_entry_counts ? Estimate{.nominal = slack.above} : slack;

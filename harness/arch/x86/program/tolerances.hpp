@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The one table of how far a count may be from what the program retires, and why.
+// This is the one table of how far a count may be from what the program retires, and why.
 // docs/tolerances.md explains it to users.
 #pragma once
 
@@ -11,11 +11,11 @@
 
 namespace vpmu {
 
-// Unless a user allows more, no PMI may come more events after its overflow. No manual bounds skid.
-// This is twice what the rr debugger allows for on Zen.
+// A PMI may come at most this many events after its overflow, unless a user allows more. No manual
+// bounds skid. The figure is twice what the rr debugger allows for on Zen.
 inline constexpr std::uint64_t max_skid = 20'000;
 
-// A count, and how far below and above it an observation may lie.
+// An Estimate is a count, and how far below and above it an observation may lie.
 struct Estimate {
   std::uint64_t nominal = 0;
   std::uint64_t below = 0;
@@ -27,7 +27,7 @@ struct Estimate {
   [[nodiscard]] bool allows(std::uint64_t count) const { return count >= low() && count <= high(); }
 };
 
-// What a user allows a CPU to add to a count of instructions or branches.
+// An Overcount is what a user allows a CPU to add to a count of instructions or branches.
 struct Overcount {
   std::uint64_t events = 0;
   std::uint64_t ppm = 0;
@@ -35,38 +35,40 @@ struct Overcount {
   [[nodiscard]] Estimate added_to(Estimate count) const;
 };
 
-// Which VM entries a probe (guest/probe.hpp) saw the running CPU count as events of the guest's.
+// CountedEntries says which VM entries the calibration saw the CPU count as the guest's events.
 enum class CountedEntries { none, some, all };
 
-// A default-constructed one is exact in its counts.
+// Default-constructed Tolerances expect exact counts.
 struct Tolerances {
   bool entries_count_as_instructions = false;
   bool entries_count_as_branches = false;
   bool hardware_counts_register_accesses = false;
   bool every_entry_counts = false;
   std::uint64_t skid = max_skid;
-  std::uint64_t overflow_lag = 0;  // events past 0 that an overflow may wait for
+  std::uint64_t overflow_lag = 0;  // An overflow may wait for this many events past 0.
   Overcount overcount{};
 
   static bool may_count_entries(const CpuIdentity& cpu);
   static Tolerances for_host(const CpuIdentity& cpu, CountedEntries seen, bool mediated_pmu);
 
-  // Whether the count of this event follows from a program at all.
+  // Returns whether the count of this event follows from a program at all.
   static bool is_derivable(Event event);
 
-  // Work in a ring that the counter counts.
+  // Returns what work adds to a counter that counts the ring in which the work runs.
   static Estimate retired(Event event, const Work& work);
 
-  // Exits that are sure to happen, from ring 0, while the counter counts that ring.
+  // Returns what exits add if they are sure to happen, and come from ring 0 while the counter
+  // counts that ring.
   [[nodiscard]] Estimate forced_exits(Event event, std::uint64_t count) const;
 
-  // The rest add slack only, whichever rings the counter counts.
+  // These four add only slack, whichever rings the counter counts.
   [[nodiscard]] Estimate exits(Event event, std::uint64_t count) const;
   [[nodiscard]] Estimate time_passing(Event event, std::chrono::duration<double> time) const;
   [[nodiscard]] Estimate register_access(Event event) const;
   static Estimate ring_changes(const Selector& selector, std::uint64_t count);
 
-  // For work counted through perf, whose events run a little longer than the work does.
+  // Returns the bounds for work that is counted through perf, whose events run a little longer than
+  // the work does.
   static Estimate through_perf(std::uint64_t events, std::chrono::duration<double> time);
 };
 

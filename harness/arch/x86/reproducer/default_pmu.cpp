@@ -13,18 +13,21 @@ Capabilities default_pmu(Vendor vendor, const PmuShape& shape) {
   const auto limit = [](unsigned& offered, PmuShape::Number asked) {
     offered = std::min(offered, static_cast<unsigned>(asked.value_or(offered)));
   };
+  const auto limit_counters = [](std::uint64_t& mask, PmuShape::Number count) {
+    if (count) mask &= low_bits(static_cast<unsigned>(*count));
+  };
   limit(pmu.version, shape.version);
-  limit(pmu.general_counters, shape.counters);
-  if (vendor == Vendor::amd) {
+  limit_counters(pmu.general_mask, shape.counters);
+  if (pmu.is_amd()) {
     if (pmu.has_global_control()) return pmu;
     pmu.version = 1;
-    pmu.core_counters = pmu.general_counters == amd::core_counters;
-    if (!pmu.core_counters) pmu.general_counters = amd::legacy_counters;
+    pmu.core_counters = pmu.general_counters() == amd::core_counters;
+    if (!pmu.core_counters) pmu.general_mask = low_bits(amd::legacy_counters);
     return pmu;
   }
-  if (pmu.version == 0) return {};
+  if (pmu.version == 0) return {.vendor = vendor};
   limit(pmu.general_width, shape.width);
-  limit(pmu.fixed_counters, pmu.has_global_control() ? shape.fixed_counters : 0);
+  limit_counters(pmu.fixed_mask, pmu.has_global_control() ? shape.fixed_counters : 0);
   limit(pmu.fixed_width, shape.fixed_width);
   pmu.architectural_events &= ~static_cast<std::uint32_t>(shape.hidden_events.value_or(0));
   pmu.perf_capabilities &= shape.capabilities.value_or(low_bits(64));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The PMU that a reproducer is read for when no guest is there to ask.
+// A reproducer is read for the default PMU when there is no guest to ask.
 #pragma once
 
 #include "harness/arch/x86/pmu/capabilities.hpp"

@@ -20,11 +20,6 @@ const ExpectedCount& derived_count(const Reading& reading) {
                   to_text(reading.step)));
 }
 
-bool reads_a_counter(const Step& step) {
-  const auto reg = identify(step.msr());
-  return step.op == Op::rdpmc || (step.op == Op::read_msr && reg && reg->counter());
-}
-
 }  // namespace
 
 bool Expectation::is_met_by(const Reading& reading) const {
@@ -58,25 +53,27 @@ std::string to_text(const Expectation& expected, const Step& step) {
 }
 
 Expectation take_expectation(WordQueue& words, const Step& step) {
-  const auto insist = [](bool condition, const char* complaint) {
+  const auto require_valid = [](bool condition, const char* complaint) {
     if (!condition) throw std::invalid_argument(complaint);
   };
   Expectation expected{Kind::value};
   for (std::size_t index = 0; index < kind_names.size() && expected.kind == Kind::value; ++index) {
     if (words.take_if(kind_names.at(index))) expected.kind = static_cast<Kind>(index);
   }
-  insist(expected.kind != Kind::count || reads_a_counter(step), "this step reads no counter");
-  insist(expected.kind != Kind::fault || step.accesses_a_register(), "this step cannot raise #GP");
+  require_valid(expected.kind != Kind::count || step.reads_a_counter(),
+                "this step reads no counter");
+  require_valid(expected.kind != Kind::fault || step.accesses_a_register(),
+                "this step cannot raise #GP");
   if (expected.kind != Kind::value) return expected;
 
   expected.low = words.take_number("a number, 'count', 'fault', 'no-fault' or 'anything'");
   expected.high = words.take_if("to") ? words.take_number("a number") : expected.low;
   if (words.take_if("mask")) expected.mask = words.take_number("a number");
-  insist(step.yields_a_value(), "this step reads no value");
-  insist(expected.low <= expected.high, "the range ends below its start");
-  insist(expected.low != expected.high || (expected.low & ~expected.mask) == 0,
-         "the value has bits outside its mask");
-  insist(expected.low <= expected.mask, "no value within the mask reaches the range");
+  require_valid(step.yields_a_value(), "this step reads no value");
+  require_valid(expected.low <= expected.high, "the range ends below its start");
+  require_valid(expected.low != expected.high || (expected.low & ~expected.mask) == 0,
+                "the value has bits outside its mask");
+  require_valid(expected.low <= expected.mask, "no value within the mask reaches the range");
   return expected;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What one step should see, in a form that can be written down.
+// An Expectation says what one step should see, in a form that can be written down.
 #pragma once
 
 #include "harness/arch/x86/program/observations.hpp"
@@ -10,13 +10,15 @@ namespace vpmu {
 struct Expectation {
   enum class Kind {
     no_fault,
-    fault,  // #GP
+    fault,  // The step raises #GP.
     anything,
-    count,  // what the programs have retired, within the tolerances of the host that runs them
+    // The step reads what the programs have retired, within the tolerances of the host that runs
+    // them.
+    count,
     value,
   };
   Kind kind = Kind::no_fault;
-  std::uint64_t low = 0;  // these three are for `value`
+  std::uint64_t low = 0;  // Only Kind::value uses these three.
   std::uint64_t high = 0;
   std::uint64_t mask = low_bits(64);
 
@@ -30,13 +32,14 @@ struct Expectation {
   // Throws std::invalid_argument for a count that does not follow from the programs.
   [[nodiscard]] bool is_met_by(const Reading& reading) const;
 
-  // "seen 0x1", or "WRONG: seen 0x1". Empty for a step that saw nothing of interest.
+  // Returns a remark such as "seen 0x1" or "WRONG: seen 0x1". It is empty if the step saw nothing
+  // of interest.
   [[nodiscard]] std::string remark_on(const Reading& reading) const;
 
   bool operator==(const Expectation&) const = default;
 };
 
-// The words after `expect`, and back.
+// These two write and parse the words after `expect`.
 std::string to_text(const Expectation& expected, const Step& step);
 Expectation take_expectation(WordQueue& words, const Step& step);
 

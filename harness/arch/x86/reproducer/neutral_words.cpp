@@ -8,7 +8,7 @@
 namespace vpmu {
 namespace {
 
-// Every PMU has that many.
+// Every PMU has this many general counters.
 constexpr unsigned neutral_counters = 4;
 
 std::string selector_for(const std::string& word, std::size_t plus, Vendor vendor) {
@@ -35,8 +35,8 @@ std::string selector_for(const std::string& word, std::size_t plus, Vendor vendo
 
 }  // namespace
 
-std::string for_this_pmu(const std::string& previous, const std::string& word,
-                         const Capabilities& pmu, std::set<Feature>& needs) {
+std::string resolve_neutral_word(const std::string& previous, const std::string& word,
+                                 const Capabilities& pmu, std::set<PmuNeed>& needs) {
   const auto number = [](Msr msr) { return std::to_string(number_of(msr)); };
   if (const std::size_t plus = word.find('+'); plus != std::string::npos)
     return selector_for(word, plus, pmu.vendor);
@@ -57,7 +57,7 @@ std::string for_this_pmu(const std::string& previous, const std::string& word,
                                   {"global_status", pmu.global_status()},
                                   {"global_status_clear", pmu.global_status_clear()}}) {
     if (word != name) continue;
-    needs.insert(Feature::global_control);
+    needs.insert(PmuNeed::global_control);
     return number(msr);
   }
   return word;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The words with which one reproducer serves both vendors.
+// Neutral words let one reproducer serve both vendors.
 #pragma once
 
 #include "harness/arch/x86/reproducer/reproducer.hpp"
@@ -9,7 +9,7 @@ namespace vpmu {
 // Returns what a word such as "counter0" or "branches+0x430000" is on this PMU. A register's name
 // has a meaning only where the `previous` word of the line takes a register or a counter. Any other
 // word stays as it is. It adds to `needs`, and throws std::invalid_argument for a wrong event.
-std::string for_this_pmu(const std::string& previous, const std::string& word,
-                         const Capabilities& pmu, std::set<Feature>& needs);
+std::string resolve_neutral_word(const std::string& previous, const std::string& word,
+                                 const Capabilities& pmu, std::set<PmuNeed>& needs);
 
 }  // namespace vpmu

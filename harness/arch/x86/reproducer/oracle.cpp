@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::uint64_t scratch_address = protocol::address_of(protocol::Region::scratch, 0);
 
-// Stands in for the emulator: it tallies each step's work, and carries the PMI to the handler.
+// A Simulation stands in for the emulator. It tallies each step's work, and carries the PMI to the
+// handler.
 class Simulation {
  public:
   Simulation(const Capabilities& pmu, const Perturbation& perturbation)
@@ -88,7 +89,7 @@ class Simulation {
     }
   }
 
-  // AMD's legacy selectors are the core ones.
+  // AMD's legacy selectors are aliases of the core selectors.
   [[nodiscard]] std::optional<Msr> control_named_by(Msr msr) const {
     const auto reg = identify(msr);
     if (reg && reg->role == Role::selector)
@@ -201,10 +202,10 @@ class Simulation {
                  .access = access_scratch,
                  .emulator = this};
   std::string scratch_ = std::string(protocol::area_size, '\0');
-  std::map<Msr, std::uint64_t> controls_;  // as the guest sees them
+  std::map<Msr, std::uint64_t> controls_;  // These are the values that the guest sees.
   ListFilter filter_;
   std::optional<std::uint64_t> every_branch_source_;
-  bool has_raised_a_pmi_ = false;  // even if it was masked
+  bool has_raised_a_pmi_ = false;  // A masked PMI counts too.
   bool freeze_is_open_ = false;
   std::uint64_t lvt_ = protocol::apic::masked;
   Prediction pmis_;
@@ -222,7 +223,7 @@ std::vector<Perturbation> perturbations(std::uint64_t skid) {
   return all;
 }
 
-Expectation common_ground(const Step& step, const std::vector<Prediction>& predictions) {
+Expectation expectation_for_all(const Step& step, const std::vector<Prediction>& predictions) {
   const Prediction& exact = predictions.front();
   if (exact.faults) return {Expectation::Kind::fault};
   if (step.op == Op::count_pmis || step.op == Op::load) {
@@ -234,7 +235,7 @@ Expectation common_ground(const Step& step, const std::vector<Prediction>& predi
     return range;
   }
   const auto reg = step.op == Op::read_msr ? identify(step.msr()) : std::nullopt;
-  if (step.op == Op::rdpmc || (reg && reg->counter())) return {Expectation::Kind::count};
+  if (step.reads_a_counter()) return {Expectation::Kind::count};
   if (!reg) return {};
   // The upper bits of a branch record hold flags in some formats.
   std::uint64_t certain = low_bits(reg->role == Role::lbr_from ? 48 : 64);
@@ -267,7 +268,7 @@ void expect_as_the_model(Script& script, const Capabilities& pmu, std::uint64_t 
     for (const Prediction& one : predict(pmu, {&script, 1}, perturbation)) (line++)->push_back(one);
   }
   for (std::size_t index = 0; index < by_line.size(); ++index) {
-    script.lines[index].expected = common_ground(script.lines[index].step, by_line[index]);
+    script.lines[index].expected = expectation_for_all(script.lines[index].step, by_line[index]);
   }
 }
 

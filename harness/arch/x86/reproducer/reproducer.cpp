@@ -47,14 +47,23 @@ std::vector<Mismatch> Script::judge(const Observations& seen) {
   return mismatches;
 }
 
-bool has_feature(const Capabilities& pmu, Feature feature) {
-  switch (feature) {
-    case Feature::global_control: return pmu.has_global_control();
-    case Feature::fixed_counters: return pmu.fixed_counters > 0;
-    case Feature::pebs: return pmu.debug_store && pmu.pebs_format() >= 4;
-    case Feature::lbr: return pmu.has_model_specific_lbr();
+bool satisfies(const Capabilities& pmu, PmuNeed need) {
+  switch (need) {
+    case PmuNeed::global_control: return pmu.has_global_control();
+    case PmuNeed::fixed_counters: return pmu.fixed_counters() > 0;
+    case PmuNeed::pebs: return pmu.debug_store && pmu.pebs_format() >= 4;
+    case PmuNeed::lbr: return pmu.has_model_specific_lbr();
   }
   return false;
+}
+
+std::optional<std::string> Reproducer::why_it_cannot_run_on(const Capabilities& pmu) const {
+  if (vendor && *vendor != pmu.vendor)
+    return by_vendor(*vendor, "needs an AMD PMU", "needs an Intel PMU");
+  for (const PmuNeed need : needs) {
+    if (!satisfies(pmu, need)) return std::string("needs ") + word_for(need);
+  }
+  return std::nullopt;
 }
 
 bool Reproducer::needs_direct_vmm() const {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A reproducer: programs for one vCPU, with what each step should see.
+// A reproducer has programs for one vCPU, and says what each step should see.
 #pragma once
 
 #include <array>
@@ -14,8 +14,8 @@ namespace vpmu {
 struct Line {
   Step step;
   Expectation expected{};
-  std::string remark{};  // what it saw when it last ran
-  unsigned number = 0;   // The line of the text that it was parsed from, or 0 if it was not parsed.
+  std::string remark{};  // This says what the step saw when it last ran.
+  unsigned number = 0;   // This is the line's number in its text, or 0 if it was not parsed.
 
   // Two lines are equal wherever they stand in their texts.
   bool operator==(const Line& other) const {
@@ -23,58 +23,63 @@ struct Line {
   }
 };
 
-// A line whose expectation was not met.
+// A Mismatch describes a line whose expectation was not met.
 struct Mismatch {
   Expectation expected;
   Reading reading;
   unsigned number = 0;  // This is the Line::number of the line.
 };
 
-// One program.
+// A Script is one program with its expectations.
 struct Script {
   std::vector<Line> lines{};
-  std::vector<Line> handler{};  // judged at the first PMI
+  std::vector<Line> handler{};  // The handler is judged at the first PMI.
 
   static Script of(const Program& program);
 
-  // Each of its steps yields a Reading.
+  // Returns the script as a program in which every step yields a Reading.
   [[nodiscard]] Program program() const;
 
-  // Notes what each line saw when program() ran.
+  // Notes in each line what it saw when program() ran, and returns the mismatches.
   std::vector<Mismatch> judge(const Observations& seen);
 
   bool operator==(const Script&) const = default;
 };
 
-// What not every PMU has.
-enum class Feature { global_control, fixed_counters, pebs, lbr };
-inline constexpr std::array feature_words{"global-control", "fixed-counters", "pebs", "lbr"};
+// A PmuNeed is something that a reproducer may need, and that not every PMU has.
+enum class PmuNeed { global_control, fixed_counters, pebs, lbr };
+inline constexpr std::array need_words{"global-control", "fixed-counters", "pebs", "lbr"};
 
-inline const char* word_for(Feature feature) {
-  return feature_words.at(static_cast<std::size_t>(feature));
-}
-bool has_feature(const Capabilities& pmu, Feature feature);
+inline const char* word_for(PmuNeed need) { return need_words.at(static_cast<std::size_t>(need)); }
+bool satisfies(const Capabilities& pmu, PmuNeed need);
 
 struct Reproducer {
   std::optional<Vendor> vendor{};
-  bool new_vcpu = false;  // otherwise it starts as Program::clear_pmu_and_events() leaves the PMU
+  // Without this, the PMU starts as Program::clear_pmu_and_events() leaves it.
+  bool new_vcpu = false;
   std::vector<Script> scripts{};
   PmuShape shape{};
-  std::set<Feature> needs{};
+  std::set<PmuNeed> needs{};
+
+  // Makes the reproducer skip on a PMU whose registers differ from this one's.
+  void restrict_to(const Capabilities& pmu) { vendor = pmu.vendor; }
+
+  // Returns the reason to skip the reproducer on this PMU, such as "needs pebs", if there is one.
+  [[nodiscard]] std::optional<std::string> why_it_cannot_run_on(const Capabilities& pmu) const;
 
   [[nodiscard]] bool needs_direct_vmm() const;
 
-  // Of all scripts in turn, the handler's before the program's.
+  // Returns the lines of all scripts in turn, each handler's before its program's.
   [[nodiscard]] std::vector<Line> lines() const;
 
   bool operator==(const Reproducer&) const = default;
 };
 
-// One test, as each vendor runs it.
+// TestPrograms holds one test, as each vendor runs it.
 struct TestPrograms {
   std::string name;
   std::string summary;
-  std::vector<Reproducer> forms;  // each with its vendor
+  std::vector<Reproducer> forms;  // Each form has its vendor set.
 };
 
 }  // namespace vpmu

@@ -2,6 +2,7 @@
 #include <rapidcheck.h>
 
 #include "harness/arch/x86/model/config.hpp"
+#include "harness/arch/x86/reproducer/default_pmu.hpp"
 #include "harness/arch/x86/reproducer/oracle.hpp"
 #include "harness/arch/x86/reproducer/text.hpp"
 #include "harness/base/testing/support.hpp"
@@ -11,10 +12,18 @@ namespace {
 
 const fs::path sample_file = source_file("harness/arch/x86/reproducer/samples/reproducer-1.txt");
 
-Reproducer parsed(const std::string& text) { return parse_reproducer(text, "typed"); }
+Reproducer parsed(const std::string& text) {
+  return parse_reproducer(text, "typed", default_pmu(Vendor::amd));
+}
+
+// Reads a file as the program does, and returns its first form.
+Reproducer read_from(const fs::path& file) {
+  return parse_for_each_vendor(read_typed_file(file, "reproducer", max_reproducer_bytes), file)
+      .front();
+}
 
 std::string refusal_of_text(const std::string& text) {
-  return refusal_of([&] { load_reproducer(file_holding(text, "typed")); });
+  return refusal_of([&] { read_from(file_holding(text, "typed")); });
 }
 
 std::string repeated(const std::string& text, std::size_t times) {
@@ -44,12 +53,42 @@ TEST(ReproducerText, OneTextServesBothVendors) {
 }
 
 TEST(ReproducerText, NeutralWordsFollowTheGuestAndALateVendorLine) {
-  const Capabilities legacy{.vendor = Vendor::amd, .version = 1, .general_counters = 4};
+  const Capabilities legacy{.vendor = Vendor::amd, .version = 1, .general_mask = 0xf};
   EXPECT_EQ(parse_reproducer("rdmsr counter0", "", legacy).lines().at(0).step.msr(),
             amd::legacy_counter(0));
   const auto forms = parse_for_each_vendor("rdmsr selector0\nvendor intel", "");
   ASSERT_EQ(forms.size(), 1);
   EXPECT_EQ(forms[0].lines().at(0).step.msr(), intel::selector(0));
+}
+
+TEST(ReproducerText, CpuidMayLeaveOutSubleaf0) {
+  const std::vector<Line> lines =
+      parsed("cpuid 0xa expect 5\ncpuid 7 0\ncpuid 0x23 1 expect 0xff").lines();
+  EXPECT_EQ(lines.at(0).step, (Step{Op::cpuid, 0xa, 0}));
+  EXPECT_EQ(lines.at(2).step, (Step{Op::cpuid, 0x23, 1}));
+  EXPECT_EQ(to_text(lines.at(0)), "cpuid 0xa expect 0x5");
+  EXPECT_EQ(to_text(lines.at(1)), "cpuid 0x7");
+  EXPECT_EQ(to_text(lines.at(2)), "cpuid 0x23 1 expect 0xff");
+  EXPECT_THAT(refusal_of_text("cpuid 7 0x100000000"), HasSubstr("within the limit"));
+}
+
+TEST(ReproducerText, NamesThePmuFamiliesThatItRunsOn) {
+  EXPECT_THAT(pmu_families_of_reproducer("loop 1", "typed"), ElementsAre("amd", "intel"));
+  EXPECT_THAT(pmu_families_of_reproducer("intel loop 1", "typed"), ElementsAre("intel"));
+  EXPECT_THROW(pmu_families_of_reproducer("jump 3", "typed"), SetupError);
+}
+
+TEST(ReproducerText, IsNotReadAsIntelsForAnUnknownVendor) {
+  EXPECT_THAT(refusal_of([] { parse_reproducer("rdmsr counter0", "typed", {}); }),
+              HasSubstr("unknown vendor"));
+  EXPECT_EQ(parse_reproducer("vendor intel\nloop 1", "typed", {}).why_it_cannot_run_on({}),
+            "needs an Intel PMU");
+}
+
+TEST(Reproducers, SayWhichNeedAPmuDoesNotMeet) {
+  const Reproducer read = parsed("needs global-control pebs\nloop 1");
+  EXPECT_EQ(read.why_it_cannot_run_on(default_pmu(Vendor::amd)), "needs pebs");
+  EXPECT_EQ(read.why_it_cannot_run_on(default_pmu(Vendor::intel)), std::nullopt);
 }
 
 TEST(ReproducerText, RdpmcTakesACountersNameAsItsIndex) {
@@ -94,7 +133,7 @@ TEST(ReproducerText, AMistakeForEitherVendorIsRefused) {
 }
 
 TEST(ReproducerText, ReadsTheSampleOfFormat1) {
-  const Reproducer read = load_reproducer(sample_file);
+  const Reproducer read = read_from(sample_file);
   EXPECT_EQ(read.vendor, Vendor::amd);
   ASSERT_EQ(read.scripts.size(), 2);
   EXPECT_EQ(read.scripts[0].handler.at(0).expected, Expectation::bits(1, 1));
@@ -106,7 +145,7 @@ TEST(ReproducerText, TakesAFileAsPeopleTypeIt) {
   const std::string typed =
       "\xef\xbb\xbf\r\n\tVENDOR Amd # \xc3\xa9\r\n\r\n WrMsr  0xC0010201\t-1_000\r\nRDMSR "
       "perf_ctr0 EXPECT Count";
-  EXPECT_EQ(load_reproducer(file_holding(typed)),
+  EXPECT_EQ(read_from(file_holding(typed)),
             parsed("vendor amd\nwrmsr PERF_CTR0 0xfffffffffc18\nrdmsr PERF_CTR0 expect count\n"));
 }
 
@@ -181,7 +220,7 @@ Line any_line() {
       .read(msr)
       .emulated()
       .rdpmc(number_of(msr))
-      .cpuid(number_of(msr));
+      .cpuid(number_of(msr), static_cast<std::uint32_t>(any_up_to(3)));
   choices.loop(1 + any_up_to(1000), static_cast<Body>(any_up_to(8)))
       .nops(any_up_to(9))
       .halt(1 + any_up_to(999));
@@ -230,7 +269,7 @@ TEST(ReproducerText, ADamagedFileIsReadOrRefused) {
   }));
 }
 
-// The expectation that the oracle gives the last line.
+// Returns the last line with the expectation that the oracle gives it.
 std::string oracle_on(Vendor vendor, const std::string& text) {
   Script script = parsed(text).scripts.at(0);
   expect_as_the_model(script, model::default_cpu_profile(vendor).pmu);

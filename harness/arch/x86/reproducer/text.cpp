@@ -39,10 +39,12 @@ class Parser {
   // A text that has steps only for the other vendor is read as if it named that vendor.
   [[nodiscard]] Reproducer parse(const Capabilities& pmu) const {
     const Vendor vendor = result_.vendor.value_or(pmu.vendor);
+    if (vendor == Vendor::unknown)
+      throw SetupError("{} cannot be read for a CPU of an unknown vendor", name_);
     Reproducer read =
         Parser(*this).take_steps(vendor == pmu.vendor ? pmu : default_pmu(vendor, shape()));
     if (read.scripts.empty()) {
-      const Vendor other = vendor == Vendor::amd ? Vendor::intel : Vendor::amd;
+      const Vendor other = by_vendor(vendor, Vendor::intel, Vendor::amd);
       read = Parser(*this).take_steps(default_pmu(other, shape()));
       read.vendor = other;
     }
@@ -130,10 +132,10 @@ class Parser {
 
   void take_need(WordQueue& words) {
     const auto* word =
-        std::ranges::find_if(feature_words, [&](const char* one) { return words.take_if(one); });
-    if (word == feature_words.end())
-      refuse(number_, fmt::format("a reproducer may need {}", fmt::join(feature_words, ", ")));
-    result_.needs.insert(static_cast<Feature>(word - feature_words.begin()));
+        std::ranges::find_if(need_words, [&](const char* one) { return words.take_if(one); });
+    if (word == need_words.end())
+      refuse(number_, fmt::format("a reproducer may need {}", fmt::join(need_words, ", ")));
+    result_.needs.insert(static_cast<PmuNeed>(word - need_words.begin()));
   }
 
   void take_step_line(WordQueue& words) {
@@ -148,7 +150,7 @@ class Parser {
     }
     std::string previous;
     words.translate([&](const std::string& word) {
-      return for_this_pmu(std::exchange(previous, word), word, pmu_, result_.needs);
+      return resolve_neutral_word(std::exchange(previous, word), word, pmu_, result_.needs);
     });
     Line line{.step = take_step(words), .number = number_};
     if (words.take_if("expect")) line.expected = take_expectation(words, line.step);
@@ -195,8 +197,8 @@ class Parser {
       const CompiledStep& compiled = code.steps[position];
       const Step& step = script_.lines[position].step;
       instructions_ += compiled.before.instructions;
-      // An exit takes up to a millisecond in the lab, so a halt counts as that many, and a call of
-      // the VMM as a hundred.
+      // An exit takes up to a millisecond in the lab. A halt therefore counts as one exit for each
+      // millisecond, and a call of the VMM counts as a hundred.
       exits_ += compiled.before.exits + compiled.after.exits +
                 (step.op == Op::halt ? step.value / 1000 : 0) + (step.calls_the_vmm() ? 100 : 0);
       if (instructions_ <= max_reproducer_instructions && exits_ <= max_reproducer_exits) continue;
@@ -209,11 +211,11 @@ class Parser {
   std::string text_;
   std::string name_;
   Capabilities pmu_;
-  unsigned number_ = 0;  // of the line
+  unsigned number_ = 0;  // This is the number of the current line.
   Reproducer result_;
   Script script_;
-  bool other_vendor_has_steps_ = false;  // in this script
-  std::vector<unsigned> numbers_;        // of the script's lines
+  bool other_vendor_has_steps_ = false;  // This is about the current script.
+  std::vector<unsigned> numbers_;        // These are the numbers of the current script's lines.
   std::vector<unsigned> handler_numbers_;
   std::uint64_t instructions_ = 0;
   std::uint64_t exits_ = 0;
@@ -232,8 +234,7 @@ std::string to_text(const Reproducer& reproducer, std::string_view heading) {
   text += fmt::format("format {}\n", reproducer_format);
   if (reproducer.vendor) text += fmt::format("vendor {}\n", name_of(*reproducer.vendor));
   if (reproducer.shape != PmuShape{}) text += fmt::format("pmu {}\n", to_text(reproducer.shape));
-  for (const Feature feature : reproducer.needs)
-    text += fmt::format("needs {}\n", word_for(feature));
+  for (const PmuNeed need : reproducer.needs) text += fmt::format("needs {}\n", word_for(need));
   if (reproducer.new_vcpu) text += "new-vcpu\n";
   for (const Script& script : reproducer.scripts) {
     text += &script == &reproducer.scripts.front() ? "\n" : "\nnext-program\n";
@@ -241,18 +242,6 @@ std::string to_text(const Reproducer& reproducer, std::string_view heading) {
     for (const Line& line : script.lines) text += with_remark(to_text(line), line);
   }
   return text;
-}
-
-std::string heading_of(const std::string& text) {
-  std::string heading;
-  for (const std::string& line : split(without_controls(text), '\n')) {
-    const std::size_t mark = line.find_first_not_of(' ');
-    if (mark == std::string::npos) continue;
-    if (line[mark] != '#') break;
-    for (const std::string& word : split(line.substr(mark + 1), ' '))
-      heading += heading.empty() ? word : ' ' + word;
-  }
-  return heading;
 }
 
 Reproducer parse_reproducer(const std::string& text, const std::string& name,
@@ -272,13 +261,12 @@ std::vector<Reproducer> parse_for_each_vendor(const std::string& text, const std
   return forms;
 }
 
-Reproducer parse_reproducer(const std::string& text, const std::string& name) {
-  const Parser parser(text, name);
-  return parser.parse(default_pmu(Vendor::amd, parser.shape()));
-}
-
-Reproducer load_reproducer(const fs::path& file) {
-  return parse_reproducer(read_typed_file(file, "reproducer", max_reproducer_bytes), file);
+std::vector<std::string> pmu_families_of_reproducer(const std::string& text,
+                                                    const std::string& name) {
+  std::vector<std::string> families;
+  for (const Reproducer& form : parse_for_each_vendor(text, name))
+    families.emplace_back(name_of(form.vendor.value()));
+  return families;
 }
 
 }  // namespace vpmu
