@@ -8,9 +8,8 @@ target_compile_options(agent PRIVATE -O2 -g -ffreestanding -fno-pie -fno-excepti
 target_link_options(agent PRIVATE -nostdlib -static -no-pie LINKER:--build-id=none
   LINKER:--no-warn-rwx-segments LINKER:-T,${CMAKE_CURRENT_SOURCE_DIR}/agent/agent.ld)
 
-# Static, so that it is all that the Linux guest's image needs.
+# The Linux agent is static, so that the Linux guest's image needs no other file.
 add_executable(linux-agent linux-agent/init.cpp)
 set_target_properties(linux-agent PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${VPMU_LIBEXEC})
-target_link_libraries(linux-agent PRIVATE $<TARGET_FILE:vpmu_host>)
-add_dependencies(linux-agent vpmu_host)
-target_link_options(linux-agent PRIVATE -static -s)
+vpmu_link_statically(linux-agent)
+target_link_options(linux-agent PRIVATE -static)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// PID 1 of the Linux guest. It runs the perf probe for the harness, and never judges.
+// This program is PID 1 of the Linux guest. It runs perf experiments for the harness, and never
+// judges their outcome.
 #include <fcntl.h>
 #include <sys/mount.h>
 #include <sys/syscall.h>
@@ -30,9 +31,9 @@ void set_up_system() {
     std::filesystem::create_directories(place);
     checked(mount(type, place, type, 0, nullptr), place);
   }
-  // A rotation of events takes dozens of exits. Where those are slow, one on each tick would leave
-  // the guest no time for anything else.
-  std::ofstream("/sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms") << 40;
+  // A rotation of events takes dozens of exits. Where exits are slow, a rotation on each tick would
+  // leave the guest no time for anything else.
+  std::ofstream(arch::core_pmu_folder() + "/perf_event_mux_interval_ms") << 40;
   // The module files are named so that they sort in load order.
   const std::filesystem::directory_iterator folder(protocol::linux_modules);
   for (const auto& file : std::set<std::filesystem::path>(begin(folder), end(folder))) {
@@ -41,9 +42,9 @@ void set_up_system() {
   }
 }
 
-class Channel {
+class HarnessPort {
  public:
-  Channel() {
+  HarnessPort() {
     // The driver finds its port in the background.
     for (int tries = 0; !port_ && tries < 3000; ++tries) {
       std::this_thread::sleep_for(10ms);
@@ -87,7 +88,7 @@ class Agent {
       case Kind::check_health:
         return bytes_of(protocol::Health{perf::nmis_on(0), repair_canary()}) + take_warnings();
       case Kind::take_warnings: return take_warnings();
-      case Kind::misbehave: misbehave(first_in<protocol::InjectedFault>(body)); return "";
+      case Kind::misbehave: misbehave(first_in<protocol::Misbehavior>(body)); return "";
       default: throw std::invalid_argument("bad request");
     }
   }
@@ -104,7 +105,7 @@ class Agent {
     return outcome;
   }
 
-  // Returns how many words had changed.
+  // Restores the canary, and returns how many of its words had changed.
   std::uint64_t repair_canary() {
     std::uint64_t changed = 0;
     for (std::size_t index = 0; index < canary_.size(); ++index) {
@@ -114,13 +115,13 @@ class Agent {
     return changed;
   }
 
-  void misbehave(protocol::InjectedFault fault) {
-    switch (fault) {
-      case protocol::InjectedFault::damage_canary: canary_.back() ^= 1; break;
-      case protocol::InjectedFault::warn:
+  void misbehave(protocol::Misbehavior kind) {
+    switch (kind) {
+      case protocol::Misbehavior::damage_canary: canary_.back() ^= 1; break;
+      case protocol::Misbehavior::warn:
         std::ofstream("/dev/kmsg") << "WARNING: on purpose\n";
         break;
-      case protocol::InjectedFault::panic: _exit(EXIT_FAILURE);
+      case protocol::Misbehavior::panic: _exit(EXIT_FAILURE);
     }
   }
 
@@ -131,7 +132,7 @@ class Agent {
 
 [[noreturn]] void serve() {
   set_up_system();
-  const Channel channel;
+  const HarnessPort channel;
   Agent agent;
   channel.send(Kind::ready, "");
   for (;;) {

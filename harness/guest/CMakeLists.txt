@@ -1,6 +1,6 @@
 vpmu_library(guest USES vpmu_host pugixml::pugixml PkgConfig::virt)
 add_dependencies(vpmu_guest agent)
 
-# libvirt must find our look-ups of its account before the C library's (vm/libvirt/missing_account.cpp).
+# libvirt must find our getpwnam_r and getgrnam_r before the C library's. README.md says why.
 target_link_options(vpmu_guest INTERFACE LINKER:--undefined=getpwnam_r
   LINKER:--export-dynamic-symbol=getpwnam_r LINKER:--export-dynamic-symbol=getgrnam_r)

@@ -16,16 +16,16 @@ namespace {
 
 constexpr std::string_view folder_in_archive = "vpmucheck-bug-report/";
 
-// The first part's folder has no name, and so it comes first.
-std::map<fs::path, Results> parts_of_run_in(const fs::path& folder) {
-  std::map<fs::path, Results> parts{{"", load_results(folder)}};
-  for (const fs::path& file : other_parts_in(folder, parts.at("")))
-    parts[file.parent_path().filename()] = load_results(file);
+// Returns each subrun by its folder's name. The first subrun's name is empty, so it sorts first.
+std::map<fs::path, Results> subruns_in(const fs::path& folder) {
+  std::map<fs::path, Results> subruns{{"", load_results(folder)}};
+  for (const fs::path& file : later_subruns_in(folder, subruns.at("")))
+    subruns[file.parent_path().filename()] = load_results(file);
   for (const fs::path& below : folders_with_results_in(folder)) {
-    if (!parts.contains(below.filename()))
+    if (!subruns.contains(below.filename()))
       say(fmt::format("left out {}: it is another run's, or is damaged", below.string()));
   }
-  return parts;
+  return subruns;
 }
 
 std::string summary_of(const Results& run) {
@@ -36,8 +36,8 @@ std::string summary_of(const Results& run) {
   return text + summarize(run);
 }
 
-// A report that someone has unpacked, changed and packed again is theirs. Unlike ours, its first
-// entry is the folder itself, or has an owner.
+// A report that someone has unpacked, changed and packed again belongs to them. It differs from
+// ours in its first entry, which is the folder itself or has an owner.
 bool is_a_report_of_ours(const fs::path& file) {
   constexpr std::uintmax_t largest_report = 64 << 20;
   constexpr std::size_t owner_in_tar_header = 265;
@@ -63,10 +63,11 @@ fs::path place_for_report_in(const fs::path& folder) {
 
 }  // namespace
 
-fs::path pack(const fs::path& folder, const doctor::Choices& choices, const MakePage& make_page) {
+fs::path pack(const fs::path& folder, const doctor::DoctorOptions& options,
+              const MakePage& make_page) {
   Files files;
   std::vector<Results> runs;
-  for (auto& [below, stored] : parts_of_run_in(folder)) {
+  for (auto& [below, stored] : subruns_in(folder)) {
     const Results& run = runs.emplace_back(anonymity::anonymous_results(std::move(stored)));
     files["summary.txt"] += (below.empty() ? "" : "\n") + summary_of(run);
     files[below / results_file_name] = results_to_json(run);
@@ -76,7 +77,7 @@ fs::path pack(const fs::path& folder, const doctor::Choices& choices, const Make
     }
   }
   files["report.html"] = make_page(runs);
-  files.merge(files_about_this_host(doctor::Symptoms::gather(choices)));
+  files.merge(files_about_this_host(doctor::Symptoms::gather(options)));
 
   fs::path file = place_for_report_in(folder);
   write_file(file, lab::tar_gz_of(folder_in_archive, files));

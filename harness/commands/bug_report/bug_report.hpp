@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// One file with all that a maintainer would ask for: results, evidence and the host's facts.
+// A bug report is one file with everything that a maintainer would ask for: the results, their
+// evidence and the host's facts.
 #pragma once
 
 #include <functional>
@@ -11,8 +12,9 @@ namespace vpmu::bug_report {
 
 using MakePage = std::function<std::string(const std::vector<Results>&)>;
 
-// Packs every part of the run in `folder`, finished or not, and what this machine shows now. All of
-// it is made anonymous. Returns the file, which takes the place of no file but an earlier report.
-fs::path pack(const fs::path& folder, const doctor::Choices& choices, const MakePage& make_page);
+// Packs every subrun in `folder`, finished or not, with the present state of this machine, and
+// makes all of it anonymous. Returns the new file, which may replace only an earlier report.
+fs::path pack(const fs::path& folder, const doctor::DoctorOptions& options,
+              const MakePage& make_page);
 
 }  // namespace vpmu::bug_report

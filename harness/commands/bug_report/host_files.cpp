@@ -18,21 +18,8 @@ namespace {
 
 using anonymity::anonymous_text;
 
-// What a new CPU of the lab's is written from.
-std::string cpuid_as_text() {
-  std::string text;
-  for (const std::uint32_t number :
-       {leaf::vendor, leaf::features, leaf::more_features, leaf::intel_pmu, leaf::extended_features,
-        leaf::ibs, leaf::amd_pmu}) {
-    const auto [eax, ebx, ecx, edx] = leaf_if_present(native_cpuid, number);
-    text += fmt::format("{:#010x}: eax={:#010x} ebx={:#010x} ecx={:#010x} edx={:#010x}\n", number,
-                        eax, ebx, ecx, edx);
-  }
-  return text;
-}
-
 std::string kernel_log_as_text() {
-  constexpr int read_all = 3;  // the actions of syslog(2)
+  constexpr int read_all = 3;  // These two numbers are actions of syslog(2).
   constexpr int size_of_buffer = 10;
   // Each line gets a prefix, which the kernel's own buffer does not hold.
   std::string log(2 * static_cast<std::size_t>(std::max(klogctl(size_of_buffer, nullptr, 0), 1)),
@@ -61,12 +48,14 @@ Files files_about_this_host(doctor::Symptoms symptoms) {
   probe::Surroundings& here = symptoms.here;
   here.kernel = anonymity::anonymous_release(here.kernel, symptoms.facts.kernel_build,
                                              symptoms.facts.hostname);
-  here.security_label = anonymous_text(here.security_label);  // AppArmor's is a program's path
+  // An AppArmor label is a program's path.
+  here.security_label = anonymous_text(here.security_label);
   // Most systems give each user a group of the same name.
   if (!symptoms.kvm.group.empty() && symptoms.kvm.group != "kvm") symptoms.kvm.group = "GROUP";
+  const arch::CpuDump cpu = arch::dump_this_cpu();
   return {{"doctor.txt", doctors_text(symptoms)},
           {"probe.txt", probe::heading_for(here) + probe::answer_as_text(symptoms.checkup, here)},
-          {"cpuid.txt", cpuid_as_text()},
+          {cpu.file_name, cpu.text},
           {"kernel-log.txt", kernel_log_as_text()}};
 }
 

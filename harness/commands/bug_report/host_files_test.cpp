@@ -24,6 +24,12 @@ TEST(HostFiles, NameNoUserOrHost) {
   }
 }
 
+TEST(HostFiles, HaveTheSubleavesOfThePmu) {
+  EXPECT_THAT(files_about_this_host({}).at("cpuid.txt"),
+              AllOf(HasSubstr("0x0000000a: eax="), HasSubstr("0x00000007.1: eax="),
+                    HasSubstr("0x00000023: eax="), HasSubstr("0x00000023.3: eax=")));
+}
+
 TEST(HostFiles, HaveOnlyWhatTheKernelItselfSaidOfPerfAndKvm) {
   EXPECT_EQ(lines_about_perf_and_kvm("<6>[    0.100000] Performance Events: AMD PMU driver.\n"
                                      "<6>[    0.200000] usb 1-1: SerialNumber: 1234\n"

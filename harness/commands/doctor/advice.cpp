@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The diagnoses, for people and for programs.
+// This file prints the doctor's diagnoses as text and as JSON.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 
-#include "harness/base/json.hpp"
+#include "harness/base/json_value.hpp"
 #include "harness/base/text.hpp"
 #include "harness/commands/doctor/doctor.hpp"
 #include "harness/host/probe/output.hpp"
@@ -51,17 +51,21 @@ std::string to_text(const Symptoms& symptoms, const std::vector<Diagnosis>& diag
 std::string diagnoses_as_json(const Symptoms& symptoms, const std::vector<Diagnosis>& diagnoses) {
   const host::Facts& facts = symptoms.facts;
   const auto& hypervisor = symptoms.here.hypervisor;
-  nlohmann::json all{{"format", 1},
-                     {"fit", is_fit(diagnoses)},
-                     {"emulated", facts.cpu.is_emulated()},
-                     {"cpu", facts.cpu.brand},
-                     {"kernel", facts.kernel_release},
-                     {"mediated", facts.is_mediated()},
-                     {"hypervisor", hypervisor ? hypervisor->name : ""}};
-  for (const char* list : {"diagnoses", "unchecked", "notes"}) all[list] = nlohmann::json::array();
-  for (const auto& [severity, cause, remedy] : diagnoses) {
-    all[names_of(severity).json_list].push_back(
-        {{"severity", names_of(severity).label}, {"cause", cause}, {"remedy", remedy}});
+  JsonValue all = JsonValue::object({{"format", 1},
+                                     {"fit", is_fit(diagnoses)},
+                                     {"emulated", facts.cpu.is_emulated()},
+                                     {"cpu", facts.cpu.brand},
+                                     {"kernel", facts.kernel_release},
+                                     {"mediated", facts.is_mediated()},
+                                     {"hypervisor", hypervisor ? hypervisor->name : ""}});
+  for (const std::string_view key : {"diagnoses", "unchecked", "notes"}) {
+    JsonValue list = JsonValue::array();
+    for (const auto& [severity, cause, remedy] : diagnoses) {
+      if (names_of(severity).json_list != key) continue;
+      list.push_back(JsonValue::object(
+          {{"severity", names_of(severity).label}, {"cause", cause}, {"remedy", remedy}}));
+    }
+    all.set(key, std::move(list));
   }
   return json_for_output(all);
 }

@@ -17,10 +17,10 @@ class Diagnoses {
       : symptoms_(symptoms), facts_(symptoms.facts), here_(symptoms.here) {
     check_device();
     if (symptoms.is_only_a_guest()) {
-      check_contention();  // as the probe sends people here for that
+      check_contention();  // The probe sends users to the doctor for this check.
       return;
     }
-    // What costs some tests is no advice where there is no PMU for any.
+    // Warnings about skipped tests are useless on a machine that has no PMU for any test.
     if (check_pmu()) {
       check_kvm();
       facts_.is_mediated() ? check_mediation() : check_contention();
@@ -50,17 +50,12 @@ class Diagnoses {
     }
   }
 
-  // Guests borrow this machine's counters, and so have their faults. Returns whether it has any.
+  // Guests borrow this machine's counters, and so inherit their defects. Returns whether the
+  // machine has a PMU that guests could use.
   bool check_pmu() {
-    if (facts_.cpu.vendor == Vendor::unknown) {
-      add(problem, "the CPU's vendor is unknown, so the suites cannot program its PMU",
-          "use another host, or the lab");
-      return false;
-    }
-    if (facts_.cpu.hybrid) {
-      add(problem, "the CPU is hybrid, and KVM gives its guests no PMU",
-          here_.hypervisor ? "use another host"
-                           : "turn the E-cores off in the firmware, or use another host");
+    if (const auto cpu = arch::why_cpu_is_unsupported(facts_.cpu)) {
+      add(problem, cpu->diagnosis,
+          here_.hypervisor ? cpu->remedy_in_a_vm : cpu->remedy_on_bare_metal);
       return false;
     }
     if (!facts_.kernel_drives_pmu) {
@@ -73,10 +68,10 @@ class Diagnoses {
           refusal->remedy);
       return true;
     }
-    const probe::Answer answer = probe::judge(symptoms_.checkup, here_);
-    for (const probe::Feature& feature : {answer.counting, answer.sampling}) {
+    const probe::Assessment answer = probe::judge(symptoms_.checkup, here_);
+    for (const probe::FeatureVerdict& feature : {answer.counting, answer.sampling}) {
       for (const probe::Obstacle& obstacle : feature.obstacles) {
-        if (obstacle.is_contention_here) continue;  // it gets a closer look below
+        if (obstacle.is_contention_here) continue;  // check_contention() gives a better diagnosis.
         add(severity_of(feature.support), obstacle.cause, obstacle.remedy);
       }
       if (symptoms_.checkup.working_event() == nullptr) break;
@@ -109,7 +104,7 @@ class Diagnoses {
       add(warning, "the NMI watchdog holds a counter, so tests that need all of them skip",
           "sysctl kernel.nmi_watchdog=0");
     }
-    const unsigned total = facts_.pmu.general_counters;
+    const unsigned total = facts_.pmu.general_counters();
     const unsigned left = symptoms_.counters_left.value_or(total);
     if (left + (facts_.nmi_watchdog ? 1 : 0) >= total) return;
     add(left == 0 ? problem : warning,

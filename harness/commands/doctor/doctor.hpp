@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Why a guest here would get no PMU or a wrong one, or tests would be skipped.
+// The doctor explains why a guest on this machine would get no PMU or a wrong one, and why tests
+// would be skipped.
 #pragma once
 
 #include "harness/base/files.hpp"
@@ -10,53 +11,55 @@
 
 namespace vpmu::doctor {
 
-// As `run` takes them.
-struct Choices {
+// These options mean the same as those of `run`.
+struct DoctorOptions {
   std::optional<fs::path> qemu{};
   std::optional<std::string> connect{};
 };
 
-// Gathering these changes nothing, and starts no guest.
+// Gathering the symptoms changes nothing, and starts no guest.
 struct Symptoms {
   host::Facts facts{};
   probe::Surroundings here{};
   perf::Checkup checkup{};
   KvmDevice kvm{};
-  bool has_own_libvirt = false;             // by --connect; it opens /dev/kvm with its own rights
-  bool vcpus_are_refused = false;           // with EBUSY, by the mediated PMU
-  std::optional<unsigned> counters_left{};  // on the busiest CPU; nothing if perf may not be asked
+  // The user gave --connect, and that libvirt opens /dev/kvm with its own rights.
+  bool has_own_libvirt = false;
+  bool vcpus_are_refused = false;  // The mediated PMU refuses new vCPUs with EBUSY.
+  // This many counters are free on the busiest CPU. The number is absent if perf refuses us.
+  std::optional<unsigned> counters_left{};
   PerfUsers perf_users{};
   std::optional<std::string> qemu_obstacle{};
   std::optional<std::string> connection_obstacle{};
   std::optional<std::string> daemon_obstacle{};
   std::optional<std::string> perf_tool_obstacle{};
-  bool perf_tool_hides_guests = false;  // it sets exclude_guest unless told not to
+  bool perf_tool_hides_guests = false;  // The perf program sets exclude_guest by default.
   std::optional<std::string> tracing_obstacle{};
-  bool locked_down = false;  // for confidentiality, which closes tracefs
-  int log_error = 0;         // of opening /dev/kmsg
+  bool locked_down = false;  // The kernel is locked down for confidentiality, which closes tracefs.
+  int log_error = 0;         // Opening /dev/kmsg gave this errno.
   bool dmesg_restrict = false;
   std::optional<std::string> guest_kernel_obstacle{};
 
-  static Symptoms gather(const Choices& choices);
+  static Symptoms gather(const DoctorOptions& options);
 
-  // Whether it is a VM that can have no guests of its own.
+  // Returns whether this machine is a VM that can have no guests of its own.
   [[nodiscard]] bool is_only_a_guest() const { return here.hypervisor && !kvm.cpu_can_virtualize; }
 };
 
-// A problem leaves guests without a working PMU, and so may what is unchecked. A warning costs some
-// tests or counters.
+// A problem leaves guests without a working PMU, and something unchecked may do so too. A warning
+// costs some tests or counters.
 enum class Severity { problem, unchecked, warning, note };
 
 struct Diagnosis {
   Severity severity;
   std::string cause;
-  std::string remedy;  // empty if none is known
+  std::string remedy;  // The remedy is empty if none is known.
 };
 
-// The worst first.
+// Returns the diagnoses, with the most severe first.
 std::vector<Diagnosis> diagnose(const Symptoms& symptoms);
 
-// Only if it could look at everything that matters.
+// Returns true only if there is no problem and nothing is unchecked.
 bool is_fit(const std::vector<Diagnosis>& diagnoses);
 
 std::string to_text(const Symptoms& symptoms, const std::vector<Diagnosis>& diagnoses);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The causes that the lab cannot stage. ci/selftest/system has the rest.
+// These tests cover the causes that the lab cannot stage. ci/selftest/system covers the rest.
 #include "harness/commands/doctor/doctor.hpp"
 
 #include "harness/arch/x86/testing/real_cpus.hpp"
@@ -10,7 +10,9 @@ namespace vpmu::doctor {
 namespace {
 
 struct Doctor : testing::Test {
-  Symptoms symptoms{.facts = {.pmu = {.general_counters = 4}, .kernel_drives_pmu = true},
+  Symptoms symptoms{.facts = {.cpu = {.vendor = Vendor::intel},
+                              .pmu = {.vendor = Vendor::intel, .general_mask = 0xf},
+                              .kernel_drives_pmu = true},
                     .checkup = healthy_checkup(),
                     .counters_left = 4};
 
@@ -43,7 +45,8 @@ TEST_F(Doctor, JudgesEveryRealCpu) {
     SCOPED_TRACE(name);
     host::Facts& facts = symptoms.facts;
     facts = {.cpu = identify_cpu(cpuid), .pmu = enumerate_pmu(cpuid)};
-    symptoms.counters_left = facts.pmu.general_counters;
+    symptoms.here.cpu = facts.cpu;
+    symptoms.counters_left = facts.pmu.general_counters();
     // Linux has a driver for each type of a hybrid's cores, and none for this Centaur.
     const bool is_hybrid = name == "alder-lake" || name == "arrow-lake";
     facts.kernel_drives_pmu = !is_hybrid && name != "centaur-cns";

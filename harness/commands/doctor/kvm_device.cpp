@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "harness/base/files.hpp"
+#include "harness/host/facts/facts.hpp"
 
 namespace vpmu::doctor {
 namespace {
@@ -41,12 +42,10 @@ probe::Obstacle why_it_is_missing(const KvmDevice& device, const probe::Surround
   if (!device.cpu_can_virtualize)
     return {"the CPU's virtualization is off, or it has none", "turn it on in the firmware"};
   if (!device.module_is_loaded) {
-    const std::string module = here.cpu.vendor == Vendor::unknown
-                                   ? "kvm_intel or kvm_amd"
-                                   : fmt::format("kvm_{}", name_of(here.cpu.vendor));
-    return {"there is no /dev/kvm, as KVM is not loaded",
-            fmt::format("modprobe {}{}; if that fails, dmesg says why", module,
-                        here.in_container ? " on the container's host" : "")};
+    return {
+        "there is no /dev/kvm, as KVM is not loaded",
+        fmt::format("modprobe {}{}; if that fails, dmesg says why", host::kvm_module_for(here.cpu),
+                    here.in_container ? " on the container's host" : "")};
   }
   return {
       "KVM is loaded, but there is no /dev/kvm",
@@ -58,12 +57,9 @@ probe::Obstacle why_it_is_missing(const KvmDevice& device, const probe::Surround
 KvmDevice KvmDevice::inspect() {
   const UniqueFd file(open(device_path, O_RDWR | O_CLOEXEC));
   KvmDevice device{.error = file ? 0 : errno};
-  device.cpu_can_virtualize =
-      (native_cpuid(leaf::features).ecx & feature::ecx_vmx) != 0 ||
-      (leaf_if_present(native_cpuid, leaf::extended_features).ecx & feature::extended_ecx_svm) != 0;
   device.module_is_loaded = access("/sys/class/misc/kvm", F_OK) == 0;
-  // Some forms of KVM, such as PVM, need neither.
-  device.cpu_can_virtualize |= device.module_is_loaded;
+  // Some forms of KVM, such as PVM, need no hardware virtualization.
+  device.cpu_can_virtualize = arch::cpu_can_virtualize() || device.module_is_loaded;
   inspect_group(device);
   return device;
 }

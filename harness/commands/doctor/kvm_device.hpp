@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Why /dev/kvm does not open. The usual advice fits only one of the causes.
+// This header explains why /dev/kvm does not open. The usual advice fits only one of the causes.
 #pragma once
 
 #include "harness/host/probe/obstacle.hpp"
@@ -8,10 +8,11 @@
 namespace vpmu::doctor {
 
 struct KvmDevice {
-  int error = 0;  // of opening it
+  int error = 0;  // Opening the device gave this errno.
   bool cpu_can_virtualize = true;
   bool module_is_loaded = true;
-  std::string group{};  // one besides root's that may use it, if any
+  // This group may use the device. The name is empty if no group but root's may.
+  std::string group{};
   bool user_is_listed_in_group = false;
 
   static KvmDevice inspect();

@@ -14,8 +14,9 @@
 namespace vpmu::doctor {
 namespace {
 
-// Linux shows no attr of another's event. But perf_event_modify_attr() refuses a wrong type with
-// EINVAL, and the right one with EOPNOTSUPP. It changes only breakpoints, which this never names.
+// Linux does not show the attr of another process's event. But perf_event_modify_attr() refuses a
+// wrong type with EINVAL, and the right one with EOPNOTSUPP. It changes only breakpoints, and this
+// function never passes their type.
 bool is_of_the_core_pmu(const UniqueFd& event) {
   constexpr std::array types{PERF_TYPE_HARDWARE, PERF_TYPE_HW_CACHE, PERF_TYPE_RAW};
   return std::ranges::any_of(types, [&](perf_type_id type) {
@@ -26,7 +27,7 @@ bool is_of_the_core_pmu(const UniqueFd& event) {
   });
 }
 
-// Nothing if we may not look.
+// Returns nothing if we may not inspect the process.
 std::optional<bool> has_a_hardware_event(pid_t pid) {
   const auto descriptors = descriptors_of(pid, "anon_inode:[perf_event]");
   if (!descriptors) return std::nullopt;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The processes that could be holding hardware counters.
+// This header finds the processes that could be holding hardware counters.
 #pragma once
 
 #include <string>
@@ -8,8 +8,9 @@
 namespace vpmu::doctor {
 
 struct PerfUsers {
-  std::vector<std::string> names{};  // each with its pid. One with only software events is left out
-  bool saw_all = true;               // if not, there may be more
+  // Each name includes its pid. A process that has only software events is left out.
+  std::vector<std::string> names{};
+  bool saw_all = true;  // This is false if some processes could not be inspected.
 };
 
 PerfUsers find_perf_users();

@@ -46,16 +46,16 @@ void look_at_counters(Symptoms& symptoms) {
   });
 }
 
-void look_at_programs(Symptoms& symptoms, const Choices& choices) {
-  symptoms.qemu_obstacle = obstacle_to([&] { host::Qemu::inspect(choices.qemu); });
+void look_at_programs(Symptoms& symptoms, const DoctorOptions& options) {
+  symptoms.qemu_obstacle = obstacle_to([&] { host::Qemu::inspect(options.qemu); });
   symptoms.daemon_obstacle = obstacle_to(libvirt::find_daemon);
-  if (choices.connect)
-    symptoms.connection_obstacle = obstacle_to([&] { libvirt::Connection::open(choices.connect); });
+  if (options.connect)
+    symptoms.connection_obstacle = obstacle_to([&] { libvirt::Connection::open(options.connect); });
   symptoms.guest_kernel_obstacle = obstacle_to(check_guest_kernel);
 }
 
 void look_at_rights(Symptoms& symptoms) {
-  symptoms.tracing_obstacle = obstacle_to([] { const trace::Tracepoints tracepoints; });
+  symptoms.tracing_obstacle = obstacle_to([] { const trace::KvmTracepoints tracepoints; });
   symptoms.locked_down =
       read_setting("/sys/kernel/security/lockdown").value_or("").ends_with("[confidentiality]");
   const UniqueFd log(open("/dev/kmsg", O_RDONLY | O_CLOEXEC));
@@ -65,14 +65,14 @@ void look_at_rights(Symptoms& symptoms) {
 
 }  // namespace
 
-Symptoms Symptoms::gather(const Choices& choices) {
+Symptoms Symptoms::gather(const DoctorOptions& options) {
   Symptoms symptoms{.facts = host::Facts::gather(),
                     .here = probe::Surroundings::gather(),
                     .checkup = perf::check_up(),
                     .kvm = KvmDevice::inspect(),
-                    .has_own_libvirt = choices.connect.has_value()};
+                    .has_own_libvirt = options.connect.has_value()};
   look_at_counters(symptoms);
-  look_at_programs(symptoms, choices);
+  look_at_programs(symptoms, options);
   look_at_rights(symptoms);
   return symptoms;
 }

@@ -1,11 +1,9 @@
-# The probe is static and Debian has no static fmt, so the probe compiles what it needs of the
-# libraries again, with fmt as headers.
-set(harness ${PROJECT_SOURCE_DIR}/harness)
-file(GLOB sources CONFIGURE_DEPENDS ${harness}/host/probe/*.cpp ${harness}/arch/x86/pmu/*.cpp)
-list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
-add_executable(vpmucheck-probe main.cpp ${sources} ${harness}/base/files.cpp ${harness}/base/text.cpp)
-target_link_libraries(vpmucheck-probe PRIVATE $<TARGET_FILE:vpmu_host> fmt::fmt-header-only nlohmann_json::nlohmann_json)
-add_dependencies(vpmucheck-probe vpmu_host)
+add_executable(vpmucheck-probe main.cpp)
+vpmu_link_statically(vpmucheck-probe)
 target_compile_definitions(vpmucheck-probe PRIVATE VPMU_VERSION="${PROJECT_VERSION}")
+target_link_options(vpmucheck-probe PRIVATE -static-pie)
+
+# Debian has no static fmt, so main.cpp uses fmt as headers. Without optimization, the compiler
+# emits each function of fmt's that main.cpp reaches, and the libraries link against those copies.
+target_link_libraries(vpmucheck-probe PRIVATE fmt::fmt-header-only)
 target_compile_options(vpmucheck-probe PRIVATE -O0)
-target_link_options(vpmucheck-probe PRIVATE -static-pie -s)

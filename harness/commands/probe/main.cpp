@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// vpmucheck-probe. It is static, so that it can be copied into any VM or container.
+// This is the program vpmucheck-probe. It is static, so that it can be copied into any VM or
+// container.
 #include <fmt/core.h>
 #include <getopt.h>
 
@@ -27,7 +28,7 @@ constexpr int bad_usage = 2;
 std::chrono::duration<double> parse_timeout(const char* text) {
   char* end = nullptr;
   const double seconds = std::strtod(text, &end);
-  const bool in_range = seconds > 0 && seconds <= 3600;  // which NaN is not
+  const bool in_range = seconds > 0 && seconds <= 3600;  // NaN fails this test too.
   if (*end != '\0' || !in_range)
     throw SetupError("--timeout takes a number of seconds, above 0 and up to 3600");
   return std::chrono::duration<double>(seconds);
@@ -46,7 +47,7 @@ int run(int argc, char** argv) {
       case 't': limit = parse_timeout(optarg); break;
       case 'v': fmt::print("vpmucheck-probe {}\n", VPMU_VERSION); return EXIT_SUCCESS;
       case 'h': fmt::print("{}", help); return EXIT_SUCCESS;
-      default: return bad_usage;  // getopt has said why
+      default: return bad_usage;  // getopt has printed the cause.
     }
   }
   if (optind < argc) throw SetupError("it takes only options; see --help");

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "harness/arch/native/vmm.hpp"
 #include "harness/base/bytes.hpp"
 #include "harness/guest/agent/messages.hpp"
 
@@ -49,20 +50,10 @@ void Guest::boot() {
 }
 
 void Guest::discover() {
-  Program query;
-  for (const std::uint32_t number : leaves_asked) query.cpuid(number);
-  const Observations answers = run(query);
-  std::map<std::uint32_t, CpuidResult> leaves;
-  for (std::size_t index = 0; index < answers.size(); ++index) {
-    leaves[answers[index].step.operand] = answers[index].cpuid();
-  }
-  const auto cpuid = [&](std::uint32_t number) { return leaves.at(number); };
-  cpu_ = identify_cpu(cpuid);
-  pmu_ = enumerate_pmu(cpuid);
-  if (pmu_.has_perf_capabilities) {
-    const Reading reading = run(Program().read(intel::perf_capabilities).may_fault())[0];
-    pmu_.perf_capabilities = reading.fault() ? 0 : reading.value();
-  }
+  arch::GuestCpu found =
+      arch::discover_guest_cpu([this](const Program& program) { return run(program); });
+  cpu_ = std::move(found.identity);
+  pmu_ = found.pmu;
 }
 
 void Guest::use_tolerances(const Tolerances& tolerances) {
@@ -80,9 +71,9 @@ void Guest::start(const Program& program, unsigned vcpu) {
     throw std::logic_error("that vCPU is absent or busy");
   if (program.calls_the_vmm() && !vm_->takes_calls()) throw Unsupported("needs --vmm direct");
   const MachineCode code = compile(program, vcpu);
-  if (std::ranges::count(program.steps(), Op::write_msr, &Step::op) > 0) untouched_ = false;
+  if (arch::writes_a_register(program)) untouched_ = false;
   if (on_start) on_start(program, code);
-  running_.emplace(vcpu, Running{program, code, Clock::now()});
+  running_.emplace(vcpu, StartedProgram{program, code, Clock::now()});
   send_message(*vm_, Kind::run, vcpu, bytes_of(code.request) + code.bytes);
 }
 
@@ -103,7 +94,7 @@ Observations Guest::finish(unsigned vcpu) {
   return seen;
 }
 
-Observations Guest::decode(Running running, const std::string& reply) {
+Observations Guest::decode(StartedProgram running, const std::string& reply) {
   const auto report = first_in<protocol::Report>(reply);
   std::vector<protocol::Observation> raw(
       protocol::observation_count(running.code.request, report.pmis));
@@ -143,15 +134,15 @@ void Guest::note(const std::string& text) {
   if (history_.listings.size() < max_listing_bytes) history_.listings += text + '\n';
 }
 
-void Guest::History::append(const History& later) {
+void Guest::RunHistory::append(const RunHistory& later) {
   listings += later.listings;
   peak_counters = std::max(peak_counters, later.peak_counters);
   finished.insert(finished.end(), later.finished.begin(), later.finished.end());
   unfinished = later.unfinished;
 }
 
-Guest::History Guest::take_history() {
-  History history = std::exchange(history_, {});
+Guest::RunHistory Guest::take_history() {
+  RunHistory history = std::exchange(history_, {});
   if (running_.contains(0)) history.unfinished = running_.at(0).program;
   for (const auto& [vcpu, running] : running_) {
     history.listings += fmt::format("# vCPU {}, unfinished\n", vcpu);

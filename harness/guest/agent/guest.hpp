@@ -1,87 +1,74 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A VM that runs the freestanding agent.
+// A Guest is a VM that runs the freestanding agent.
 #pragma once
 
 #include <functional>
 #include <map>
 #include <vector>
 
-#include "harness/arch/x86/program/count_predictor.hpp"
+#include "harness/arch/native/program.hpp"
 #include "harness/guest/vm/backends.hpp"
 
 namespace vpmu {
 
-// A VM that boots the agent, on the host's CPU.
+// Returns the spec of a VM that boots the agent on the host's CPU model.
 VmSpec agent_vm();
 
-// Every member that waits for the guest throws VmDied if it does not answer.
+// Every member that waits for the guest throws VmDied if the guest does not answer.
 class Guest {
  public:
-  // By the first program of each guest.
-  static constexpr std::array leaves_asked{leaf::vendor,
-                                           leaf::features,
-                                           leaf::more_features,
-                                           leaf::intel_pmu,
-                                           leaf::intel_pmu_extension,
-                                           leaf::hypervisor,
-                                           leaf::extended_limit,
-                                           leaf::extended_features,
-                                           leaf::brand,
-                                           leaf::brand + 1,
-                                           leaf::brand + 2,
-                                           leaf::amd_pmu};
-
-  // Boots all vCPUs and reads CPUID. It writes no PMU register.
+  // Boots all vCPUs and asks what CPU and PMU they have. No PMU register is written.
   Guest(VmBackend& backend, const VmSpec& spec, const Tolerances& tolerances = {});
 
   [[nodiscard]] const Capabilities& pmu() const { return pmu_; }
   [[nodiscard]] const CpuIdentity& cpu() const { return cpu_; }
   [[nodiscard]] Program program() const { return Program(pmu_); }
   [[nodiscard]] unsigned vcpus() const { return vcpus_; }
-  // Whether no program has written a register.
+  // Returns whether no program has written a register yet.
   [[nodiscard]] bool is_untouched() const { return untouched_; }
   Vm& vm() { return *vm_; }
 
   Observations run(const Program& program, unsigned vcpu = 0);
 
-  // For doing something while a program runs. vCPU 0 relays for the others, so start it last.
+  // start() and finish() let a test act while a program runs. vCPU 0 relays messages for the other
+  // vCPUs, so start it last.
   void start(const Program& program, unsigned vcpu = 0);
   Observations finish(unsigned vcpu = 0);
 
-  // A machine reset, after which the PMU should be as new.
+  // Resets the machine, after which the PMU should be as new.
   void reset();
 
-  // INIT and SIPI, for any vCPU but the first.
+  // Restarts any vCPU but the first. On x86, that sends it INIT and SIPI.
   void restart_vcpu(unsigned vcpu);
 
-  // How long the guest may take over a program, beyond what the program's length explains.
+  // Sets how long the guest may take over a program, beyond what the program's length explains.
   void set_timeout(Seconds timeout) { timeout_ = timeout; }
 
-  // Also resets the predicted counts, so call it only on a new PMU, or before Program::clear_pmu().
+  // This function also resets the predicted counts, so call it only on a new PMU, or before
+  // Program::clear_pmu().
   void use_tolerances(const Tolerances& tolerances);
 
-  // Told how many general counters a program ran at once, before anything can judge what it saw.
+  // This callback learns how many general counters a program ran at once, before any test can judge
+  // what the program saw.
   std::function<void(unsigned)> on_counters_used = [](unsigned) {};
 
-  // Told of each program just before it is sent.
+  // This callback sees each program just before it is sent.
   std::function<void(const Program&, const MachineCode&)> on_start{};
 
-  // What has run since the last call.
-  struct History {
+  // take_history() returns what has run since its last call.
+  struct RunHistory {
     std::string listings{};
     unsigned peak_counters = 0;
-    std::vector<Observations> finished{};  // this and the next are of vCPU 0
+    // `finished` and `unfinished` hold only the programs of vCPU 0.
+    std::vector<Observations> finished{};
     std::optional<Program> unfinished{};
 
-    void append(const History& later);
+    void append(const RunHistory& later);
   };
-  History take_history();
-
-  [[deprecated("use vm()")]] Vm& domain() { return vm(); }
-  [[deprecated("use set_timeout()")]] void set_patience(Seconds timeout) { set_timeout(timeout); }
+  RunHistory take_history();
 
  private:
-  struct Running {
+  struct StartedProgram {
     Program program;
     MachineCode code;
     Clock::time_point started;
@@ -90,7 +77,7 @@ class Guest {
   void boot();
   void discover();
   std::string await(protocol::Kind kind, unsigned vcpu, Seconds timeout);
-  Observations decode(Running running, const std::string& reply);
+  Observations decode(StartedProgram running, const std::string& reply);
   void note(const std::string& text);
 
   std::unique_ptr<Vm> vm_;
@@ -101,9 +88,9 @@ class Guest {
   CpuIdentity cpu_;
   Capabilities pmu_;
   std::vector<CountPredictor> predictors_;
-  std::map<unsigned, Running> running_;
+  std::map<unsigned, StartedProgram> running_;
   std::map<unsigned, std::string> early_reports_;
-  History history_;
+  RunHistory history_;
 };
 
 }  // namespace vpmu

@@ -27,7 +27,7 @@ perf::WatchdogOutcome LinuxGuest::await_watchdog(std::uint64_t nmis) {
 
 perf::Checkup LinuxGuest::check_up() { return first_in<perf::Checkup>(call(Kind::check_up, "")); }
 
-LinuxGuest::Health LinuxGuest::check_health() {
+LinuxGuest::HealthReport LinuxGuest::check_health() {
   const std::string reply = call(Kind::check_health, "");
   const auto health = first_in<protocol::Health>(reply);
   return {health.nmis - std::exchange(nmis_so_far_, health.nmis), health.damaged_words,
@@ -36,9 +36,7 @@ LinuxGuest::Health LinuxGuest::check_health() {
 
 std::string LinuxGuest::take_warnings() { return call(Kind::take_warnings, ""); }
 
-void LinuxGuest::misbehave(protocol::InjectedFault fault) {
-  call(Kind::misbehave, bytes_of(fault));
-}
+void LinuxGuest::misbehave(protocol::Misbehavior kind) { call(Kind::misbehave, bytes_of(kind)); }
 
 std::string LinuxGuest::call(Kind kind, const std::string& body, Seconds extra_timeout) {
   send_message(*vm_, kind, 0, body);
@@ -47,7 +45,7 @@ std::string LinuxGuest::call(Kind kind, const std::string& body, Seconds extra_t
 
 std::string LinuxGuest::await(Kind kind, Seconds timeout) {
   try {
-    const Message message = receive_message(*vm_, timeout);
+    const AgentMessage message = receive_message(*vm_, timeout);
     if (message.header.kind == kind) return message.body;
     if (message.header.kind == Kind::error)
       throw std::runtime_error("in the guest: " + message.body);

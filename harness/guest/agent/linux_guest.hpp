@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A VM that runs Linux, with the perf probe as its init.
+// A LinuxGuest is a VM that runs Linux, with the Linux agent as its init.
 #pragma once
 
 #include "guest-payloads/protocol.hpp"
@@ -18,26 +18,24 @@ class LinuxGuest : public perf::Subject {
   perf::WatchdogOutcome await_watchdog(std::uint64_t nmis) override;
   perf::Checkup check_up() override;
 
-  // What has happened to it since the last call.
-  struct Health {
+  // check_health() returns what has happened to the guest since its last call.
+  struct HealthReport {
     std::uint64_t nmis;
     std::uint64_t damaged_words;
     std::string warnings;
   };
-  Health check_health();
+  HealthReport check_health();
 
-  // What its kernel warned of since the last call of this or check_health(), and while it booted.
+  // take_warnings() returns the guest kernel's warnings since the last call of itself or of
+  // check_health(). boot_warnings() returns those of the boot.
   std::string take_warnings();
   [[nodiscard]] const std::string& boot_warnings() const { return boot_warnings_; }
 
   // Damages the guest on purpose, so that the project's own tests can check that this is noticed.
-  void misbehave(protocol::InjectedFault fault);
+  void misbehave(protocol::Misbehavior kind);
 
   Vm& vm() { return *vm_; }
   void set_timeout(Seconds timeout) { timeout_ = timeout; }
-
-  [[deprecated("use vm()")]] Vm& domain() { return vm(); }
-  [[deprecated("use set_timeout()")]] void set_patience(Seconds timeout) { set_timeout(timeout); }
 
  private:
   std::string call(protocol::Kind kind, const std::string& body, Seconds extra_timeout = {});

@@ -11,7 +11,7 @@ void send_message(Vm& vm, protocol::Kind kind, unsigned vcpu, const std::string&
   vm.send(bytes_of(header) + body);
 }
 
-Message receive_message(Vm& vm, Seconds timeout) {
+AgentMessage receive_message(Vm& vm, Seconds timeout) {
   const auto header = first_in<protocol::Header>(vm.receive(sizeof(protocol::Header), timeout));
   if (header.magic != protocol::magic || header.size > protocol::area_size) {
     throw vm.died(CauseOfDeath::garbled_reply, "garbled reply: not a message of the agent's");

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The harness's end of the protocol, for either agent.
+// This header is the harness's end of the protocol, and serves both agents.
 #pragma once
 
 #include "guest-payloads/protocol.hpp"
@@ -7,15 +7,16 @@
 
 namespace vpmu {
 
-struct Message {
+struct AgentMessage {
   protocol::Header header;
   std::string body;
 };
 
 void send_message(Vm& vm, protocol::Kind kind, unsigned vcpu, const std::string& body);
-Message receive_message(Vm& vm, Seconds timeout);
+AgentMessage receive_message(Vm& vm, Seconds timeout);
 
-// An agent that says it is ready a second time has been reset. This reports that as its death.
+// An agent that says it is ready a second time has been reset. This function reports that as the
+// guest's death.
 VmDied booted_again(const Vm& vm);
 
 }  // namespace vpmu

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Guests that answer only what they are asked at boot: their CPUID, from a table.
+// These fake guests answer only the questions of discovery, and take their CPUID from a table.
 #pragma once
 
+#include "harness/arch/x86/vmm/discovery.hpp"
 #include "harness/base/bytes.hpp"
 #include "harness/guest/agent/guest.hpp"
 
 namespace vpmu {
 
-// Thrown when such a guest is given anything else to do.
+// A fake guest throws this if it is given anything else to do.
 struct GuestWasUsed {};
 
 class CpuidVm : public Vm {
@@ -15,8 +16,8 @@ class CpuidVm : public Vm {
   explicit CpuidVm(const Cpuid& cpuid) {
     reply(protocol::Kind::ready, "");
     std::string answers;
-    for (const std::uint32_t number : Guest::leaves_asked) {
-      const CpuidResult words = cpuid(number);
+    for (const CpuidQuery& query : discovery_queries()) {
+      const CpuidResult words = cpuid(query.leaf, query.subleaf);
       answers += bytes_of(protocol::Observation{words.eax, words.ebx, words.ecx, words.edx, 0});
     }
     report(answers);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The table of ways to start guests. A row's name becomes a choice of `--vmm`.
+// This file has the table of backends. Each row's name becomes a choice of `--vmm`.
 #include "harness/guest/vm/backends.hpp"
 
 #include <array>

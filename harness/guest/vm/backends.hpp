@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The ways to start guests.
+// A backend is a way to start guests.
 #pragma once
 
 #include "harness/base/version.hpp"
@@ -7,7 +7,8 @@
 
 namespace vpmu {
 
-// What stands between the harness and KVM. A backend leaves out what it does not use.
+// VmmInfo names the programs between the harness and KVM. A backend leaves out any that it does not
+// use.
 struct VmmInfo {
   std::optional<fs::path> qemu_binary{};
   Version qemu{};
@@ -23,7 +24,7 @@ class VmBackend {
 
   [[nodiscard]] virtual VmmInfo info() const = 0;
 
-  // Throws VmmError or Unsupported if it cannot.
+  // Throws VmmError or Unsupported if the backend cannot start this VM.
   virtual std::unique_ptr<Vm> start(const VmSpec& spec) = 0;
 };
 
@@ -31,15 +32,15 @@ inline constexpr const char* direct_vmm = "direct";
 
 struct VmmOptions {
   std::string backend = "libvirt";
-  std::optional<fs::path> qemu{};        // in place of the system's
-  std::optional<std::string> connect{};  // a libvirt URI, in place of the embedded driver
+  std::optional<fs::path> qemu{};        // This binary replaces the system's QEMU.
+  std::optional<std::string> connect{};  // This libvirt URI replaces the embedded driver.
 
   [[nodiscard]] bool is_direct() const { return backend == direct_vmm; }
 };
 
 std::vector<std::string> backend_names();
 
-// For guests on this machine's KVM. Throws SetupError if something is missing.
+// Opens a backend for guests on this machine's KVM. Throws SetupError if something is missing.
 std::unique_ptr<VmBackend> open_backend(const VmmOptions& options);
 
 }  // namespace vpmu

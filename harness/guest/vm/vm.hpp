@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A running guest as the suites see it, whatever started it.
+// A Vm is a running guest as the suites see it, whichever backend started it.
 #pragma once
 
 #include <memory>
 #include <optional>
 #include <string>
 
-#include "harness/arch/x86/pmu/shape.hpp"
 #include "harness/base/process.hpp"
 #include "harness/guest/vm/vm_died.hpp"
 
@@ -15,7 +14,7 @@ namespace vpmu {
 inline constexpr const char* host_passthrough = "host-passthrough";
 inline constexpr const char* host_model = "host-model";
 
-// What to boot, and on what virtual hardware.
+// A VmSpec says what to boot, and on what virtual hardware.
 struct VmSpec {
   fs::path kernel{};
   std::optional<fs::path> initrd{};
@@ -24,7 +23,9 @@ struct VmSpec {
   unsigned vcpus = 1;
   std::string cpu_model = host_passthrough;
   bool pmu = true;
-  PmuShape shape{};  // only the direct VMM can give one
+  // A PMU shape is a text such as "version=1,counters=2", and is empty for KVM's own PMU. Only the
+  // direct VMM can apply one.
+  std::string shape{};
   bool migratable = false;
 };
 
@@ -33,7 +34,8 @@ class VmmError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// The backend cannot do this on this host. The test is skipped, so the message names the remedy.
+// The backend cannot do what was asked on this host. The test is skipped, so the message names the
+// remedy.
 class Unsupported : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
@@ -46,7 +48,8 @@ class Vm {
   Vm& operator=(const Vm&) = delete;
   virtual ~Vm() = default;
 
-  // The byte stream to the guest's agent. Silence for `timeout` is a death.
+  // These two functions are the byte stream to the guest's agent. A guest that is silent for
+  // `timeout` counts as dead.
   virtual void send(std::string_view bytes) = 0;
   virtual std::string receive(std::size_t size, Seconds timeout) = 0;
 
@@ -55,29 +58,26 @@ class Vm {
   virtual void reset() = 0;
   virtual void pin(unsigned vcpu, unsigned host_cpu) = 0;
   virtual void unpin_all() = 0;
-  // If the VMM or KVM refuses the guest's state, this and migrate() throw VmDied.
+  // If the VMM or KVM refuses the guest's state, this function and migrate() throw VmDied.
   virtual void save_and_restore() = 0;
-  // Migrates it live, on this host. It must have been started as migratable.
+  // Migrates the VM live, on this host. The VM must have been started as migratable.
   virtual void migrate() = 0;
-  // Returns once KVM has torn it down. Nothing else may be called afterwards.
+  // Returns once KVM has torn the VM down. No other member may be called afterwards.
   virtual void kill();
 
-  // Whether it carries out the steps that call the VMM.
+  // Returns whether this VM carries out the steps that call the VMM.
   [[nodiscard]] virtual bool takes_calls() const { return false; }
-  // False once a test has changed it in a way that the next one would not expect.
+  // Returns false once a test has changed the VM in a way that the next test would not expect.
   [[nodiscard]] virtual bool is_reusable() const { return true; }
 
-  // The VMM's process, and its thread for a vCPU. Restoring and migrating change both.
+  // These functions return the VMM's process, and its thread for a vCPU. Restoring and migrating
+  // change both.
   [[nodiscard]] virtual const ProcessHandle& process() const = 0;
   [[nodiscard]] virtual pid_t vcpu_thread(unsigned vcpu) const = 0;
   [[nodiscard]] virtual std::string console() const = 0;
 
   // Gathers the evidence for a death that the caller has recognized.
   [[nodiscard]] virtual VmDied died(CauseOfDeath cause, const std::string& verdict) const = 0;
-
-  [[deprecated("use process()")]] [[nodiscard]] const ProcessHandle& qemu() const {
-    return process();
-  }
 };
 
 }  // namespace vpmu

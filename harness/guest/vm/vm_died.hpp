@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// How a VM died, with the evidence.
+// This header describes how a VM died, and holds the evidence.
 #pragma once
 
 #include <map>
@@ -15,10 +15,12 @@ enum class CauseOfDeath { hang, triple_fault, panic, dead_qemu, garbled_reply };
 // Every death's evidence has this file.
 inline constexpr const char* console_evidence = "console.txt";
 
-// A VM stopped answering as it should. This is the system's failure, not the harness's.
+// A VM stopped answering as it should. That is a failure of the system under test, and not of the
+// harness.
 class VmDied : public std::runtime_error {
  public:
-  // By file name: the console and, where they could be had, the domain XML and the registers.
+  // The evidence maps a file's name to its content. It has the console and, where they could be
+  // read, the domain XML and the registers.
   using Evidence = std::map<std::string, std::string>;
 
   VmDied(CauseOfDeath cause, const std::string& verdict, Evidence evidence)
@@ -32,7 +34,8 @@ class VmDied : public std::runtime_error {
   Evidence evidence_;
 };
 
-// The verdict, if a Linux console shows a panic. To libvirt that is only a reset or an exit.
+// Returns the verdict if a Linux console shows a panic. libvirt sees a panic only as a reset or an
+// exit.
 std::optional<std::string> linux_panic_in(const std::string& console);
 
 }  // namespace vpmu

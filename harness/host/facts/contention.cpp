@@ -11,11 +11,11 @@
 namespace vpmu::host {
 namespace {
 
-// Asks for every counter as KVM would. A pinned event that gets none reads as end of file.
+// Asks for every counter as KVM would. A pinned event that gets no counter reads as end of file.
 unsigned counters_held_here(const Capabilities& pmu) {
   std::vector<UniqueFd> events;
-  for (unsigned index = 0; index < pmu.general_counters; ++index) {
-    events.push_back(take_general_counter(pmu.vendor, std::nullopt, Priority::pinned));
+  for (unsigned index = 0; index < pmu.general_counters(); ++index) {
+    events.push_back(take_general_counter(std::nullopt, Priority::pinned));
   }
   return static_cast<unsigned>(std::ranges::count_if(events, [](const UniqueFd& event) {
     std::uint64_t count = 0;
@@ -25,20 +25,24 @@ unsigned counters_held_here(const Capabilities& pmu) {
 
 }  // namespace
 
-UniqueFd take_general_counter(Vendor vendor, std::optional<unsigned> cpu, Priority claim) {
+UniqueFd take_general_counter(std::optional<unsigned> cpu, Priority priority) {
+  const auto code = arch::raw_code_of_branches();
+  if (!code) return {};
   perf_event_attr attr{};
   attr.size = sizeof(attr);
   attr.type = PERF_TYPE_RAW;
-  attr.config = event_code(vendor, Event::branches).value();
-  attr.pinned = claim == Priority::pinned ? 1 : 0;
+  attr.config = *code;
+  attr.pinned = priority == Priority::pinned ? 1 : 0;
   attr.exclude_kernel = 1;
-  // An event without this cannot open beside a mediated guest, and keeps one from starting.
+  // An event without exclude_guest cannot open beside a mediated guest, and keeps one from
+  // starting.
   attr.exclude_guest = 1;
-  return perf::open_event(attr, cpu ? perf::Place{-1, static_cast<int>(*cpu)} : perf::Place{});
+  return perf::open_event(
+      attr, cpu ? perf::EventTarget{-1, static_cast<int>(*cpu)} : perf::EventTarget{});
 }
 
-std::optional<std::uint64_t> count_own_branches(Vendor vendor) {
-  const UniqueFd event = take_general_counter(vendor, std::nullopt, Priority::pinned);
+std::optional<std::uint64_t> count_own_branches() {
+  const UniqueFd event = take_general_counter(std::nullopt, Priority::pinned);
   std::uint64_t count = 0;
   return event && read(event.get(), &count, sizeof(count)) > 0 ? std::optional(count)
                                                                : std::nullopt;
@@ -47,11 +51,11 @@ std::optional<std::uint64_t> count_own_branches(Vendor vendor) {
 void move_to_cpu(unsigned cpu) { checked(perf::allow_cpus({cpu}), "sched_setaffinity"); }
 
 unsigned counters_left_by_host(const Facts& facts) {
-  if (facts.is_mediated()) return facts.pmu.general_counters;
-  // On a thread of its own, as it has to visit each CPU.
+  if (facts.is_mediated()) return facts.pmu.general_counters();
+  // The survey runs on a thread of its own, because it has to move to each CPU.
   const auto survey = [&] {
     // As its last event closes, Intel's driver frees a buffer for each CPU, with a TLB shootdown
-    // each time. This one keeps that from happening on every visit, and takes no counter.
+    // each time. This idle event keeps that from happening on every CPU, and takes no counter.
     perf_event_attr idle = perf::to_kernel({.exclude_kernel = true, .exclude_guest = true});
     idle.disabled = 1;
     const UniqueFd kept_open = perf::open_event(idle, {});
@@ -60,7 +64,7 @@ unsigned counters_left_by_host(const Facts& facts) {
       move_to_cpu(cpu);
       held = std::max(held, counters_held_here(facts.pmu));
     }
-    return facts.pmu.general_counters - std::min(held, facts.pmu.general_counters);
+    return facts.pmu.general_counters() - std::min(held, facts.pmu.general_counters());
   };
   return std::async(std::launch::async, survey).get();
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// KVM borrows a guest's counters from the host's perf. If the host has pinned them
-// for itself, the guest's stand still, and that is no fault of KVM's.
+// KVM borrows a guest's counters from the host's perf. If the host has pinned the counters for
+// itself, the guest's counters stand still, and that is no bug of KVM's.
 #pragma once
 
 #include <optional>
@@ -12,15 +12,16 @@ namespace vpmu::host {
 
 enum class Priority { pinned, shared };
 
-// An event that needs a general counter: for one CPU, or with none, for this thread.
-// Empty if perf refuses.
-UniqueFd take_general_counter(Vendor vendor, std::optional<unsigned> cpu, Priority claim);
+// Opens an event that needs a general counter. It watches `cpu`, or without one, this thread. The
+// descriptor is empty if perf refuses, or if the CPU's events are unknown.
+UniqueFd take_general_counter(std::optional<unsigned> cpu, Priority priority);
 
 // Counts this thread's branches over a short loop. Returns nothing if perf refuses.
-std::optional<std::uint64_t> count_own_branches(Vendor vendor);
+std::optional<std::uint64_t> count_own_branches();
 
-// How many general counters are free on the host's busiest CPU. Without the right to ask
-// perf, only the NMI watchdog's is known to be taken. With the mediated PMU, a guest has them all.
+// Returns how many general counters are free on the host's busiest CPU. Without the right to use
+// perf, only the NMI watchdog's counter is known to be taken. With the mediated PMU, a guest has
+// all counters.
 unsigned counters_left_by_host(const Facts& facts);
 
 // Keeps the calling thread on one CPU.

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What is true of the machine that this process runs on. Nothing here changes it.
+// This header describes the machine that this process runs on. Nothing here changes the machine.
 #pragma once
 
 #include <map>
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "harness/arch/x86/pmu/capabilities.hpp"
+#include "harness/arch/native/cpu.hpp"
 #include "harness/base/version.hpp"
+#include "harness/host/facts/this_machine.hpp"
 
 namespace vpmu::host {
 
@@ -17,7 +17,7 @@ struct Facts {
   Capabilities pmu{};
   std::string kernel_release{};
   Version kernel{};
-  std::map<std::string, std::string> kvm_parameters{};  // those that bear on the PMU
+  std::map<std::string, std::string> kvm_parameters{};  // Only those that affect the PMU are here.
   bool kernel_drives_pmu = false;
   bool nmi_watchdog = false;
   std::string kernel_build{};
@@ -33,18 +33,14 @@ struct Facts {
   [[nodiscard]] bool is_mediated() const { return kvm_has("enable_mediated_pmu", "Y"); }
 };
 
-// Debian keeps the stable level out of some releases ("6.1.0-47") but names it in `build`.
-Version kernel_version(std::string_view release, std::string_view build);
+// Returns the name of the module that gives this CPU its KVM. For a CPU of no known PMU family, the
+// text lists all of the architecture's modules, joined by "or".
+std::string kvm_module_for(const CpuIdentity& cpu);
 
-std::optional<std::string> why_kvm_is_unusable();
-
-// Goes by the host alone. If the host can give a guest a PMU and the guest still has
-// none that works, that is a failure for the suites to report, not a reason to skip.
+// This function looks only at the host. If the host can give a guest a PMU and the guest still has
+// none that works, the suites must report a failure, and must not skip.
 std::optional<std::string> why_guests_get_no_pmu(const Facts& facts);
 
 std::optional<std::string> why_pmu_is_not_mediated(const Facts& facts);
-
-// The CPUs that this process may run on.
-std::vector<unsigned> usable_cpus();
 
 }  // namespace vpmu::host

@@ -3,12 +3,6 @@
 
 namespace vpmu::host {
 
-PlainVcpu::PlainVcpu() {
-  if (const int error = vcpu_.set_cpuid(system_.cpuid())) {
-    throw std::system_error(error, std::generic_category(), "KVM_SET_CPUID2");
-  }
-}
-
 int error_creating_a_vcpu() {
   try {
     const PlainVcpu vcpu;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Facts about a QEMU binary.
+// This header inspects a QEMU binary.
 #pragma once
 
 #include <optional>
@@ -13,10 +13,10 @@ struct Qemu {
   fs::path binary;
   Version version;
 
-  // Runs `name`, or the system's QEMU, to see that it is one. Throws SetupError if not.
+  // Runs `name`, or else the system's QEMU. Throws SetupError unless that is a working QEMU.
   static Qemu inspect(const std::optional<fs::path>& name);
 
-  // Where this QEMU, or failing that the system, keeps firmware.
+  // Returns the folders in which this QEMU keeps firmware, followed by the system's.
   [[nodiscard]] std::vector<fs::path> firmware_folders() const;
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A SampleRateKeeper whose rate comes back even if this process is killed.
+// A SampleRateGuard is a SampleRateKeeper that restores the rate even if this process is killed.
 #pragma once
 
 #include "harness/base/supervisor.hpp"

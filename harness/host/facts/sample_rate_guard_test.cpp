@@ -22,7 +22,7 @@ TEST(SampleRates, ThatCannotBeRaisedGiveTheCommandThatDoes) {
   const fs::path file = file_holding("100000\n");
   perf::SampleRateKeeper keeper(file);
   fs::remove(file);
-  fs::create_symlink("/dev/full", file);  // not even root can write to it
+  fs::create_symlink("/dev/full", file);  // Not even root can write to /dev/full.
   EXPECT_THAT(keeper.restore().value_or(""),
               HasSubstr("sysctl kernel.perf_event_max_sample_rate=100000"));
 }

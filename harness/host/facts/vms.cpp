@@ -22,7 +22,7 @@ bool holds_a_vm(pid_t pid) {
 
 }  // namespace
 
-// As in "-name guest=NAME,debug-threads=on", where a comma of the name's is doubled.
+// The option looks like "-name guest=NAME,debug-threads=on", and a comma in the name is doubled.
 std::string vm_name_in(const std::vector<std::string>& arguments) {
   const auto option = std::ranges::find(arguments, "-name");
   if (arguments.end() - option < 2) return "";
@@ -53,7 +53,8 @@ std::vector<VmProcess> running_vms() {
 
 void require_no_other_vm() {
   for (const VmProcess& vm : running_vms()) {
-    // A QEMU of ours that is being killed has no command line any more. Its VM is about to go too.
+    // A QEMU of ours that is being killed has already lost its command line. Its VM is about to go
+    // too.
     if (vm.ours || wait_until([&] { return !holds_a_vm(vm.pid); }, after(1s))) continue;
     throw SetupError("--dedicated-host is refused while another VM runs: {} (pid {})", vm.name,
                      vm.pid);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The VMs on this host, whoever started them, as /proc shows them.
+// This header finds the VMs on this host in /proc, whoever started them.
 #pragma once
 
 #include <sys/types.h>
@@ -11,21 +11,22 @@ namespace vpmu::host {
 
 struct VmProcess {
   pid_t pid = 0;
-  std::string name{};  // libvirt's or QEMU's name for it, or else its program's
-  bool ours = false;   // started by this run
+  std::string name{};  // This is libvirt's or QEMU's name for the VM, or else the program's.
+  bool ours = false;   // This run started the VM.
 };
 
 VmProcess describe_vm(pid_t pid);
 
-// Processes that hold a KVM VM. Another user's can only be told by its program's name.
+// Returns the processes that hold a KVM VM. Another user's process can be recognized only by its
+// program's name.
 std::vector<VmProcess> running_vms();
 
-// Throws SetupError, naming one, if any VM runs that is not ours.
+// Throws a SetupError that names a running VM, if there is one that is not ours.
 void require_no_other_vm();
 
 std::vector<pid_t> threads_of(pid_t pid);
 
-// For a QEMU that libvirt started.
+// Returns the thread of a vCPU in a QEMU that libvirt started.
 pid_t vcpu_thread(pid_t qemu, unsigned vcpu);
 
 // Finds the VM's name in QEMU's command line.

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Which CPUs the calling thread may run on. Unlike one cpu_set_t, this serves past 1024 of them.
+// These functions get and set the CPUs that the calling thread may run on. Unlike a single
+// cpu_set_t, they work with more than 1024 CPUs.
 #pragma once
 
 #include <vector>

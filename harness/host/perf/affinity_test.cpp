@@ -15,8 +15,8 @@ std::atomic<unsigned> pretended_cpus = 0;
 
 }  // namespace
 
-// No machine at hand has that many CPUs, so this takes the C library's place. Like Linux, it
-// refuses a mask that is too short for all of them.
+// No machine at hand has more than 1024 CPUs, so this function replaces the C library's. Like
+// Linux, it refuses a mask that is too short for all CPUs.
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 int sched_getaffinity(pid_t thread, std::size_t size, cpu_set_t* mask) noexcept {
   std::memset(mask, 0, size);

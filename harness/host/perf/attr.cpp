@@ -2,7 +2,10 @@
 #include "harness/host/perf/attr.hpp"
 
 #include <cstring>
+#include <sstream>
 #include <stdexcept>
+
+#include "harness/arch/native/perf.hpp"
 
 namespace vpmu::perf {
 namespace {
@@ -10,19 +13,24 @@ namespace {
 struct EventCode {
   perf_type_id type;
   std::uint64_t config;
-  const char* name;
+  std::string name;  // The perf tool gives the event this name.
 };
 
+EventCode raw_event(std::uint64_t config) {
+  std::ostringstream name;
+  name << 'r' << std::hex << config;
+  return {PERF_TYPE_RAW, config, name.str()};
+}
+
 EventCode code_of(Event event) {
-  constexpr std::uint64_t all_loads_retired = 0x81d0;
   switch (event) {
     case Event::cycles: return {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, "cycles"};
     case Event::instructions:
       return {PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, "instructions"};
     case Event::branches:
       return {PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, "branches"};
-    case Event::loads: return {PERF_TYPE_RAW, all_loads_retired, "r81d0"};
-    default: throw std::invalid_argument("the perf probe does not take that event");
+    case Event::loads: return raw_event(arch::raw_code_of_loads());
+    default: throw std::invalid_argument("a perf experiment cannot use that event");
   }
 }
 
@@ -31,9 +39,10 @@ EventCode code_of(Event event) {
 perf_event_attr to_kernel(const Attr& attr) {
   perf_event_attr raw{};
   raw.size = sizeof(raw);
-  raw.type = code_of(attr.event).type;
-  raw.config = code_of(attr.event).config;
-  raw.sample_period = attr.rate;  // shares its place with sample_freq
+  const EventCode code = code_of(attr.event);
+  raw.type = code.type;
+  raw.config = code.config;
+  raw.sample_period = attr.rate;  // sample_period shares its place with sample_freq.
   raw.sample_type = attr.samples() ? attr.sample_type : 0;
   raw.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
   if (attr.read_id) raw.read_format |= PERF_FORMAT_ID;

@@ -13,12 +13,11 @@
 #include <functional>
 #include <vector>
 
-#include "harness/arch/x86/pmu/vendor.hpp"
+#include "harness/arch/native/perf.hpp"
 #include "harness/base/bytes.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/host/perf/affinity.hpp"
 #include "harness/host/perf/event.hpp"
-#include "harness/host/perf/loops.hpp"
 #include "harness/host/perf/sample_rate.hpp"
 
 namespace vpmu::perf {
@@ -54,9 +53,9 @@ UniqueFd open_pinned(perf_hw_id id) {
   return open_event(attr, {});
 }
 
-// Nothing if it has no counter: a pinned event then reads as end of file.
+// Returns nothing if the event has no counter. A pinned event then reads as end of file.
 std::optional<std::uint64_t> read_pinned(const UniqueFd& event) {
-  Count count;
+  EventReading count;
   if (read(event.get(), &count, sizeof(count)) <= 0 || count.time_running == 0) return std::nullopt;
   return count.value;
 }
@@ -90,8 +89,8 @@ void check_access(Checkup::Access& seen) {
   seen.error_for_a_cpu = open_event(attr, {-1, sched_getcpu()}) ? 0 : errno;
 }
 
-// KVM never tells a guest that the host had no counter for it, so only the counts show that.
-void check_counters(Checkup::Counting& seen, perf_hw_id id) {
+// KVM never tells a guest that the host had no counter for it, so only the counts can show that.
+void check_counters(Checkup::CountingCheck& seen, perf_hw_id id) {
   constexpr std::size_t more_than_any_cpu_has = 16;
   std::vector<UniqueFd> events;
   std::vector<std::optional<std::uint64_t>> before;
@@ -100,7 +99,7 @@ void check_counters(Checkup::Counting& seen, perf_hw_id id) {
     if (!read_pinned(events.back())) break;
   }
   std::ranges::transform(events, std::back_inserter(before), read_pinned);
-  spin_and_miss(turns_to_miss);
+  arch::spin_and_miss(turns_to_miss);
   for (std::size_t index = 0; index < events.size(); ++index) {
     const auto after = read_pinned(events[index]);
     if (!before[index] || !after) continue;
@@ -109,7 +108,7 @@ void check_counters(Checkup::Counting& seen, perf_hw_id id) {
   }
 }
 
-// The least of a few tries leaves out what interrupts and page faults add.
+// Taking the lowest of a few tries leaves out what interrupts and page faults add.
 std::optional<double> added_by_an_exit(perf_hw_id id) {
   constexpr std::uint64_t exits = 100;
   const UniqueFd event = open_pinned(id);
@@ -117,16 +116,16 @@ std::optional<double> added_by_an_exit(perf_hw_id id) {
     const auto once = [&] { return counted_over(event, loop, exits).value_or(0); };
     return static_cast<double>(std::min({once(), once(), once()}));
   };
-  const double quiet = least(spin_without_exits);
-  return quiet == 0 ? std::nullopt : std::optional((least(spin_with_exits) - quiet) / exits);
+  const double quiet = least(arch::spin_without_exits);
+  return quiet == 0 ? std::nullopt : std::optional((least(arch::spin_with_exits) - quiet) / exits);
 }
 
 void check_counting(Checkup& checkup) {
-  Checkup::Counting& seen = checkup.counting;
+  Checkup::CountingCheck& seen = checkup.counting;
   for (std::size_t index = 0; index < generic_events.size(); ++index) {
     const UniqueFd event = open_pinned(generic_events.at(index).id);
     const int error = event ? 0 : errno;
-    const auto count = counted_over(event, spin_and_miss, turns_to_miss);
+    const auto count = counted_over(event, arch::spin_and_miss, turns_to_miss);
     seen.events.at(index) = {error, count.has_value(), count.value_or(0)};
   }
   if (const GenericEvent* event = checkup.working_event(true)) check_counters(seen, event->id);
@@ -154,7 +153,7 @@ void sample(Checkup::Sampled& seen, const perf_event_attr& attr) {
   seen.refusal = event.error();
   if (event.error() != 0) return;
   event.enable();
-  const Window loop = spin_and_load(turns_to_sample);
+  const Window loop = Window::in_user_mode(arch::spin_and_load(turns_to_sample));
   event.disable();
   seen.periods = event.count().value / attr.sample_period;
   const std::string records = event.take_records();
@@ -164,7 +163,8 @@ void sample(Checkup::Sampled& seen, const perf_event_attr& attr) {
       attr.branch_sample_type == 0 ? samples.total : samples_with_a_branch_in(loop, records);
 }
 
-// From Ice Lake on, a guest's PEBS samples only loads. AMD's IBS takes no exclude bit.
+// A refused event is tried again in a form that the PMU may accept. From Ice Lake on, a guest's
+// PEBS samples only loads. AMD's IBS takes no exclude bit.
 void check_precise_sampling(Checkup::Sampled& seen) {
   Attr attr = in_user_mode;
   attr.sampling = Sampling::period;
@@ -172,10 +172,11 @@ void check_precise_sampling(Checkup::Sampled& seen) {
   attr.precise_ip = 1;
   sample(seen, to_kernel(attr));
   if (seen.refusal == 0) return;
-  switch (native_vendor()) {
-    case Vendor::intel: attr.event = Event::loads; break;
-    case Vendor::amd: attr.exclude_kernel = attr.exclude_guest = false; break;
-    case Vendor::unknown: return;
+  using enum arch::PreciseSampling;
+  switch (arch::perf_driver().precise_sampling) {
+    case by_core_pmu: attr.event = Event::loads; break;
+    case by_sampler: attr.exclude_kernel = attr.exclude_guest = false; break;
+    case unknown: return;
   }
   sample(seen, to_kernel(attr));
 }
@@ -196,13 +197,13 @@ double nanoseconds_for(const std::function<void()>& step, unsigned times) {
   return std::min({once(), once(), once()});
 }
 
-void check_rdpmc(Checkup::Rdpmc& seen, perf_hw_id id) {
+void check_rdpmc(Checkup::RdpmcCheck& seen, perf_hw_id id) {
   const PerfEvent event(attr_for(id));
   event.enable();
   const auto before = event.count_by_rdpmc();
   seen.allowed = before.has_value();
   if (!before) return;
-  spin(events_per_sample);
+  arch::spin(events_per_sample);
   seen.by_rdpmc = event.count_by_rdpmc().value_or(*before) - *before;
   seen.by_system_call = event.count().value;
   seen.nanoseconds = nanoseconds_for([&] { std::ignore = event.count_by_rdpmc(); }, 50);
@@ -217,7 +218,7 @@ void time_a_write(Checkup::CounterWrite& seen, perf_hw_id id) {
 
 [[noreturn]] void run_and_exit(Ending& ending, std::chrono::microseconds limit,
                                const std::function<void()>& check) {
-  prctl(PR_SET_DUMPABLE, 0);  // so that its death leaves no core file
+  prctl(PR_SET_DUMPABLE, 0);  // A check that is killed must leave no core file.
   sigset_t none;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
@@ -233,7 +234,8 @@ void time_a_write(Checkup::CounterWrite& seen, perf_hw_id id) {
   _exit(EXIT_SUCCESS);
 }
 
-// `ending`, and whatever `check` fills in, must lie in shared memory.
+// Runs `check` in a child process. `ending`, and whatever `check` fills in, must lie in shared
+// memory.
 void run_apart(Ending& ending, Timer::time_point deadline, const std::function<void()>& check) {
   const auto left = std::chrono::duration_cast<std::chrono::microseconds>(deadline - Timer::now());
   if (left.count() <= 0) {

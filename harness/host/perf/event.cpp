@@ -12,11 +12,10 @@
 namespace vpmu::perf {
 namespace {
 
-constexpr std::size_t page_bytes = 4096;
 constexpr std::size_t ring_pages = 16;
 
 std::shared_ptr<perf_event_mmap_page> map_pages(int fd, std::size_t data_pages) {
-  const std::size_t size = (1 + data_pages) * page_bytes;
+  const std::size_t size = (1 + data_pages) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
   checked(pages == MAP_FAILED ? -1 : 0, "cannot map a perf event; see kernel.perf_event_mlock_kb");
   return {static_cast<perf_event_mmap_page*>(pages), [size](void* start) { munmap(start, size); }};
@@ -24,12 +23,12 @@ std::shared_ptr<perf_event_mmap_page> map_pages(int fd, std::size_t data_pages) 
 
 }  // namespace
 
-UniqueFd open_event(const perf_event_attr& attr, Place place, int leader) {
+UniqueFd open_event(const perf_event_attr& attr, EventTarget place, int leader) {
   return UniqueFd(static_cast<int>(
       syscall(SYS_perf_event_open, &attr, place.thread, place.cpu, leader, PERF_FLAG_FD_CLOEXEC)));
 }
 
-void PerfEvent::open(perf_event_attr attr, Place place, const PerfEvent* leader) {
+void PerfEvent::open(perf_event_attr attr, EventTarget place, const PerfEvent* leader) {
   attr.disabled = leader == nullptr;
   fd_ = open_event(attr, place, leader != nullptr ? leader->fd_.get() : -1);
   if (fd_) {
@@ -46,13 +45,13 @@ void PerfEvent::set_period(std::uint64_t events) const {
   checked(ioctl(fd_.get(), PERF_EVENT_IOC_PERIOD, &events), "cannot set a period");
 }
 
-Count PerfEvent::count() const {
-  std::array<std::uint64_t, 4> words{};  // the last is the id, if that was asked for
+EventReading PerfEvent::count() const {
+  std::array<std::uint64_t, 4> words{};  // The last word is the id, if the attr asks for it.
   checked(read(fd_.get(), words.data(), sizeof(words)), "cannot read a perf event");
   return {words[0], words[1], words[2]};
 }
 
-// As linux/perf_event.h describes it.
+// This function follows the recipe in linux/perf_event.h.
 std::optional<std::uint64_t> PerfEvent::count_by_rdpmc() const {
   const volatile perf_event_mmap_page& page = *page_;
   for (;;) {
@@ -60,7 +59,7 @@ std::optional<std::uint64_t> PerfEvent::count_by_rdpmc() const {
     const std::uint32_t index = page.index;
     if (page.cap_user_rdpmc == 0 || index == 0) return std::nullopt;
     const int unused_bits = 64 - page.pmc_width;
-    const auto raw = static_cast<std::int64_t>(__builtin_ia32_rdpmc(static_cast<int>(index - 1)));
+    const auto raw = static_cast<std::int64_t>(arch::read_counter(index - 1));
     const std::int64_t count = page.offset + (raw << unused_bits >> unused_bits);
     if (page.lock == sequence) return static_cast<std::uint64_t>(count);
   }

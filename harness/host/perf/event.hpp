@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// One open perf event, with its ring buffer.
+// A PerfEvent is one open perf event with its ring buffer.
 #pragma once
 
 #include <concepts>
@@ -11,29 +11,29 @@
 
 namespace vpmu::perf {
 
-// What an event watches, as perf_event_open(2) takes it.
-struct Place {
-  pid_t thread = 0;  // 0: this one; -1: all
-  int cpu = -1;      // -1: any
+// An EventTarget says what an event watches, in the terms of perf_event_open(2).
+struct EventTarget {
+  pid_t thread = 0;  // 0 means the calling thread, and -1 means all threads.
+  int cpu = -1;      // -1 means any CPU.
 };
 
-struct Count {
+struct EventReading {
   std::uint64_t value = 0;
   std::uint64_t time_enabled = 0;
   std::uint64_t time_running = 0;
 };
 
-// Empty, with errno set, if the kernel refuses.
-UniqueFd open_event(const perf_event_attr& attr, Place place, int leader = -1);
+// Returns an empty descriptor, and sets errno, if the kernel refuses.
+UniqueFd open_event(const perf_event_attr& attr, EventTarget place, int leader = -1);
 
 class PerfEvent {
  public:
-  // A refusal is an observation, so it shows in error() and does not throw.
-  // The event is stopped until enable(), or until its leader's.
-  explicit PerfEvent(const Attr& attr, Place place = {}, const PerfEvent* leader = nullptr) {
+  // A refusal is an observation, so it shows in error() and does not throw. The event stays stopped
+  // until it or its leader is enabled.
+  explicit PerfEvent(const Attr& attr, EventTarget place = {}, const PerfEvent* leader = nullptr) {
     open(to_kernel(attr), place, leader);
   }
-  // A template, so that a list in braces is always an Attr.
+  // This constructor is a template, so that a list in braces always means an Attr.
   explicit PerfEvent(const std::same_as<perf_event_attr> auto& attr) { open(attr, {}, nullptr); }
 
   [[nodiscard]] int error() const { return error_; }
@@ -41,18 +41,18 @@ class PerfEvent {
   void enable() const;
   void disable() const;
   void set_period(std::uint64_t events) const;
-  [[nodiscard]] Count count() const;
+  [[nodiscard]] EventReading count() const;
 
-  // The count without a system call. Nothing unless the event is running on this thread and the
-  // kernel allows RDPMC.
+  // Reads the count without a system call. Returns nothing unless the event is running on this
+  // thread and the kernel allows RDPMC.
   [[nodiscard]] std::optional<std::uint64_t> count_by_rdpmc() const;
 
-  // These two empty the ring buffer.
+  // These two functions empty the ring buffer.
   std::string take_records();
   void drain(Samples& samples, const Window& window = {}) { samples.add(take_records(), window); }
 
  private:
-  void open(perf_event_attr attr, Place place, const PerfEvent* leader);
+  void open(perf_event_attr attr, EventTarget place, const PerfEvent* leader);
 
   UniqueFd fd_;
   int error_ = 0;

@@ -11,7 +11,6 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/host/perf/affinity.hpp"
-#include "harness/host/perf/loops.hpp"
 
 namespace vpmu::perf {
 namespace {
@@ -19,7 +18,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
-// Keeps this thread on its CPU, so that an event for that CPU sees the workload.
+// This guard keeps the thread on its CPU, so that an event for that CPU sees the workload.
 class StayOnCpu {
  public:
   StayOnCpu() { checked(allow_cpus({static_cast<unsigned>(cpu_)}), "sched_setaffinity"); }
@@ -36,9 +35,9 @@ class StayOnCpu {
 
 std::uint64_t time_stamps_per_second() {
   const Clock::time_point started = Clock::now();
-  const std::uint64_t first = __builtin_ia32_rdtsc();
+  const std::uint64_t first = arch::read_time_stamp();
   std::this_thread::sleep_for(100ms);
-  const auto stamps = static_cast<double>(__builtin_ia32_rdtsc() - first);
+  const auto stamps = static_cast<double>(arch::read_time_stamp() - first);
   return static_cast<std::uint64_t>(stamps /
                                     std::chrono::duration<double>(Clock::now() - started).count());
 }
@@ -47,7 +46,8 @@ std::uint64_t time_stamps_per_second() {
 
 Measurement ThisKernel::run_experiment(const Experiment& request) {
   const StayOnCpu stay;
-  const Place place = request.scope == Scope::task ? Place{} : Place{-1, stay.cpu()};
+  const EventTarget place =
+      request.scope == Scope::task ? EventTarget{} : EventTarget{-1, stay.cpu()};
   Measurement outcome;
   std::deque<PerfEvent> events;
   for (; outcome.opened < std::min(request.copies, max_copies); ++outcome.opened) {
@@ -57,8 +57,8 @@ Measurement ThisKernel::run_experiment(const Experiment& request) {
   }
   const auto rdpmc = [&] { return events.empty() ? std::nullopt : events[0].count_by_rdpmc(); };
 
-  const auto run_loop = request.attr.event == Event::loads ? spin_and_load : spin;
-  const Window loop = run_loop(1);
+  const auto run_loop = request.attr.event == Event::loads ? arch::spin_and_load : arch::spin;
+  const Window loop = Window::in_user_mode(run_loop(1));
   const Clock::time_point started = Clock::now();
   const auto needs_more = [&, &work = request.work] {
     return Clock::now() - started < std::chrono::milliseconds(work.min_milliseconds) ||
@@ -84,7 +84,8 @@ Measurement ThisKernel::run_experiment(const Experiment& request) {
   return outcome;
 }
 
-// The watchdog's period is in cycles, so the wait is too: time says little under emulation.
+// The watchdog's period is in cycles, so the wait counts cycles too. Time says little under
+// emulation.
 WatchdogOutcome ThisKernel::await_watchdog(std::uint64_t nmis) {
   if (number_in("/proc/sys/kernel/nmi_watchdog") == 0) return {};
   const StayOnCpu stay;
@@ -95,10 +96,10 @@ WatchdogOutcome ThisKernel::await_watchdog(std::uint64_t nmis) {
   const std::uint64_t before = nmis_on(stay.cpu());
   WatchdogOutcome outcome{.enabled = true};
   for (std::uint64_t counted = 0; outcome.nmis < nmis && counted < (nmis + 1) * period;) {
-    spin(20'000'000);
+    arch::spin(20'000'000);
     outcome.nmis = nmis_on(stay.cpu()) - before;
     const std::uint64_t earlier = std::exchange(counted, cycles.count().value);
-    if (counted == earlier) break;  // the PMU is dead
+    if (counted == earlier) break;  // The PMU has stopped counting.
   }
   return outcome;
 }

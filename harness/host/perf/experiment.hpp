@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Opens events, runs a known workload under them, and reports what it saw. It judges nothing.
+// An experiment opens events, runs a known workload under them, and reports what it saw. It judges
+// nothing.
 #pragma once
 
 #include "harness/host/perf/checkup.hpp"
@@ -8,13 +9,14 @@
 
 namespace vpmu::perf {
 
-// Rounds of a loop of two instructions, one a branch, in user mode, and then some system calls.
-// For the event `loads`, the loop has a load too.
+// A workload runs in rounds. Each round is a loop in user mode, followed by some system calls. The
+// loop has two instructions, one of which is a branch. For the event `loads`, it has a load too.
 struct Workload {
   std::uint64_t turns = 1;
   std::uint64_t system_calls = 0;
-  std::uint64_t min_milliseconds = 0;  // 0: one round
-  // Goes on until it has so many, or has done `max_rounds`. Time says nothing on a busy machine.
+  std::uint64_t min_milliseconds = 0;  // With 0, the workload runs one round.
+  // The workload goes on until the loop has this many samples, or until `max_rounds`. A time limit
+  // would say nothing on a busy machine.
   std::uint64_t samples_in_loop = 0;
 };
 inline constexpr std::uint64_t max_rounds = 500;
@@ -26,27 +28,30 @@ struct Experiment {
   Attr attr{};
   Scope scope = Scope::task;
   Workload work{};
-  unsigned copies = 1;  // of the event; the first's samples are kept
+  // The event is opened this many times. Only the first copy's samples are kept.
+  unsigned copies = 1;
   bool grouped = false;
 };
 
 struct Measurement {
-  int error = 0;  // of the first copy that the kernel refused; nothing ran then
+  int error = 0;  // The kernel refused a copy with this errno, and then nothing ran.
   unsigned opened = 0;
-  std::array<Count, max_copies> counts{};
-  std::optional<std::uint64_t> count_by_rdpmc{};  // the first copy's, across the workload
-  Samples samples{};                              // their window is the loop
-  std::uint64_t turns = 0;                        // in all rounds
+  std::array<EventReading, max_copies> counts{};
+  // RDPMC gave this count for the first copy, across the workload.
+  std::optional<std::uint64_t> count_by_rdpmc{};
+  Samples samples{};        // The window of these samples is the loop.
+  std::uint64_t turns = 0;  // This is the sum over all rounds.
   double seconds = 0;
 };
 
-// What the NMI watchdog did while a CPU was kept busy for up to a few of its periods.
+// This struct says what the NMI watchdog did while a CPU was kept busy for up to a few of the
+// watchdog's periods.
 struct WatchdogOutcome {
   bool enabled = false;
   std::uint64_t nmis = 0;
 };
 
-// A kernel whose perf is under test: the host's, or a Linux guest's.
+// A subject is a kernel whose perf is under test: the host's, or a Linux guest's.
 class Subject {
  public:
   Subject() = default;
@@ -60,7 +65,7 @@ class Subject {
   virtual Checkup check_up() = 0;
 };
 
-// The kernel that this process runs on.
+// This subject is the kernel that this process runs on.
 class ThisKernel : public Subject {
  public:
   KernelSupport support() override { return KernelSupport::gather(); }
@@ -69,7 +74,7 @@ class ThisKernel : public Subject {
   Checkup check_up() override { return perf::check_up(); }
 };
 
-// The number of NMIs that one CPU has taken, from /proc/interrupts.
+// Returns the number of NMIs that one CPU has taken, from /proc/interrupts.
 std::uint64_t nmis_on(int cpu);
 
 }  // namespace vpmu::perf

@@ -11,10 +11,10 @@
 namespace vpmu::perf {
 
 bool is_warning(std::string_view message) {
-  // These lines look like a BUG and are not: a user program's crash, and routine messages.
+  // These lines only look like a BUG. They report a user program's crash, or are routine messages.
   if (message.starts_with("traps: ") || message.find("DEBUG: ") != std::string_view::npos)
     return false;
-  // Further into a line, it is a notice such as "RETBleed: WARNING: ...".
+  // Further into a line, this word belongs to a notice such as "RETBleed: WARNING: ...".
   if (message.starts_with("WARNING: ")) return true;
   constexpr std::array markers{"BUG: ",
                                "UBSAN: ",
@@ -35,14 +35,14 @@ KernelLog::KernelLog(Since since) : fd_(open("/dev/kmsg", O_RDONLY | O_NONBLOCK 
 }
 
 // Each read gives one record: "level,sequence,time,flags;message\n", and perhaps more lines.
-std::vector<KernelLog::Message> KernelLog::take_messages() {
-  std::vector<Message> messages;
+std::vector<KernelLog::LogLine> KernelLog::take_messages() {
+  std::vector<LogLine> messages;
   for (std::array<char, 8192> buffer;;) {
     const ssize_t size = read(fd_.get(), buffer.data(), buffer.size());
-    if (size < 0 && errno == EPIPE) continue;  // some were overwritten
+    if (size < 0 && errno == EPIPE) continue;  // EPIPE means that some records were overwritten.
     if (size <= 0) return messages;
     const std::string_view record(buffer.data(), static_cast<std::size_t>(size));
-    Message& message = messages.emplace_back();
+    LogLine& message = messages.emplace_back();
     const std::string_view time = record.substr(record.find(',', record.find(',') + 1) + 1);
     std::from_chars(time.begin(), time.end(), message.microseconds);
     message.text = record.substr(0, record.find('\n')).substr(record.find(';') + 1);
@@ -51,7 +51,7 @@ std::vector<KernelLog::Message> KernelLog::take_messages() {
 
 std::string KernelLog::take_warnings() {
   std::string warnings;
-  for (const Message& message : take_messages()) {
+  for (const LogLine& message : take_messages()) {
     if (is_warning(message.text)) warnings += message.text + '\n';
   }
   return warnings;

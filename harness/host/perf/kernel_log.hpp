@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The kernel's warnings.
+// This header reads the kernel's log, and picks out its warnings.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,8 @@
 
 namespace vpmu::perf {
 
-// Matches the text and not the log level, since a busy host logs many unrelated warnings.
+// This function matches the text and not the log level, because a busy host logs many unrelated
+// warnings.
 bool is_warning(std::string_view message);
 
 class KernelLog {
@@ -22,14 +23,14 @@ class KernelLog {
 
   [[nodiscard]] bool is_readable() const { return static_cast<bool>(fd_); }
 
-  struct Message {
-    std::uint64_t microseconds;  // since boot
+  struct LogLine {
+    std::uint64_t microseconds;  // The time counts from the boot.
     std::string text;
   };
 
-  // These two take from the same queue.
-  std::vector<Message> take_messages();
-  // The warnings since the last call, one on each line.
+  // This function and take_warnings() drain the same queue.
+  std::vector<LogLine> take_messages();
+  // Returns the warnings since the last call, one on each line.
   std::string take_warnings();
 
  private:

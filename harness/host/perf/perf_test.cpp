@@ -10,8 +10,9 @@ namespace {
 using testing::Optional;
 
 constexpr KernelSupport plain{.has_pmu = true};
-constexpr KernelSupport pebs{.has_pmu = true, .pebs_levels = 2};
-constexpr KernelSupport ibs{.has_pmu = true, .vendor = Vendor::amd, .ibs = true};
+constexpr KernelSupport pebs{.has_pmu = true, .core_levels = 2};
+constexpr arch::PerfDriver amd_driver{.sampler_levels = 2, .excludes_host_only_beside_a_vm = true};
+constexpr KernelSupport ibs{.has_pmu = true, .driver = amd_driver};
 
 Attr sampling_at(unsigned level) {
   return {.sampling = Sampling::period, .rate = 1600, .precise_ip = level};
@@ -42,7 +43,8 @@ TEST(Errnos, IbsTakesTwoLevelsAndNoFilter) {
 }
 
 TEST(Errnos, NewerIbsFiltersRingsButNotGuests) {
-  constexpr KernelSupport new_ibs{.has_pmu = true, .ibs = true, .ibs_filters_rings = true};
+  constexpr KernelSupport new_ibs{
+      .has_pmu = true, .driver = amd_driver, .sampler_filters_rings = true};
   Attr attr = sampling_at(1);
   attr.exclude_kernel = true;
   EXPECT_EQ(expected_errno(attr, ibs), EINVAL);
@@ -52,43 +54,44 @@ TEST(Errnos, NewerIbsFiltersRingsButNotGuests) {
 }
 
 TEST(Errnos, OldIbsSamplesOnlyWholeCpus) {
-  constexpr KernelSupport old_ibs{.has_pmu = true, .ibs = true, .ibs_only_per_cpu = true};
+  constexpr KernelSupport old_ibs{
+      .has_pmu = true, .driver = amd_driver, .sampler_only_per_cpu = true};
   EXPECT_EQ(expected_errno(sampling_at(1), old_ibs, Scope::task), EINVAL);
   EXPECT_EQ(expected_errno(sampling_at(1), old_ibs, Scope::cpu), 0);
 }
 
-TEST(Cells, AWrongErrnoIsAFaultEitherWay) {
-  EXPECT_EQ(fault_in({.error = EINVAL}, {{.precise_ip = 1}}, pebs, true), std::nullopt);
-  EXPECT_EQ(fault_in({}, {{.precise_ip = 1}}, pebs, true), "observed success, expected EINVAL");
-  EXPECT_EQ(fault_in({.error = EINVAL}, {sampling_at(1)}, ibs, true),
+TEST(Cells, AWrongErrnoIsAViolationEitherWay) {
+  EXPECT_EQ(violation_in({.error = EINVAL}, {{.precise_ip = 1}}, pebs, true), std::nullopt);
+  EXPECT_EQ(violation_in({}, {{.precise_ip = 1}}, pebs, true), "observed success, expected EINVAL");
+  EXPECT_EQ(violation_in({.error = EINVAL}, {sampling_at(1)}, ibs, true),
             "observed EINVAL, expected success");
 }
 
 TEST(Cells, APreciseEventMustGiveExactSamplesInTheLoop) {
   for (const KernelSupport& support : {pebs, ibs}) {
-    const auto fault = [&](Samples samples) {
-      return fault_in(outcome_with(99, samples), {sampling_at(2)}, support, true);
+    const auto violation = [&](Samples samples) {
+      return violation_in(outcome_with(99, samples), {sampling_at(2)}, support, true);
     };
-    EXPECT_EQ(fault(good_samples), std::nullopt);
-    EXPECT_THAT(fault({.total = 10}), Optional(HasSubstr("0 samples in the loop")));
-    EXPECT_THAT(fault({.total = 10, .in_window = 10}), Optional(HasSubstr("0 exact samples")));
+    EXPECT_EQ(violation(good_samples), std::nullopt);
+    EXPECT_THAT(violation({.total = 10}), Optional(HasSubstr("0 samples in the loop")));
+    EXPECT_THAT(violation({.total = 10, .in_window = 10}), Optional(HasSubstr("0 exact samples")));
   }
 }
 
 TEST(Cells, WhatIsExcludedMustNotShow) {
   Attr attr = sampling_at(1);
   attr.exclude_user = true;
-  EXPECT_EQ(fault_in(outcome_with(99), {attr}, pebs, true), std::nullopt);
-  EXPECT_NE(fault_in(outcome_with(99, good_samples), {attr}, pebs, true), std::nullopt);
-  EXPECT_NE(fault_in(outcome_with(0), {attr}, pebs, true), std::nullopt);
+  EXPECT_EQ(violation_in(outcome_with(99), {attr}, pebs, true), std::nullopt);
+  EXPECT_NE(violation_in(outcome_with(99, good_samples), {attr}, pebs, true), std::nullopt);
+  EXPECT_NE(violation_in(outcome_with(0), {attr}, pebs, true), std::nullopt);
   attr.exclude_host = true;
-  EXPECT_EQ(fault_in(outcome_with(0), {attr}, pebs, true), std::nullopt);
-  EXPECT_NE(fault_in(outcome_with(99), {attr}, pebs, true), std::nullopt);
+  EXPECT_EQ(violation_in(outcome_with(0), {attr}, pebs, true), std::nullopt);
+  EXPECT_NE(violation_in(outcome_with(99), {attr}, pebs, true), std::nullopt);
 }
 
 TEST(Cells, AmdHeedsExcludeHostOnlyBesideAVm) {
-  EXPECT_EQ(fault_in(outcome_with(99), {{.exclude_host = true}}, ibs, false), std::nullopt);
-  EXPECT_NE(fault_in(outcome_with(99), {{.exclude_host = true}}, ibs, true), std::nullopt);
+  EXPECT_EQ(violation_in(outcome_with(99), {{.exclude_host = true}}, ibs, false), std::nullopt);
+  EXPECT_NE(violation_in(outcome_with(99), {{.exclude_host = true}}, ibs, true), std::nullopt);
 }
 
 TEST(Rights, AMissingOneNamesItsRemedy) {
@@ -118,7 +121,7 @@ TEST(Records, ASampleIsInItsWindowByModeAndAddress) {
 
 TEST(KernelLogs, OnlyWarningsCount) {
   EXPECT_TRUE(is_warning("Uhhuh. NMI received for unknown reason 20 on CPU 0."));
-  EXPECT_FALSE(is_warning("traps: cc1[12] general protection fault ip:40 sp:7f error:0"));
+  EXPECT_FALSE(is_warning("traps: cc1[12] general protection violation ip:40 sp:7f error:0"));
   EXPECT_TRUE(is_warning("WARNING: CPU: 0 PID: 9 at arch/x86/kvm/pmu.c:1 kvm_pmu_reset"));
   EXPECT_TRUE(is_warning("watchdog: BUG: soft lockup - CPU#0 stuck for 22s!"));
   EXPECT_FALSE(is_warning("RETBleed: WARNING: Spectre v2 mitigation leaves CPU vulnerable"));

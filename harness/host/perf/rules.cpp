@@ -11,7 +11,8 @@ std::string observed(std::uint64_t number, const std::string& what, const std::s
   return "observed " + std::to_string(number) + ' ' + what + ", expected " + expected;
 }
 
-std::optional<std::string> fault_in_samples(const Samples& samples, const Attr& attr, Scope scope) {
+std::optional<std::string> violation_in_samples(const Samples& samples, const Attr& attr,
+                                                Scope scope) {
   const std::uint64_t in_loop = samples.in_window;
   // Skid moves a few samples from one ring into the other, in both directions.
   if (attr.exclude_user && in_loop > std::max<std::uint64_t>(2, samples.total / 2)) {
@@ -30,21 +31,22 @@ std::optional<std::string> fault_in_samples(const Samples& samples, const Attr& 
   return std::nullopt;
 }
 
-bool ibs_can_filter(const Attr& attr, const KernelSupport& support) {
-  if (support.ibs_filters_rings) return !attr.exclude_guest && !attr.exclude_host;
+bool sampler_can_filter(const Attr& attr, const KernelSupport& support) {
+  if (support.sampler_filters_rings) return !attr.exclude_guest && !attr.exclude_host;
   return !attr.excludes_anything();
 }
 
 }  // namespace
 
-// The level is checked before the period, so without PEBS a missing period gives no EINVAL.
+// The kernel checks the level before the period, so without precise sampling a missing period gives
+// no EINVAL.
 int expected_errno(const Attr& attr, const KernelSupport& support, Scope scope) {
   if (attr.precise_ip > 0) {
     if (attr.precise_ip > support.max_precise()) return EOPNOTSUPP;
     if (!attr.samples()) return EINVAL;
     if (attr.event != Event::loads && support.lacks_cycles_at(attr.precise_ip, scope))
       return EINVAL;
-    if (support.ibs) return ibs_can_filter(attr, support) ? 0 : EINVAL;
+    if (support.has_sampler()) return sampler_can_filter(attr, support) ? 0 : EINVAL;
   }
   return support.beside_mediated_vm && !attr.exclude_guest ? EOPNOTSUPP : 0;
 }
@@ -60,8 +62,8 @@ std::optional<std::string> missing_right(const Attr& attr, Scope scope,
   return std::nullopt;
 }
 
-std::optional<std::string> fault_in(const Measurement& outcome, const Experiment& request,
-                                    const KernelSupport& support, bool hosts_a_vm) {
+std::optional<std::string> violation_in(const Measurement& outcome, const Experiment& request,
+                                        const KernelSupport& support, bool hosts_a_vm) {
   const Attr& attr = request.attr;
   const int expected = expected_errno(attr, support, request.scope);
   if (outcome.error != expected) {
@@ -71,7 +73,7 @@ std::optional<std::string> fault_in(const Measurement& outcome, const Experiment
   const bool no_ring = attr.exclude_user && attr.exclude_kernel;
   // An event for a whole CPU may rightly count some guest that runs there.
   const bool unknown =
-      (support.vendor == Vendor::amd && !hosts_a_vm) || request.scope == Scope::cpu;
+      (support.driver.excludes_host_only_beside_a_vm && !hosts_a_vm) || request.scope == Scope::cpu;
   if (expected != 0 || (guest_only && !no_ring && unknown)) return std::nullopt;
 
   const char* events = attr.event == Event::loads ? "loads" : "cycles";
@@ -82,7 +84,7 @@ std::optional<std::string> fault_in(const Measurement& outcome, const Experiment
     return std::nullopt;
   }
   if (count == 0) return observed(0, events, "some");
-  return attr.samples() ? fault_in_samples(outcome.samples, attr, request.scope) : std::nullopt;
+  return attr.samples() ? violation_in_samples(outcome.samples, attr, request.scope) : std::nullopt;
 }
 
 }  // namespace vpmu::perf

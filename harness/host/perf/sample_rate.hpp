@@ -16,14 +16,14 @@ class SampleRateKeeper {
   explicit SampleRateKeeper(std::string file = max_sample_rate_file);
   SampleRateKeeper(const SampleRateKeeper&) = delete;
   SampleRateKeeper& operator=(const SampleRateKeeper&) = delete;
-  // Calls restore(), unless that has been done, and prints its sentence on standard error.
+  // The destructor calls restore(), unless that has been done, and prints its sentence on stderr.
   ~SampleRateKeeper();
 
-  // It is 0 if the kernel has no such setting.
+  // Returns 0 if the kernel has no such setting.
   [[nodiscard]] std::uint64_t rate_at_start() const { return rate_at_start_; }
 
-  // Raises the rate again if it has fallen. Only root may, so for other users this returns a
-  // sentence with the command that does.
+  // Raises the rate again if it has fallen. Only root may do so. For other users, this function
+  // returns a sentence with the command that does.
   std::optional<std::string> restore();
 
  private:

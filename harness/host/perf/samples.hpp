@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A summary of perf's records, whether from a ring buffer or from a file.
+// This header summarizes perf's records, whether they come from a ring buffer or from a file.
 #pragma once
 
 #include <linux/perf_event.h>
@@ -7,6 +7,8 @@
 #include <array>
 #include <cstdint>
 #include <string_view>
+
+#include "harness/arch/native/perf.hpp"
 
 namespace vpmu::perf {
 
@@ -17,17 +19,19 @@ enum class Mode {
   guest_user = PERF_RECORD_MISC_GUEST_USER,
 };
 
-// Where a workload runs.
+// A window is the mode and the range of addresses in which a workload runs.
 struct Window {
   Mode mode = Mode::user;
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
+
+  static Window in_user_mode(arch::CodeRange code) { return {Mode::user, code.begin, code.end}; }
 };
 
 struct Samples {
   std::uint64_t total = 0;
-  std::uint64_t in_window = 0;  // with its mode and an address in it
-  std::uint64_t exact = 0;      // that claim to have no skid
+  std::uint64_t in_window = 0;  // These samples have the window's mode and an address in it.
+  std::uint64_t exact = 0;      // These samples claim to have no skid.
   std::uint64_t lost = 0;
   std::uint64_t throttles = 0;
   std::array<std::uint64_t, PERF_RECORD_MISC_CPUMODE_MASK + 1> by_mode{};

@@ -59,10 +59,13 @@ PerfTool::PerfTool(const std::optional<fs::path>& name) : folder_(make_scratch_f
 }
 
 Command PerfTool::command(const Words& arguments) const {
-  Command line{{"env", "LC_ALL=C", "PERF_CONFIG=/dev/null",
-                "DEBUGINFOD_URLS=", "HOME=" + folder_.string(), binary_},
-               folder_,
-               perf_timeout};
+  Command line{.arguments = {binary_},
+               .directory = folder_,
+               .limit = perf_timeout,
+               .environment = {{"LC_ALL", "C"},
+                               {"PERF_CONFIG", "/dev/null"},
+                               {"DEBUGINFOD_URLS", ""},
+                               {"HOME", folder_.string()}}};
   line.arguments.insert(line.arguments.end(), arguments.begin(), arguments.end());
   return line;
 }
@@ -102,11 +105,11 @@ void PerfTool::run_during(const Words& arguments, const std::function<void()>& w
   }
 }
 
-PerfTool::Recording PerfTool::recording(const std::string& file, const perf::Window& window) const {
+PerfTool::PerfData PerfTool::recording(const std::string& file, const perf::Window& window) const {
   const std::string bytes = read_file(folder_ / file);
   if (!bytes.starts_with("PERFILE2")) throw SetupError("perf wrote no recording");
   const auto header = first_in<FileHeader>(bytes);
-  Recording result{first_in<perf_event_attr>(bytes.substr(header.attrs.offset)), {}};
+  PerfData result{first_in<perf_event_attr>(bytes.substr(header.attrs.offset)), {}};
   result.samples.add(bytes.substr(header.data.offset, header.data.size), window);
   return result;
 }

@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "harness/host/perf/attr.hpp"
+#include "harness/host/probe/native/advice.hpp"
 #include "harness/host/probe/refusal.hpp"
 
 namespace vpmu::probe {
@@ -15,7 +16,6 @@ namespace {
 
 using perf::Checkup;
 
-constexpr const char* provider = "whoever runs the hypervisor, such as your cloud provider";
 constexpr const char* remedy_on_bare_metal =
     "look for 'Performance Events' in dmesg, and for the PMU in the firmware's settings";
 
@@ -29,13 +29,13 @@ std::vector<std::string> events_that(const Checkup& seen,
   return names;
 }
 
-void settle(Feature& feature, Support support, Obstacle obstacle) {
+void record_obstacle(FeatureVerdict& feature, Support support, Obstacle obstacle) {
   feature.support = support;
   feature.obstacles.push_back(std::move(obstacle));
 }
 
-bool came_to_an_end(Feature& feature, const perf::Ending& ending) {
-  if (!ending.finished) settle(feature, Support::not_tested, {describe(ending)});
+bool require_finished(FeatureVerdict& feature, const perf::Ending& ending) {
+  if (!ending.finished) record_obstacle(feature, Support::not_tested, {describe(ending)});
   return ending.finished;
 }
 
@@ -43,65 +43,72 @@ class Judge {
  public:
   Judge(const Checkup& seen, const Surroundings& here) : seen_(seen), here_(here) {}
 
-  Answer answer() && {
-    judge_counting(answer_.counting);
+  Assessment assess() && {
+    judge_counting(assessment_.counting);
     if (seen_.working_event() == nullptr) return without_counting();
-    judge_sampling(answer_.sampling);
-    judge_rdpmc(answer_.rdpmc);
-    judge_extra(answer_.precise_sampling, seen_.precise_sampling, why_not_precise());
-    judge_extra(answer_.branch_records, seen_.branch_records, why_no_branch_records());
-    return answer_;
+    judge_sampling(assessment_.sampling);
+    judge_rdpmc(assessment_.rdpmc);
+    judge_optional_sampling(assessment_.precise_sampling, seen_.precise_sampling,
+                            why_no_precise_sampling(here_, seen_.precise_sampling.refusal));
+    judge_optional_sampling(assessment_.branch_records, seen_.branch_records,
+                            why_no_branch_records(here_));
+    return assessment_;
   }
 
  private:
-  // An obstacle that is the hypervisor's doing in a VM, and the firmware's or the kernel's if not.
-  [[nodiscard]] Obstacle from_below(const std::string& symptom, const std::string& cause_in_vm,
-                                    const std::string& remedy_in_vm) const {
+  // Returns an obstacle that blames the hypervisor in a VM, and the firmware or the kernel on bare
+  // metal.
+  [[nodiscard]] Obstacle blame_the_platform(const std::string& symptom,
+                                            const std::string& cause_in_vm,
+                                            const std::string& remedy_in_vm) const {
     if (here_.hypervisor) return {symptom + ": " + cause_in_vm, remedy_in_vm, provider};
     return {symptom, remedy_on_bare_metal, here_.administrator()};
   }
 
-  void judge_counting(Feature& feature) const {
+  void judge_counting(FeatureVerdict& feature) const {
     if (auto refusal = why_perf_is_refused(seen_.access, here_))
-      return settle(feature, Support::not_tested, *std::move(refusal));
-    if (!came_to_an_end(feature, seen_.counting)) return;
-    if (seen_.working_event() == nullptr) return judge_silence(feature);
+      return record_obstacle(feature, Support::not_tested, *std::move(refusal));
+    if (!require_finished(feature, seen_.counting)) return;
+    if (seen_.working_event() == nullptr) return judge_absent_counts(feature);
     feature.support = Support::works;
     feature.detail = fmt::format("{}", fmt::join(working_events(seen_), ", "));
     if (const unsigned counters = seen_.counting.counters_counting; counters > 0)
       feature.detail += fmt::format("; {} general counter{}", counters, counters == 1 ? "" : "s");
     for (auto obstacle : {why_counters_are_dead(), why_counters_are_held(), why_events_are_dead(),
                           why_exits_show()}) {
-      if (obstacle) settle(feature, Support::works_except, *std::move(obstacle));
+      if (obstacle) record_obstacle(feature, Support::works_except, *std::move(obstacle));
     }
   }
 
-  void judge_silence(Feature& feature) const {
+  void judge_absent_counts(FeatureVerdict& feature) const {
     const auto& events = seen_.counting.events;
     const int error = events.front().error;
     if (!dead_events(seen_).empty()) {
-      settle(feature, Support::broken,
-             from_below("events open, but every count stays 0",
-                        "the host holds all counters for itself, or filters all events",
-                        "have the host's pinned perf events stopped, or its event filter opened"));
+      record_obstacle(
+          feature, Support::broken,
+          blame_the_platform(
+              "events open, but every count stays 0",
+              "the host holds all counters for itself, or filters all events",
+              "have the host's pinned perf events stopped, or its event filter opened"));
     } else if (std::ranges::count(events, 0, &Checkup::EventCount::error) > 0) {
-      settle(feature, Support::not_tested,
-             {"other pinned events of this kernel hold every counter",
-              "'vpmucheck doctor' as root names their processes", here_.administrator(), true});
+      record_obstacle(
+          feature, Support::not_tested,
+          {"other pinned events of this kernel hold every counter",
+           "'vpmucheck doctor' as root names their processes", here_.administrator(), true});
     } else if (error == ENOENT || error == ENODEV || error == EOPNOTSUPP) {
-      settle(feature, Support::not_offered, why_there_is_no_pmu(here_));
+      record_obstacle(feature, Support::not_offered, why_there_is_no_pmu(here_));
     } else {
-      settle(feature, Support::not_tested,
-             {"a software event opens, but cycles gives " + perf::errno_name(error), "",
-              here_.administrator()});
+      record_obstacle(feature, Support::not_tested,
+                      {"a software event opens, but cycles gives " + perf::errno_name(error), "",
+                       here_.administrator()});
     }
   }
 
   [[nodiscard]] std::optional<Obstacle> why_counters_are_dead() const {
-    const Checkup::Counting& seen = seen_.counting;
+    const Checkup::CountingCheck& seen = seen_.counting;
     if (seen.counters_counting == seen.counters_granted) return std::nullopt;
-    const bool has_all = seen.counters_granted == here_.pmu.general_counters;
-    return from_below(
+    const bool has_all = seen.counters_granted == here_.pmu.general_counters();
+    return blame_the_platform(
         fmt::format("only {} of the {} {} counters count", seen.counters_counting,
                     seen.counters_granted, has_all ? "advertised" : "free"),
         "the host holds the rest for itself, and perf here cannot see that",
@@ -110,14 +117,14 @@ class Judge {
                     seen.counters_counting));
   }
 
-  // The NMI watchdog's one counter is no news.
+  // The one counter that the NMI watchdog holds is not worth reporting.
   [[nodiscard]] std::optional<Obstacle> why_counters_are_held() const {
     const unsigned granted = seen_.counting.counters_granted;
-    if (granted == 0 || granted + (here_.nmi_watchdog ? 1 : 0) >= here_.pmu.general_counters)
+    if (granted == 0 || granted + (here_.nmi_watchdog ? 1 : 0) >= here_.pmu.general_counters())
       return std::nullopt;
     return Obstacle{
         fmt::format("this kernel has only {} of {} counters free, so more events take turns",
-                    granted, here_.pmu.general_counters),
+                    granted, here_.pmu.general_counters()),
         "'vpmucheck doctor' as root names the processes that have pinned events",
         here_.administrator(), true};
   }
@@ -125,10 +132,10 @@ class Judge {
   [[nodiscard]] std::optional<Obstacle> why_events_are_dead() const {
     const auto dead = dead_events(seen_);
     if (dead.empty()) return std::nullopt;
-    // Intel's fixed counters go on when the host has taken every general one.
+    // Fixed counters keep counting when the host has taken every general counter.
     const bool may_be_contention =
-        here_.pmu.fixed_counters > 0 && seen_.working_event(true) == nullptr;
-    return from_below(
+        here_.pmu.fixed_counters() > 0 && seen_.working_event(true) == nullptr;
+    return blame_the_platform(
         fmt::format("{} {} 0", fmt::join(dead, ", "),
                     dead.size() == 1 ? "opens, but stays" : "open, but stay"),
         may_be_contention ? "the hypervisor filters events, or the host holds every general counter"
@@ -147,12 +154,10 @@ class Judge {
     if (amounts.empty()) return std::nullopt;
     const std::string cause = fmt::format(
         "each exit to the hypervisor adds {} to user mode's counts. So they differ from run to "
-        "run, "
-        "and a replay that steers by them, as rr's does by branches, may diverge",
+        "run, and a replay that steers by them, as rr's does by branches, may diverge",
         fmt::join(amounts, " and "));
-    if (here_.pmu.vendor == Vendor::amd) {
-      return Obstacle{cause + ". AMD's CPUs count each VM entry as the guest's",
-                      "where counts must be exact, use bare metal"};
+    if (const auto by_the_cpu = why_the_cpu_counts_exits(here_.pmu)) {
+      return Obstacle{cause + ". " + *by_the_cpu, "where counts must be exact, use bare metal"};
     }
     return Obstacle{cause, "where counts must be exact, use bare metal", provider};
   }
@@ -163,58 +168,60 @@ class Judge {
                : "";
   }
 
-  Answer without_counting() {
-    const bool has_no_pmu = answer_.counting.support == Support::not_offered;
-    for (Feature* feature :
-         {&answer_.sampling, &answer_.rdpmc, &answer_.precise_sampling, &answer_.branch_records}) {
+  Assessment without_counting() {
+    const bool has_no_pmu = assessment_.counting.support == Support::not_offered;
+    for (FeatureVerdict* feature : {&assessment_.sampling, &assessment_.rdpmc,
+                                    &assessment_.precise_sampling, &assessment_.branch_records}) {
       feature->support = has_no_pmu ? Support::not_offered : Support::not_tested;
     }
     if (!sampling_by_clock().empty())
-      answer_.sampling.obstacles.push_back({"no counter counts", sampling_by_clock()});
-    return answer_;
+      assessment_.sampling.obstacles.push_back({"no counter counts", sampling_by_clock()});
+    return assessment_;
   }
 
-  void judge_sampling(Feature& feature) const {
+  void judge_sampling(FeatureVerdict& feature) const {
     const Checkup::Sampled& seen = seen_.sampling;
-    if (!came_to_an_end(feature, seen)) return;
-    const auto fault = [&](const std::string& symptom) {
-      Obstacle obstacle = from_below(symptom, "the hypervisor does not deliver it", "");
+    if (!require_finished(feature, seen)) return;
+    const auto lost_interrupt = [&](const std::string& symptom) {
+      Obstacle obstacle = blame_the_platform(symptom, "the hypervisor does not deliver it", "");
       if (!sampling_by_clock().empty()) obstacle.remedy = sampling_by_clock();
       return obstacle;
     };
     if (seen.refusal != 0) {
-      settle(
+      record_obstacle(
           feature, Support::not_offered,
           {fmt::format(
                "this kernel refuses to sample with {}, as it does for a PMU without an interrupt",
                perf::errno_name(seen.refusal)),
            sampling_by_clock(), here_.hypervisor ? provider : here_.administrator()});
     } else if (seen.samples == 0) {
-      settle(feature, Support::broken, fault("counters count, but no overflow interrupt comes"));
+      record_obstacle(feature, Support::broken,
+                      lost_interrupt("counters count, but no overflow interrupt comes"));
     } else if (seen.samples < seen.periods / 2) {
-      settle(feature, Support::works_except,
-             fault(fmt::format("the interrupt came for only {} of {} overflows", seen.samples,
-                               seen.periods)));
+      record_obstacle(feature, Support::works_except,
+                      lost_interrupt(fmt::format("the interrupt came for only {} of {} overflows",
+                                                 seen.samples, seen.periods)));
     } else {
       feature.support = Support::works;
     }
   }
 
-  void judge_rdpmc(Feature& feature) const {
-    const Checkup::Rdpmc& seen = seen_.rdpmc;
+  void judge_rdpmc(FeatureVerdict& feature) const {
+    const Checkup::RdpmcCheck& seen = seen_.rdpmc;
     const auto broken = [&](const std::string& symptom) {
-      settle(feature, Support::broken,
-             from_below(symptom, "the hypervisor gets it wrong", "read counts with read()"));
+      record_obstacle(
+          feature, Support::broken,
+          blame_the_platform(symptom, "the hypervisor gets it wrong", "read counts with read()"));
     };
     if (seen.signal == SIGSEGV) return broken("the kernel allows RDPMC, but it faults");
-    if (!came_to_an_end(feature, seen)) return;
+    if (!require_finished(feature, seen)) return;
     if (!seen.allowed && here_.rdpmc_is_off) {
-      settle(feature, Support::not_offered,
-             {"this kernel has it off", "write 1 to /sys/bus/event_source/devices/cpu*/rdpmc",
-              here_.administrator()});
+      record_obstacle(
+          feature, Support::not_offered,
+          {"this kernel has it off", how_to_allow_user_mode_reads(), here_.administrator()});
     } else if (!seen.allowed) {
-      settle(feature, Support::not_offered,
-             {"this kernel does not allow it", "read counts with read()"});
+      record_obstacle(feature, Support::not_offered,
+                      {"this kernel does not allow it", "read counts with read()"});
     } else if (seen.by_rdpmc == 0 || seen.by_rdpmc > seen.by_system_call) {
       broken(fmt::format("RDPMC gave {} where read() gave {}", seen.by_rdpmc, seen.by_system_call));
     } else {
@@ -222,67 +229,42 @@ class Judge {
     }
   }
 
-  [[nodiscard]] Obstacle withheld(const char* what, const std::string Hypervisor::* setting) const {
-    if (!here_.hypervisor) return {fmt::format("this CPU or its kernel has no {}", what)};
-    const Hypervisor& hypervisor = *here_.hypervisor;
-    if (hypervisor.is_kvm() && here_.pmu.vendor == Vendor::amd)
-      return {fmt::format("on AMD, KVM gives no guest {}", what)};
-    return {fmt::format("{} gives this VM no {}", hypervisor.name, what),
-            here_.pmu.vendor == Vendor::intel ? hypervisor.*setting : "", provider};
-  }
-
-  [[nodiscard]] Obstacle why_not_precise() const {
-    if (!here_.has_ibs)
-      return withheld(here_.pmu.vendor == Vendor::amd ? "IBS" : "PEBS",
-                      &Hypervisor::precise_setting);
-    if (seen_.precise_sampling.refusal != EACCES)
-      return {"this kernel has IBS only for whole CPUs", "perf record -a, as root"};
-    return {"IBS samples the kernel too, which this process may not watch",
-            "sysctl kernel.perf_event_paranoid=1", here_.administrator()};
-  }
-
-  [[nodiscard]] Obstacle why_no_branch_records() const {
-    return withheld("LBR", &Hypervisor::branch_records_setting);
-  }
-
-  // For what only some PMUs have.
-  void judge_extra(Feature& feature, const Checkup::Sampled& seen, Obstacle why_refused) const {
-    if (!came_to_an_end(feature, seen)) return;
+  // Judges a kind of sampling that only some PMUs have.
+  void judge_optional_sampling(FeatureVerdict& feature, const Checkup::Sampled& seen,
+                               Obstacle why_refused) const {
+    if (!require_finished(feature, seen)) return;
     if (seen.refusal != 0) {
-      settle(feature, Support::not_offered, std::move(why_refused));
+      record_obstacle(feature, Support::not_offered, std::move(why_refused));
     } else if (seen.samples > 0) {
       feature.support = Support::works;
-    } else if (answer_.sampling.support == Support::broken) {
-      settle(feature, Support::broken, {"it needs the overflow interrupt"});
+    } else if (assessment_.sampling.support == Support::broken) {
+      record_obstacle(feature, Support::broken, {"it needs the overflow interrupt"});
     } else {
-      settle(feature, Support::broken,
-             from_below("the event opens, but no record comes", "the hypervisor loses them", ""));
+      record_obstacle(feature, Support::broken,
+                      blame_the_platform("the event opens, but no record comes",
+                                         "the hypervisor loses them", ""));
     }
   }
 
   const Checkup& seen_;
   const Surroundings& here_;
-  Answer answer_;
+  Assessment assessment_;
 };
 
 }  // namespace
 
-bool Answer::is_good() const {
+bool Assessment::is_good() const {
   return counting.support == Support::works && sampling.support == Support::works &&
-         std::ranges::none_of(
-             all(), [](const Feature& feature) { return feature.support == Support::broken; });
+         std::ranges::none_of(all(), [](const FeatureVerdict& feature) {
+           return feature.support == Support::broken;
+         });
 }
 
 Obstacle why_there_is_no_pmu(const Surroundings& here) {
-  if (here.cpu.vendor == Vendor::unknown) {
-    return {"the kernel found no PMU, and the CPU's vendor is unknown",
-            "use a CPU or a CPU model of Intel's or AMD's",
-            here.hypervisor ? provider : here.administrator()};
-  }
+  if (auto obstacle = why_the_cpu_is_unknown(here)) return *std::move(obstacle);
   if (!here.hypervisor)
     return {"the kernel found no PMU", remedy_on_bare_metal, here.administrator()};
-  // AMD's CPUID claims counters even where there are none, so only PerfMonV2 says something.
-  if (here.pmu.version >= (here.pmu.vendor == Vendor::amd ? 2 : 1)) {
+  if (claims_a_pmu(here.pmu)) {
     return {"the CPU claims a PMU, but this kernel does not drive it",
             "look for 'Performance Events' in dmesg, which says whether its registers answer",
             here.administrator()};
@@ -293,7 +275,9 @@ Obstacle why_there_is_no_pmu(const Surroundings& here) {
           provider};
 }
 
-Answer judge(const Checkup& seen, const Surroundings& here) { return Judge(seen, here).answer(); }
+Assessment judge(const Checkup& seen, const Surroundings& here) {
+  return Judge(seen, here).assess();
+}
 
 std::vector<std::string> working_events(const Checkup& seen) {
   return events_that(seen, [](const Checkup::EventCount& event) { return event.count > 0; });

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What works here, and for each thing that does not, the cause and whom to ask.
+// This header judges what works on this machine. For each thing that does not work, it gives the
+// cause and says whom to ask.
 #pragma once
 
 #include <vector>
@@ -11,37 +12,38 @@
 
 namespace vpmu::probe {
 
-// One of the reports' features.
-struct Feature {
+// This is the probe's verdict on one of the features that reports know.
+struct FeatureVerdict {
   std::string name{};
   std::string title{};
   Support support = Support::not_tested;
-  std::string detail{};  // what was seen to work, or what it lacks
+  std::string detail{};  // The detail says what was seen to work.
   std::vector<Obstacle> obstacles{};
 };
 
-// The other features take the host's help to try.
-struct Answer {
-  Feature counting{"counting", "counting"};
-  Feature sampling{"sampling", "sampling"};
-  Feature rdpmc{"rdpmc", "user-mode RDPMC"};
-  Feature precise_sampling{"precise-sampling", "precise sampling in the guest"};
-  Feature branch_records{"branch-records", "branch records"};
+// An assessment covers only these features, because trying the others takes the host's help.
+struct Assessment {
+  FeatureVerdict counting{"counting", "counting"};
+  FeatureVerdict sampling{"sampling", "sampling"};
+  FeatureVerdict rdpmc{"rdpmc", "user-mode RDPMC"};
+  FeatureVerdict precise_sampling{"precise-sampling", "precise sampling in the guest"};
+  FeatureVerdict branch_records{"branch-records", "branch records"};
 
-  [[nodiscard]] std::vector<Feature> all() const {
+  [[nodiscard]] std::vector<FeatureVerdict> all() const {
     return {counting, sampling, rdpmc, precise_sampling, branch_records};
   }
 
-  // Counting and sampling work, and nothing that is offered has a fault.
+  // Returns whether counting and sampling work, and nothing that is offered is broken.
   [[nodiscard]] bool is_good() const;
 };
 
-Answer judge(const perf::Checkup& seen, const Surroundings& here);
+Assessment judge(const perf::Checkup& seen, const Surroundings& here);
 
-// For a kernel that has found none.
+// Explains why the kernel has found no PMU.
 Obstacle why_there_is_no_pmu(const Surroundings& here);
 
-// The names of the events that counted, and of those that had a counter and did not.
+// These functions return the names of the events that counted, and of the events that had a counter
+// and did not count.
 std::vector<std::string> working_events(const perf::Checkup& seen);
 std::vector<std::string> dead_events(const perf::Checkup& seen);
 

@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+// This header defines the causes and remedies that the probe and the doctor print.
 #pragma once
 
 #include <string>
 
 namespace vpmu::probe {
 
-// Why something does not work. The remedy is empty if nothing helps.
+// An obstacle says why something does not work. Its remedy is empty if nothing helps.
 struct Obstacle {
   std::string cause{};
   std::string remedy{};
-  std::string ask{};                // whom
-  bool is_contention_here = false;  // with other events of this kernel's
+  std::string ask{};                // The user should ask this party for the remedy.
+  bool is_contention_here = false;  // Other events of this kernel hold the counters.
 };
 
 }  // namespace vpmu::probe

@@ -5,7 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "harness/base/files.hpp"
-#include "harness/base/json.hpp"
+#include "harness/base/json_value.hpp"
 #include "harness/base/text.hpp"
 
 namespace vpmu::probe {
@@ -34,14 +34,16 @@ std::string costs_as_text(const perf::Checkup& seen) {
   return text;
 }
 
-nlohmann::json feature_as_json(const Feature& feature) {
-  auto obstacles = nlohmann::json::array();
-  for (const Obstacle& one : feature.obstacles)
-    obstacles.push_back({{"cause", one.cause}, {"remedy", one.remedy}, {"ask", one.ask}});
-  return {{"name", feature.name},
-          {"title", feature.title},
-          {"verdict", words_for(feature.support).name},
-          {"obstacles", obstacles}};
+JsonValue feature_as_json(const FeatureVerdict& feature) {
+  JsonValue obstacles = JsonValue::array();
+  for (const Obstacle& one : feature.obstacles) {
+    obstacles.push_back(
+        JsonValue::object({{"cause", one.cause}, {"remedy", one.remedy}, {"ask", one.ask}}));
+  }
+  return JsonValue::object({{"name", feature.name},
+                            {"title", feature.title},
+                            {"verdict", words_for(feature.support).name},
+                            {"obstacles", std::move(obstacles)}});
 }
 
 }  // namespace
@@ -72,7 +74,7 @@ std::string to_sentences(const Obstacle& obstacle) {
 
 std::string answer_as_text(const perf::Checkup& seen, const Surroundings& here) {
   std::string text;
-  for (const Feature& feature : judge(seen, here).all()) {
+  for (const FeatureVerdict& feature : judge(seen, here).all()) {
     text += fmt::format("{:<31}{}\n", feature.title, words_for(feature.support).name);
     text += labelled("  with:   ", feature.detail);
     for (const Obstacle& one : feature.obstacles) {
@@ -84,26 +86,27 @@ std::string answer_as_text(const perf::Checkup& seen, const Surroundings& here) 
 }
 
 std::string answer_as_json(const perf::Checkup& seen, const Surroundings& here) {
-  const Answer answer = judge(seen, here);
-  auto features = nlohmann::json::array();
-  for (const Feature& feature : answer.all()) features.push_back(feature_as_json(feature));
-  return json_for_output({{"format", 1},
-                          {"good", answer.is_good()},
-                          {"emulated", here.cpu.is_emulated()},
-                          {"cpu", here.cpu.brand},
-                          {"kernel", here.kernel},
-                          {"hypervisor", here.hypervisor ? here.hypervisor->name : ""},
-                          {"container", here.in_container},
-                          {"features", features},
-                          {"working_events", working_events(seen)},
-                          {"dead_events", dead_events(seen)},
-                          {"counters_advertised", here.pmu.general_counters},
-                          {"counters_free", seen.counting.counters_granted},
-                          {"counters_counting", seen.counting.counters_counting},
-                          {"instructions_per_exit", seen.counting.instructions_per_exit},
-                          {"branches_per_exit", seen.counting.branches_per_exit},
-                          {"rdpmc_ns", cost_of_rdpmc(seen)},
-                          {"counter_write_ns", cost_of_write(seen)}});
+  const Assessment answer = judge(seen, here);
+  JsonValue features = JsonValue::array();
+  for (const FeatureVerdict& feature : answer.all()) features.push_back(feature_as_json(feature));
+  return json_for_output(
+      JsonValue::object({{"format", 1},
+                         {"good", answer.is_good()},
+                         {"emulated", here.cpu.is_emulated()},
+                         {"cpu", here.cpu.brand},
+                         {"kernel", here.kernel},
+                         {"hypervisor", here.hypervisor ? here.hypervisor->name : ""},
+                         {"container", here.in_container},
+                         {"features", std::move(features)},
+                         {"working_events", working_events(seen)},
+                         {"dead_events", dead_events(seen)},
+                         {"counters_advertised", here.pmu.general_counters()},
+                         {"counters_free", seen.counting.counters_granted},
+                         {"counters_counting", seen.counting.counters_counting},
+                         {"instructions_per_exit", seen.counting.instructions_per_exit},
+                         {"branches_per_exit", seen.counting.branches_per_exit},
+                         {"rdpmc_ns", cost_of_rdpmc(seen)},
+                         {"counter_write_ns", cost_of_write(seen)}}));
 }
 
 }  // namespace vpmu::probe

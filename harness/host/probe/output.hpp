@@ -1,21 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The probe's answer, for people and for programs.
+// This header prints the probe's assessment as text and as JSON.
 #pragma once
 
 #include "harness/host/probe/answer.hpp"
 
 namespace vpmu::probe {
 
-// The CPU, the kernel and the place, on one line.
+// Returns one line that names the CPU, the kernel and the place.
 std::string heading_for(const Surroundings& here);
 
-// A line with its label, and further lines below the first, within a terminal's width.
+// Wraps `text` to a terminal's width. The first line starts with `label`, and the others are
+// indented to match.
 std::string labelled(const std::string& label, const std::string& text);
 
-// On one line.
+// Returns the obstacle as sentences on one line.
 std::string to_sentences(const Obstacle& obstacle);
 
-// Without the heading.
+// The text does not include the heading.
 std::string answer_as_text(const perf::Checkup& seen, const Surroundings& here);
 
 std::string answer_as_json(const perf::Checkup& seen, const Surroundings& here);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The causes that the lab cannot stage. ci/selftest/system has the rest.
+// These tests cover the causes that the lab cannot stage. ci/selftest/system covers the rest.
 #include <csignal>
 
 #include "harness/host/probe/output.hpp"
@@ -10,9 +10,11 @@ namespace {
 
 struct Probe : testing::Test {
   perf::Checkup seen = healthy_checkup();
-  Surroundings here{.pmu = {.version = 2, .general_counters = 4, .fixed_counters = 3},
-                    .hypervisor = hypervisor_named("KVMKVMKVM"),
-                    .perf_event_paranoid = 2};
+  Surroundings here{
+      .cpu = {.vendor = Vendor::intel},
+      .pmu = {.vendor = Vendor::intel, .version = 2, .general_mask = 0xf, .fixed_mask = 0x7},
+      .hypervisor = hypervisor_named("KVMKVMKVM"),
+      .perf_event_paranoid = 2};
 
   [[nodiscard]] std::string text() const { return in_one_line(answer_as_text(seen, here)); }
 
@@ -92,17 +94,24 @@ TEST_F(Probe, AdvisesATimerOnlyIfThatSampled) {
 
 TEST_F(Probe, KeepsItsOtherAnswersWhenRdpmcFaults) {
   seen.rdpmc = {{.signal = SIGSEGV}};
-  const Answer answer = judge(seen, here);
+  const Assessment answer = judge(seen, here);
   EXPECT_EQ(answer.rdpmc.support, Support::broken);
   EXPECT_EQ(answer.sampling.support, Support::works);
   EXPECT_FALSE(answer.is_good());
+}
+
+TEST_F(Probe, GivesNoVendorsAdviceForAnUnknownVendor) {
+  seen.precise_sampling.refusal = EOPNOTSUPP;
+  EXPECT_THAT(text(), AllOf(HasSubstr("no PEBS"), HasSubstr("Ice Lake")));
+  here.cpu.vendor = here.pmu.vendor = Vendor::unknown;
+  EXPECT_THAT(text(), AllOf(HasSubstr("no precise sampling"), Not(HasSubstr("Ice Lake"))));
 }
 
 TEST(Hypervisors, AreNamedBySignature) {
   EXPECT_EQ(hypervisor_named("Microsoft Hv").name, "Hyper-V");
   EXPECT_EQ(hypervisor_named("Microsoft Hv", "KVMKVMKVM").name, "KVM");
   EXPECT_EQ(hypervisor_named("New\x1b").name, R"(the hypervisor 'New\x1b')");
-  EXPECT_FALSE(identify_hypervisor([](std::uint32_t) { return CpuidResult{}; }));
+  EXPECT_FALSE(identify_hypervisor([](std::uint32_t, std::uint32_t) { return CpuidResult{}; }));
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ std::optional<Obstacle> why_the_call_is_stopped(const perf::Checkup::Access& see
   if (seen.reaches_the_kernel || seen.error_for_own_code == 0) return std::nullopt;
   const std::string answer =
       "answers perf_event_open with " + perf::errno_name(seen.error_for_own_code);
-  // The sysctl is there whenever perf is.
+  // The sysctl exists in every kernel that has perf.
   const bool lacks_perf = seen.error_for_own_code == ENOSYS && !here.perf_event_paranoid;
   if (lacks_perf) {
     return Obstacle{"this kernel was built without perf", "boot one with CONFIG_PERF_EVENTS",
@@ -77,7 +77,7 @@ std::optional<Obstacle> why_perf_is_refused(const perf::Checkup::Access& seen,
                                             const Surroundings& here) {
   if (auto obstacle = why_the_call_is_stopped(seen, here)) return obstacle;
   if (seen.error_for_own_code == 0) return std::nullopt;
-  // Above 2 is Debian's and Ubuntu's own, and there CAP_PERFMON is not enough.
+  // Only Debian's and Ubuntu's kernels know levels above 2, and there CAP_PERFMON is not enough.
   if (seen.error_for_own_code == EACCES && here.perf_event_paranoid > 2 && !here.has_sys_admin)
     return blame_the_sysctl(here, 2, "CAP_SYS_ADMIN");
   return blame_the_rest(seen.error_for_own_code, here);

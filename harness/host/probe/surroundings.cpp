@@ -9,15 +9,17 @@
 #include <algorithm>
 #include <array>
 
+#include "harness/arch/native/perf.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/files.hpp"
+#include "harness/host/probe/native/advice.hpp"
 
 namespace vpmu::probe {
 namespace {
 
 bool is_there(const char* path) { return access(path, F_OK) == 0; }
 
-// Only the first namespace maps every id.
+// Only the initial user namespace maps every id.
 bool in_user_namespace() {
   const auto map = read_setting("/proc/self/uid_map");
   return map && !map->ends_with(" 4294967295");
@@ -30,7 +32,7 @@ bool has_capability(unsigned number) {
          (sets.at(number / 32).effective >> number % 32 & 1) != 0;
 }
 
-// The marks of Docker, Podman, systemd-nspawn or LXC, and Kubernetes.
+// Docker, Podman, systemd-nspawn or LXC, and Kubernetes leave these marks.
 bool is_marked_as_container() {
   constexpr std::array marks{"/.dockerenv", "/run/.containerenv", "/run/systemd/container",
                              "/run/secrets/kubernetes.io"};
@@ -48,9 +50,9 @@ Surroundings Surroundings::gather() {
   utsname system{};
   checked(uname(&system), "uname");
   const auto paranoid = read_setting("/proc/sys/kernel/perf_event_paranoid");
-  return {.cpu = identify_cpu(native_cpuid),
-          .pmu = enumerate_pmu(native_cpuid),
-          .hypervisor = identify_hypervisor(native_cpuid),
+  return {.cpu = arch::this_cpu(),
+          .pmu = arch::this_pmu(),
+          .hypervisor = this_hypervisor(),
           .kernel = system.release,
           .in_container = is_marked_as_container() || in_user_namespace(),
           .has_sys_admin = has_capability(CAP_SYS_ADMIN),
@@ -61,9 +63,8 @@ Surroundings Surroundings::gather() {
           .perf_event_paranoid =
               paranoid && !paranoid->empty() ? std::optional(std::stoi(*paranoid)) : std::nullopt,
           .nmi_watchdog = read_setting("/proc/sys/kernel/nmi_watchdog") == "1",
-          .rdpmc_is_off = read_setting("/sys/bus/event_source/devices/cpu/rdpmc") == "0" ||
-                          read_setting("/sys/bus/event_source/devices/cpu_core/rdpmc") == "0",
-          .has_ibs = is_there("/sys/bus/event_source/devices/ibs_op")};
+          .rdpmc_is_off = arch::user_mode_reads_are_off(),
+          .has_sampler = arch::perf_driver().sampler_levels > 0};
 }
 
 std::string Surroundings::place() const {

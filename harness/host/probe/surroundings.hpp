@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Where this process runs, as far as CPUID, /proc and /sys tell anyone.
+// This header describes where this process runs, as far as the CPU, /proc and /sys tell any user.
 #pragma once
 
-#include "harness/arch/x86/pmu/capabilities.hpp"
-#include "harness/host/probe/hypervisors.hpp"
+#include "harness/arch/native/cpu.hpp"
+#include "harness/host/probe/hypervisor.hpp"
 
 namespace vpmu::probe {
 
@@ -14,23 +14,23 @@ struct Surroundings {
   std::string kernel{};
   bool in_container = false;
 
-  // A capability in a user namespace counts for nothing here.
+  // These two flags ignore a capability that is held only in a user namespace.
   bool has_sys_admin = false;
   bool has_perfmon = false;
   bool under_seccomp = false;
   bool selinux_enforces = false;
-  std::string security_label{};  // empty if the process is unconfined
+  std::string security_label{};  // The label is empty if the process is unconfined.
   std::optional<int> perf_event_paranoid{};
 
   bool nmi_watchdog = false;
   bool rdpmc_is_off = false;
-  bool has_ibs = false;
+  bool has_sampler = false;  // The kernel has a PMU for precise events, such as AMD's IBS.
 
   static Surroundings gather();
 
-  // Such as "a container in a guest of KVM".
+  // Returns a phrase such as "a container in a guest of KVM".
   [[nodiscard]] std::string place() const;
-  // Who can change this kernel's settings.
+  // Returns a phrase for whoever can change this kernel's settings.
   [[nodiscard]] std::string administrator() const;
 };
 

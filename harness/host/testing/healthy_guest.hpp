@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What the probe sees where all is well, for tests that then spoil one thing.
+// This header gives tests what the probe sees on a healthy guest, so that each can spoil one thing.
 #pragma once
 
 #include <array>
@@ -7,7 +7,7 @@
 
 #include "harness/base/testing/support.hpp"
 #include "harness/host/perf/checkup.hpp"
-#include "harness/host/probe/hypervisors.hpp"
+#include "harness/host/probe/x86/hypervisors.hpp"
 
 namespace vpmu {
 
@@ -25,9 +25,9 @@ inline perf::Checkup healthy_checkup(unsigned counters = 4) {
   return seen;
 }
 
-// By the signatures in its first and second range of leaves.
+// Returns the hypervisor that has these signatures in its first and second range of leaves.
 inline probe::Hypervisor hypervisor_named(std::string_view first, std::string_view second = "") {
-  return *probe::identify_hypervisor([&](std::uint32_t number) {
+  return *probe::identify_hypervisor([&](std::uint32_t number, std::uint32_t) {
     if (number == leaf::features) return CpuidResult{.ecx = feature::ecx_hypervisor};
     std::array<char, sizeof(CpuidResult)> bytes{};
     (number == leaf::hypervisor ? first : second).copy(&bytes[4], bytes.size() - 4);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Exits by VM, vCPU and reason. Its size depends on those three, not on the number of events.
+// The tally counts exits by VM, vCPU and reason. Its size depends on those three, and not on the
+// number of events.
 #pragma once
 
 #include <chrono>
@@ -12,7 +13,8 @@ namespace vpmu::trace {
 
 using Nanoseconds = std::chrono::nanoseconds;
 
-// An exit's time runs until its vCPU next enters the guest. If that was not seen, it is not timed.
+// An exit's time runs until its vCPU next enters the guest. An exit whose entry was not seen is not
+// timed.
 struct ExitStats {
   std::uint64_t count = 0;
   std::uint64_t timed = 0;

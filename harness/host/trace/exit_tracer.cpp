@@ -7,9 +7,10 @@
 #include <cstring>
 #include <thread>
 
+#include "harness/arch/native/cpu.hpp"
+#include "harness/arch/native/vmm.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/process.hpp"
-#include "harness/host/facts/facts.hpp"
 #include "harness/host/trace/libtracefs.hpp"
 
 namespace vpmu::trace {
@@ -48,7 +49,8 @@ std::size_t default_buffer_kib() {
   return std::min(4096U, (256U << 10) / std::thread::hardware_concurrency());
 }
 
-ExitTracer::ExitTracer(const ExitSelection& selection) : tally_(vm_of) {
+ExitTracer::ExitTracer(const ExitSelection& selection)
+    : reason_(tracepoints_.field("kvm_exit", arch::exit_reason_field())), tally_(vm_of) {
   const std::vector<pid_t> threads = chosen_threads(selection);
   instance_.set("buffer_size_kb", std::to_string(selection.buffer_kib));
   instance_.set("trace_clock", "mono");  // a vCPU may exit on one CPU and enter on another
@@ -70,11 +72,12 @@ ExitReport ExitTracer::finish_when(const std::function<bool()>& done) {
   }
   ExitReport report = tally_.report();
   report.lost_events = events_written() - report.events;
-  report.emulated = host::Facts::gather().cpu.is_emulated();
+  report.emulated = arch::this_cpu().is_emulated();
   return report;
 }
 
-// Events may come faster than they are read, and then only stopping them ends this.
+// Events may come faster than they are read, and then this function ends only if it stops the
+// tracing.
 void ExitTracer::drain(const std::function<bool()>& done) {
   using Visit = std::function<void(const tep_event&, tep_record&)>;
   Visit visit = [&](const tep_event& event, tep_record& record) {
@@ -102,7 +105,7 @@ void ExitTracer::take(const tep_event& event, tep_record& record) {
   tally_.exited(thread, static_cast<unsigned>(number_in(vcpu_, record)), reason_of(record), time);
 }
 
-// The kernel's own name, from the event as it prints: "vcpu 0 reason NAME rip ...".
+// Returns the kernel's own name for the exit's reason, which shows when the event is printed.
 const std::string& ExitTracer::reason_of(tep_record& record) {
   const std::uint64_t number = number_in(reason_, record);
   std::string& name = reason_names_[number];
@@ -112,13 +115,7 @@ const std::string& ExitTracer::reason_of(tep_record& record) {
   trace_seq_init(&storage);
   const Handle<trace_seq, trace_seq_destroy> line(&storage);
   tep_print_event(tracepoints_.parser(), line.get(), &record, "%s", TEP_PRINT_INFO);
-  const std::string_view text(line->buffer, line->len);
-  constexpr std::string_view opening = " reason ";
-  const std::size_t begin = text.find(opening);
-  const std::size_t end = text.find(" rip ");
-  if (begin < end && end != std::string_view::npos) {
-    name = text.substr(0, end).substr(std::min(begin + opening.size(), end));
-  }
+  name = arch::exit_reason_in({line->buffer, line->len});
   if (name.empty()) name = fmt::format("{:#x}", number);
   return name;
 }

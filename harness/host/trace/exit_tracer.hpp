@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Follows kvm_exit and kvm_entry in a trace instance of its own, which disturbs no other tracing.
+// ExitTracer follows kvm_exit and kvm_entry in a trace instance of its own, and so disturbs no
+// other tracing.
 #pragma once
 
 #include "harness/base/wait.hpp"
@@ -9,13 +10,13 @@
 
 namespace vpmu::trace {
 
-// 4 MiB, or less where that would take more than 256 MiB in all.
+// Returns 4 MiB for each CPU, or less where that would take more than 256 MiB in all.
 std::size_t default_buffer_kib();
 
 struct ExitSelection {
-  std::vector<pid_t> pids{};                      // none of these two: all VMs
-  std::vector<std::string> domains{};             // by name
-  std::size_t buffer_kib = default_buffer_kib();  // for each CPU
+  std::vector<pid_t> pids{};                      // If both lists are empty, all VMs are traced.
+  std::vector<std::string> domains{};             // These are the names of VMs.
+  std::size_t buffer_kib = default_buffer_kib();  // Each CPU gets a buffer of this size.
 };
 
 class ExitTracer {
@@ -23,8 +24,8 @@ class ExitTracer {
   // Starts tracing. Throws a SetupError that names what is missing.
   explicit ExitTracer(const ExitSelection& selection);
 
-  // Reads events as they come, until `done` or Ctrl-C. Whatever the buffers cannot hold
-  // while nobody reads is lost, and reported so.
+  // Reads events as they come, until `done` returns true or the user presses Ctrl-C. Whatever the
+  // buffers cannot hold while nobody reads is lost, and the report counts it.
   ExitReport finish_when(const std::function<bool()>& done);
   ExitReport finish_at(Deadline deadline) {
     return finish_when([deadline] { return Clock::now() >= deadline; });
@@ -36,12 +37,12 @@ class ExitTracer {
   const std::string& reason_of(tep_record& record);
   [[nodiscard]] std::uint64_t events_written() const;
 
-  Tracepoints tracepoints_;
+  KvmTracepoints tracepoints_;
   tep_event& exit_ = tracepoints_.event("kvm_exit");
   tep_event& entry_ = tracepoints_.event("kvm_entry");
   tep_format_field& thread_ = tracepoints_.field("kvm_exit", "common_pid");
   tep_format_field& vcpu_ = tracepoints_.field("kvm_exit", "vcpu_id");
-  tep_format_field& reason_ = tracepoints_.field("kvm_exit", "exit_reason");
+  tep_format_field& reason_;
   Instance instance_{tracepoints_.folder()};
   std::map<std::uint64_t, std::string> reason_names_;
   ExitTally tally_;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A trace instance of our own, which disturbs no other tracing, and goes however the run ends.
+// An Instance is a trace instance of our own. It disturbs no other tracing, and is removed however
+// the run ends.
 #pragma once
 
 #include <memory>
@@ -12,12 +13,12 @@ namespace vpmu::trace {
 
 class Instance {
  public:
-  // It starts with tracing off.
+  // The instance starts with tracing off.
   explicit Instance(const fs::path& tracefs);
 
   // Throws SetupError if the kernel refuses.
   void set(const std::string& file, const std::string& value) const;
-  // These threads, and all that they start from now on.
+  // Limits the trace to these threads, and to all threads that they start later.
   void follow_only(const std::vector<pid_t>& threads) const;
 
   [[nodiscard]] tracefs_instance* get() const { return handle_.get(); }

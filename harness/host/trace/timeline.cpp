@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <sstream>
 #include <utility>
 
+#include "harness/arch/native/vmm.hpp"
 #include "harness/base/files.hpp"
 
 namespace vpmu::trace {
@@ -17,52 +17,28 @@ constexpr std::size_t most_lines = 3000;
 
 constexpr const char* log_record = "kernel log";
 
-// The harness starts most tests with such a program, of some fifty steps.
-bool only_clears_the_pmu(const std::vector<Step>& steps) {
-  const auto only_writes = [](const Step& step) {
-    return !step.may_fault && (step.op == Op::write_msr || step.op == Op::write_lvt ||
-                               step.op == Op::allow_user_rdpmc);
-  };
-  return !steps.empty() && steps.front() == Program().mask_pmi().steps().front() &&
-         std::ranges::all_of(steps, only_writes);
-}
-
-struct Record {
+struct TraceRecord {
   double seconds;
   std::string name;
   std::string details;
 };
 
-std::string between(const std::string& text, std::string_view opening, std::string_view closing) {
-  const std::size_t found = text.find(opening);
-  if (found == std::string::npos) return "";
-  const std::size_t begin = found + opening.size();
-  return text.substr(begin, text.find(closing, begin) - begin);
-}
-
-// Such as " CPU 0/KVM-91 [000] d.... 3.141592: kvm_msr: msr_write c0010200 = 0x5300c2".
-std::optional<Record> record_in(const std::string& line) {
+// Parses a line such as "CPU 0/KVM-91 [000] d.... 3.141592: kvm_exit: vcpu 0 reason ...".
+std::optional<TraceRecord> record_in(const std::string& line) {
   const std::size_t time_ends = line.find(": ", line.find("] "));
   if (line.starts_with('#') || time_ends == std::string::npos) return std::nullopt;
   const std::size_t name_ends = std::min(line.find(": ", time_ends + 2), line.size());
-  return Record{std::strtod(&line[line.rfind(' ', time_ends) + 1], nullptr),
-                line.substr(time_ends + 2, name_ends - time_ends - 2),
-                line.substr(std::min(name_ends + 2, line.size()))};
+  return TraceRecord{std::strtod(&line[line.rfind(' ', time_ends) + 1], nullptr),
+                     line.substr(time_ends + 2, name_ends - time_ends - 2),
+                     line.substr(std::min(name_ends + 2, line.size()))};
 }
 
-std::string describe_msr_access(const std::string& details) {
-  std::istringstream words(details);
-  std::string access;
-  std::uint32_t number = 0;
-  std::string value;
-  std::getline(words >> access >> std::hex >> number, value);
-  return fmt::format("{} {}{}", access, name_of(Msr{number}), value);
-}
-
-std::string describe(const Record& record) {
-  if (record.name == "kvm_msr") return describe_msr_access(record.details);
+std::string describe(const TraceRecord& record) {
+  if (record.name == arch::register_access_tracepoint())
+    return arch::describe_register_access(record.details);
   if (!record.details.starts_with('(')) return record.name + ": " + record.details;
-  return record.name + record.details.substr(record.details.find(')') + 1);  // a kprobe's
+  // A kprobe's record starts with its address in parentheses, which is dropped.
+  return record.name + record.details.substr(record.details.find(')') + 1);
 }
 
 void keep_the_ends(std::vector<std::string>& lines, std::size_t most) {
@@ -76,7 +52,7 @@ class Timeline {
  public:
   explicit Timeline(const std::vector<TracedProgram>& programs) : programs_(programs) {}
 
-  void take(const Record& record) {
+  void take(const TraceRecord& record) {
     if (record.name == "tracing_mark_write") return begin_program(record.details);
     if (is_muted_ && record.name != log_record) return;
     if (record.name == "kvm_exit") return take_exit(record);
@@ -95,7 +71,7 @@ class Timeline {
       if (marker != marker_for(index)) continue;
       end_program();
       program_ = &programs_[index];
-      is_muted_ = only_clears_the_pmu(program_->steps);
+      is_muted_ = arch::only_clears_the_pmu(program_->steps);
       steps_shown_ = is_muted_ ? program_->steps.size() : 0;
       lines_.push_back(is_muted_ ? marker + " clears the PMU" : marker);
     }
@@ -114,20 +90,19 @@ class Timeline {
     }
   }
 
-  void take_exit(const Record& record) {
-    const std::uint64_t address =
-        std::strtoull(between(record.details, " rip ", " ").c_str(), nullptr, 16);
+  void take_exit(const TraceRecord& record) {
+    const std::uint64_t address = arch::exit_address_in(record.details);
     if (program_ == nullptr || program_->code.empty() || address < program_->code.front().begin ||
         address >= program_->handler_end)
-      return;  // the agent's own
+      return;  // The exit comes from the agent's own code.
     const auto step = std::ranges::upper_bound(program_->code, address, {}, &CompiledStep::end);
     const bool is_past_the_steps = step == program_->code.end();
     if (!is_past_the_steps) show_steps(static_cast<std::size_t>(step - program_->code.begin()) + 1);
-    add(record, fmt::format("exit {}{}", between(record.details, "reason ", " rip "),
+    add(record, fmt::format("exit {}{}", arch::exit_reason_in(record.details),
                             is_past_the_steps ? ", in the PMI handler" : ""));
   }
 
-  void add(const Record& record, const std::string& text) {
+  void add(const TraceRecord& record, const std::string& text) {
     if (!start_) start_ = record.seconds;
     if (text != last_text_) {
       note_repeats();
@@ -165,17 +140,17 @@ class Timeline {
 std::string marker_for(std::size_t index) { return fmt::format("program {}", index + 1); }
 
 std::string timeline_of(const std::vector<TracedProgram>& programs, std::string_view trace,
-                        const std::vector<perf::KernelLog::Message>& log) {
-  std::vector<Record> records;
+                        const std::vector<perf::KernelLog::LogLine>& log) {
+  std::vector<TraceRecord> records;
   for (const std::string& line : split(trace, '\n')) {
     if (auto record = record_in(line)) records.push_back(*std::move(record));
   }
   // The log has the same clock as the trace.
   for (const auto& [microseconds, text] : log)
     records.push_back({static_cast<double>(microseconds) / 1e6, log_record, text});
-  std::ranges::stable_sort(records, {}, &Record::seconds);
+  std::ranges::stable_sort(records, {}, &TraceRecord::seconds);
   Timeline timeline(programs);
-  for (const Record& record : records) timeline.take(record);
+  for (const TraceRecord& record : records) timeline.take(record);
   return std::move(timeline).finish();
 }
 

@@ -6,29 +6,33 @@
 
 #include <algorithm>
 
+#include "harness/arch/native/cpu.hpp"
+#include "harness/arch/native/vmm.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/supervisor.hpp"
-#include "harness/host/facts/facts.hpp"
 #include "harness/host/facts/vms.hpp"
 
 namespace vpmu::trace {
 namespace {
 
-struct Probed {
+struct KprobeSite {
   char kind;
   const char* function;
-  const char* arguments;
+  std::string arguments{};
 };
 
 // The offsets are those of config and sample_period in struct perf_event_attr, which is ABI.
-constexpr std::array probed{
-    Probed{'p', "perf_event_create_kernel_counter", "config=+8(%di):x64 period=+16(%di):u64"},
-    Probed{'p', "perf_event_period", "period=%si:u64"},
-    Probed{'p', "perf_event_enable", ""},
-    Probed{'r', "perf_event_pause", "count=$retval:u64"},
-    Probed{'p', "perf_event_release_kernel", ""},
-    Probed{'p', "kvm_perf_overflow", ""},
-    Probed{'p', "kvm_pmu_deliver_pmi", ""}};
+std::vector<KprobeSite> kprobe_sites() {
+  const auto argument = arch::kprobe_argument_registers();
+  return {{'p', "perf_event_create_kernel_counter",
+           fmt::format("config=+8({0}):x64 period=+16({0}):u64", argument[0])},
+          {'p', "perf_event_period", fmt::format("period={}:u64", argument[1])},
+          {'p', "perf_event_enable"},
+          {'r', "perf_event_pause", "count=$retval:u64"},
+          {'p', "perf_event_release_kernel"},
+          {'p', "kvm_perf_overflow"},
+          {'p', "kvm_pmu_deliver_pmi"}};
+}
 
 constexpr std::size_t buffer_kib = 512;
 
@@ -57,10 +61,10 @@ Kprobe::~Kprobe() { std::ignore = write(definitions_.get(), removal_.data(), rem
 TimelineTracer::TimelineTracer() {
   instance_.set("buffer_size_kb", std::to_string(buffer_kib));
   instance_.follow_only(host::threads_of(getpid()));
-  for (const char* name : {"kvm_exit", "kvm_msr"})
+  for (const char* name : {"kvm_exit", arch::register_access_tracepoint()})
     instance_.set(fmt::format("events/kvm/{}/enable", name), "1");
   std::vector<std::string> refused;
-  for (const auto& [kind, function, arguments] : probed) {
+  for (const auto& [kind, function, arguments] : kprobe_sites()) {
     try {
       const Kprobe& kprobe =
           kprobes_.emplace_back(tracepoints_.folder(), kind, function, arguments);
@@ -93,7 +97,7 @@ void TimelineTracer::note_program(const Program& program, const MachineCode& cod
 std::string TimelineTracer::timeline() {
   return fmt::format(
       "# Each step, and below it what the host{} did. Times are in seconds.\n{}",
-      host::Facts::gather().cpu.is_emulated() ? " (emulated)" : "",
+      arch::this_cpu().is_emulated() ? " (emulated)" : "",
       timeline_of(programs_, read_file(instance_.folder() / "trace"), log_.take_messages()));
 }
 

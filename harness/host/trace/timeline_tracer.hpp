@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Follows what KVM does for this run's guests, and what it asks of perf.
+// TimelineTracer follows what KVM does for this run's guests, and what KVM asks of perf.
 #pragma once
 
 #include <list>
@@ -10,7 +10,7 @@
 
 namespace vpmu::trace {
 
-// An event of the kernel's that all instances share, for as long as this lives.
+// A Kprobe defines a trace event for as long as it lives. All trace instances share that event.
 class Kprobe {
  public:
   // `kind` is 'p' for a function's entry, or 'r' for its return. Throws std::system_error if the
@@ -21,7 +21,7 @@ class Kprobe {
   Kprobe& operator=(const Kprobe&) = delete;
   ~Kprobe();
 
-  // "GROUP/NAME".
+  // Returns the event's name in the form "GROUP/NAME".
   [[nodiscard]] const std::string& event() const { return event_; }
 
  private:
@@ -32,10 +32,11 @@ class Kprobe {
 
 class TimelineTracer {
  public:
-  // It follows only guests that start later. Throws a SetupError that names what is missing.
+  // The tracer follows only guests that start later. Throws a SetupError that names what is
+  // missing.
   TimelineTracer();
 
-  // What this kernel cannot trace, and why.
+  // Returns what this kernel cannot trace, with the reasons.
   [[nodiscard]] const std::vector<std::string>& gaps() const { return gaps_; }
 
   // Forgets what has happened so far.
@@ -44,8 +45,8 @@ class TimelineTracer {
   std::string timeline();
 
  private:
-  Tracepoints tracepoints_;
-  std::list<Kprobe> kprobes_;  // which can go only after the instance that uses them
+  KvmTracepoints tracepoints_;
+  std::list<Kprobe> kprobes_;  // The kprobes can be removed only after the instance that uses them.
   Instance instance_{tracepoints_.folder()};
   perf::KernelLog log_;
   std::vector<TracedProgram> programs_;

@@ -7,8 +7,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-struct Tally : testing::Test {
-  // Threads 10 to 19 are one VM's, and so on.
+struct ExitTallies : testing::Test {
+  // Threads 10 to 19 belong to VM 1, and so on.
   ExitTally tally{[](pid_t thread) { return host::VmProcess{thread / 10, "vm"}; }};
 
   [[nodiscard]] ExitStats halts(pid_t vm, unsigned vcpu) const {
@@ -16,7 +16,7 @@ struct Tally : testing::Test {
   }
 };
 
-TEST_F(Tally, KeepsVmsAndVcpusApart) {
+TEST_F(ExitTallies, KeepsVmsAndVcpusApart) {
   tally.exited(10, 0, "hlt", 0ns);
   tally.exited(20, 0, "hlt", 1ns);
   tally.exited(11, 1, "hlt", 2ns);
@@ -31,7 +31,7 @@ TEST_F(Tally, KeepsVmsAndVcpusApart) {
   EXPECT_EQ(both.longest, 20ns);
 }
 
-TEST_F(Tally, CountsButDoesNotTimeAnExitWithoutItsEntry) {
+TEST_F(ExitTallies, CountsButDoesNotTimeAnExitWithoutItsEntry) {
   tally.entered(10, 0ns);
   tally.exited(10, 0, "hlt", 1ns);
   tally.exited(10, 0, "hlt", 5ns);

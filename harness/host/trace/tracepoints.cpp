@@ -8,7 +8,7 @@
 
 namespace vpmu::trace {
 
-Tracepoints::Tracepoints() {
+KvmTracepoints::KvmTracepoints() {
   const char* mounted_at = nullptr;
   if (tracefs_tracing_dir_is_mounted(false, &mounted_at) != 1) {
     throw SetupError("needs tracefs: mount -t tracefs tracefs /sys/kernel/tracing");
@@ -25,14 +25,14 @@ Tracepoints::Tracepoints() {
   tep_set_long_size(parser(), tep_get_header_page_size(parser()));
 }
 
-tep_event* Tracepoints::find(const std::string& name) const {
+tep_event* KvmTracepoints::find(const std::string& name) const {
   if (tep_event* known = tep_find_event_by_name(parser(), "kvm", name.c_str())) return known;
   const auto format = try_read_file(folder_ / "events/kvm" / name / "format");
   if (format) tep_parse_event(parser(), format->data(), format->size(), "kvm");
   return tep_find_event_by_name(parser(), "kvm", name.c_str());
 }
 
-std::vector<std::string> Tracepoints::names() const {
+std::vector<std::string> KvmTracepoints::names() const {
   std::vector<std::string> names;
   for (const auto& entry : fs::directory_iterator(folder_ / "events/kvm")) {
     if (entry.is_directory()) names.push_back(entry.path().filename());
@@ -41,18 +41,18 @@ std::vector<std::string> Tracepoints::names() const {
   return names;
 }
 
-bool Tracepoints::parses(const std::string& name) const {
+bool KvmTracepoints::parses(const std::string& name) const {
   const tep_event* found = find(name);
   return found != nullptr && (static_cast<unsigned>(found->flags) & TEP_EVENT_FL_FAILED) == 0;
 }
 
-tep_event& Tracepoints::event(const char* name) const {
+tep_event& KvmTracepoints::event(const char* name) const {
   tep_event* found = find(name);
   if (found == nullptr) throw SetupError("this kernel has no tracepoint {}", name);
   return *found;
 }
 
-tep_format_field& Tracepoints::field(const char* event_name, const char* name) const {
+tep_format_field& KvmTracepoints::field(const char* event_name, const char* name) const {
   tep_format_field* found = tep_find_any_field(&event(event_name), name);
   if (found == nullptr) throw SetupError("this kernel's {} has no field {}", event_name, name);
   return *found;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// KVM's tracepoints, as libtraceevent reads their formats.
+// This header reads the formats of KVM's tracepoints with libtraceevent.
 #pragma once
 
 #include <traceevent/event-parse.h>
@@ -9,21 +9,21 @@
 
 namespace vpmu::trace {
 
-class Tracepoints {
+class KvmTracepoints {
  public:
-  // Throws a SetupError that names the remedy if tracefs is out of reach. It mounts nothing.
-  Tracepoints();
+  // Throws a SetupError that names the remedy if tracefs is out of reach. Nothing is mounted.
+  KvmTracepoints();
 
   [[nodiscard]] tep_handle* parser() const { return parser_.get(); }
   [[nodiscard]] const fs::path& folder() const { return folder_; }
 
-  // All that the kernel has in the system "kvm".
+  // Returns the names of all tracepoints in the system "kvm".
   [[nodiscard]] std::vector<std::string> names() const;
 
-  // Whether both its fields and the way to print them were understood.
+  // Returns whether libtraceevent understands both the tracepoint's fields and its print format.
   [[nodiscard]] bool parses(const std::string& name) const;
 
-  // These throw SetupError if the kernel has no such thing.
+  // These two functions throw SetupError if the kernel has no such event or field.
   [[nodiscard]] tep_event& event(const char* name) const;
   [[nodiscard]] tep_format_field& field(const char* event_name, const char* name) const;
 

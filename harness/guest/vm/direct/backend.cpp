@@ -6,7 +6,7 @@
 namespace vpmu::direct {
 namespace {
 
-class Backend : public VmBackend {
+class DirectBackend : public VmBackend {
  public:
   [[nodiscard]] VmmInfo info() const override { return {}; }
 
@@ -24,13 +24,14 @@ class Backend : public VmBackend {
   }
 
  private:
-  std::shared_ptr<kvm::System> system_;  // opened on first use, which many runs never come to
+  // /dev/kvm is opened on first use, because many runs never need it.
+  std::shared_ptr<kvm::System> system_;
 };
 
 }  // namespace
 
 std::unique_ptr<VmBackend> open_backend(const VmmOptions& /*options*/) {
-  return std::make_unique<Backend>();
+  return std::make_unique<DirectBackend>();
 }
 
 }  // namespace vpmu::direct

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Starts guests straight on /dev/kvm, with no libvirt and no QEMU.
+// This backend starts guests straight on /dev/kvm, with no libvirt and no QEMU.
 #pragma once
 
 #include "harness/guest/vm/backends.hpp"

@@ -14,13 +14,8 @@ bool Devices::handle_exit(unsigned vcpu, kvm_run& exit, int error) {
   }
   try {
     switch (exit.exit_reason) {
-      case KVM_EXIT_IO: return handle_port(vcpu, exit);
-      case KVM_EXIT_MMIO:
-        if (exit.mmio.is_write == 0) return true;
-        channel_.write_memory(
-            exit.mmio.phys_addr,
-            first_in<std::uint32_t>({reinterpret_cast<char*>(exit.mmio.data), exit.mmio.len}));
-        return true;
+      case KVM_EXIT_IO:
+      case KVM_EXIT_MMIO: return handle_access(vcpu, exit);
       case KVM_EXIT_SHUTDOWN:
         return die(CauseOfDeath::triple_fault, "triple fault: the vCPU shut down");
       default:
@@ -32,29 +27,16 @@ bool Devices::handle_exit(unsigned vcpu, kvm_run& exit, int error) {
   }
 }
 
-bool Devices::handle_port(unsigned vcpu, kvm_run& exit) {
+bool Devices::write_to_console(char letter) {
   constexpr std::size_t max_console_bytes = 1 << 20;
-  char* data = reinterpret_cast<char*>(&exit) + exit.io.data_offset;
-  if (exit.io.direction == KVM_EXIT_IO_IN) {
-    bytes_of(channel_.read_port(exit.io.port)).copy(data, exit.io.size);
-    return true;
-  }
-  const auto value = first_in<std::uint32_t>({data, exit.io.size});
-  switch (exit.io.port) {
-    case protocol::serial_port:
-      if (console_.size() < max_console_bytes) console_ += *data;
-      return true;
-    case protocol::pvpanic_port:
-      return die(CauseOfDeath::panic, "panic: " + last_lines(console_, 1));
-    case protocol::vmm_port:
-      calls_.push_back({vcpu, static_cast<protocol::VmmCall>(value)});
-      arrived_.notify_all();
-      return false;
-    default:
-      channel_.write_port(exit.io.port, value);
-      if (!channel_.output.empty()) arrived_.notify_all();
-      return true;
-  }
+  if (console_.size() < max_console_bytes) console_ += letter;
+  return true;
+}
+
+bool Devices::take_call(const Call& call) {
+  calls_.push_back(call);
+  arrived_.notify_all();
+  return false;
 }
 
 bool Devices::die(CauseOfDeath cause, const std::string& verdict) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What a guest's exits reach, and where the harness waits for what comes of them.
+// Devices handles a guest's exits on the vCPU threads, and lets the harness wait for their effects.
 #pragma once
 
 #include <linux/kvm.h>
@@ -11,16 +11,16 @@
 
 #include "guest-payloads/protocol.hpp"
 #include "harness/base/wait.hpp"
-#include "harness/guest/vm/direct/virtio_console.hpp"
+#include "harness/guest/vm/direct/native/machine.hpp"
 #include "harness/guest/vm/vm_died.hpp"
 
 namespace vpmu::direct {
 
-// Any thread may call its members.
+// Any thread may call the members of this class.
 class Devices {
  public:
-  // After either of these, the vCPU is stopped.
-  struct Death {
+  // A vCPU is stopped after a FatalExit or a Call.
+  struct FatalExit {
     CauseOfDeath cause;
     std::string verdict;
   };
@@ -29,12 +29,12 @@ class Devices {
     protocol::VmmCall kind;
   };
   struct Silence {};
-  using Arrival = std::variant<Silence, std::string, Call, Death>;
+  using Arrival = std::variant<Silence, std::string, Call, FatalExit>;
 
   Devices(const GuestMemory& memory, VirtioConsole::SendMsi send_msi)
       : channel_(memory, std::move(send_msi)) {}
 
-  // As a VcpuThread::ExitHandler.
+  // This function serves as a VcpuThread::ExitHandler.
   bool handle_exit(unsigned vcpu, kvm_run& exit, int error);
 
   void send(std::string_view bytes);
@@ -45,7 +45,11 @@ class Devices {
   [[nodiscard]] std::string console() const;
 
  private:
-  bool handle_port(unsigned vcpu, kvm_run& exit);
+  // Each architecture defines this function, which carries out a KVM_EXIT_IO or a KVM_EXIT_MMIO. It
+  // and the next three return whether the vCPU may go on.
+  bool handle_access(unsigned vcpu, kvm_run& exit);
+  bool write_to_console(char letter);
+  bool take_call(const Call& call);
   bool die(CauseOfDeath cause, const std::string& verdict);
 
   mutable std::mutex mutex_;
@@ -53,7 +57,7 @@ class Devices {
   VirtioConsole channel_;
   std::string console_;
   std::deque<Call> calls_;
-  std::optional<Death> death_;
+  std::optional<FatalExit> death_;
 };
 
 }  // namespace vpmu::direct

@@ -5,30 +5,15 @@
 
 #include <cstring>
 
-#include "harness/guest/vm/direct/vcpu_state.hpp"
+#include "harness/base/errors.hpp"
+#include "harness/guest/vm/direct/refusal.hpp"
 #include "harness/host/facts/contention.hpp"
 #include "harness/host/perf/affinity.hpp"
 
 namespace vpmu::direct {
-namespace {
-
-void require_success(int error, std::string_view what) {
-  if (error != 0) throw VmmError(fmt::format("KVM refused {}: {}", what, std::strerror(error)));
-}
-
-constexpr PmuShape no_pmu{.version = 0, .counters = 0, .fixed_counters = 0};
-
-VmSpec with_settled_shape(VmSpec spec) {
-  if (!spec.pmu && spec.shape == PmuShape{}) spec.shape = no_pmu;
-  return spec;
-}
-
-}  // namespace
 
 DirectVm::DirectVm(std::shared_ptr<const kvm::System> system, VmSpec spec)
-    : system_(std::move(system)),
-      spec_(with_settled_shape(std::move(spec))),
-      cpuid_(system_->cpuid().with(spec_.shape)) {
+    : system_(std::move(system)), spec_(std::move(spec)), cpu_setup_(*system_, spec_) {
   boot();
 }
 
@@ -44,11 +29,9 @@ void DirectVm::boot() {
 
 void DirectVm::create() {
   vm_.emplace(*system_);
-  // Where KVM has no PMU to give, it lacks the capability too.
-  if (!spec_.pmu && system_->capability(KVM_CAP_PMU_CAPABILITY) != 0) {
-    require_success(vm_->set_pmu_capability(KVM_PMU_CAP_DISABLE), "to disable the PMU");
-  }
-  if (filter_) require_success(vm_->set_event_filter(*filter_), "a filter that it took before");
+  cpu_setup_.prepare_vm(*vm_);
+  if (filter_)
+    require_kvm_to_accept(vm_->set_event_filter(*filter_), "a filter that it took before");
   vm_->map(memory_->bytes());
   for (unsigned index = 0; index < spec_.vcpus; ++index) {
     vcpus_.push_back(std::make_unique<VcpuThread>(
@@ -62,16 +45,7 @@ void DirectVm::create() {
 
 void DirectVm::set_up_vcpu(const kvm::VcpuFd& fd) const {
   if (on_new_vcpu) on_new_vcpu(fd);
-  require_success(fd.set_cpuid(cpuid_), "the guest's CPUID");
-  if (!enumerate_pmu(std::cref(system_->cpuid())).has_perf_capabilities) return;
-  // Older kernels refuse any for a guest that has no PMU.
-  const bool has_pmu = spec_.pmu && spec_.shape.version != 0U;
-  const std::uint64_t capabilities =
-      system_->perf_capabilities() &
-      bits_if(has_pmu, spec_.shape.capabilities.value_or(low_bits(64)));
-  if (!fd.write(intel::perf_capabilities, capabilities)) {
-    throw VmmError(fmt::format("KVM refused {:#x} for IA32_PERF_CAPABILITIES", capabilities));
-  }
+  cpu_setup_.prepare_vcpu(fd);
 }
 
 void DirectVm::stop() {
@@ -84,7 +58,7 @@ std::string DirectVm::receive(std::size_t size, Seconds timeout) {
     throw_if_interrupted();
     Devices::Arrival arrival = devices_->await(size, std::min(deadline, after(250ms)));
     if (auto* bytes = std::get_if<std::string>(&arrival)) return std::move(*bytes);
-    if (auto* death = std::get_if<Devices::Death>(&arrival))
+    if (auto* death = std::get_if<Devices::FatalExit>(&arrival))
       throw died(death->cause, death->verdict);
     if (auto* call = std::get_if<Devices::Call>(&arrival)) {
       const Clock::time_point started = Clock::now();
@@ -98,21 +72,19 @@ std::string DirectVm::receive(std::size_t size, Seconds timeout) {
 
 void DirectVm::carry_out(const Devices::Call& call) {
   using protocol::VmmCall;
-  const std::uint64_t value = vcpu(call.vcpu).call(
-      [](const kvm::VcpuFd& fd) { return fd.get<kvm_regs>(KVM_GET_REGS).rcx; });
+  const std::uint64_t value = vcpu(call.vcpu).call(argument_of_call);
   if (call.kind == VmmCall::save_and_restore) return move_to_new_vm(value);
   if (call.kind == VmmCall::deschedule) return deschedule(vcpu(call.vcpu));
   const auto action = call.kind == VmmCall::allow_events ? FilterAction::allow : FilterAction::deny;
-  const Vendor vendor = identify_cpu(std::cref(cpuid_)).vendor;
-  if (const int error = set_event_filter(ListFilter{action, {value}}.encoded_for(vendor))) {
+  if (const int error = set_event_filter(cpu_setup_.encode({action, {value}}))) {
     throw died(CauseOfDeath::dead_qemu,
                fmt::format("KVM refused an event filter: {}", std::strerror(error)));
   }
   vcpu(call.vcpu).set_running(true);
 }
 
-// KVM sees a deschedule only inside KVM_RUN. Halting the vCPU from here gives one in which no code
-// of the guest's runs. An interrupt may end the halt sooner.
+// KVM sees a deschedule only inside KVM_RUN. Halting the vCPU from here causes a deschedule during
+// which no guest code runs. An interrupt may end the halt sooner.
 void DirectVm::deschedule(VcpuThread& thread) {
   const auto put_in = [&](std::uint32_t state) {
     thread.call([state](const kvm::VcpuFd& fd) { fd.set(KVM_SET_MP_STATE, kvm_mp_state{state}); });
@@ -140,11 +112,11 @@ void DirectVm::move_to_new_vm(std::uint64_t order_seed) {
   stop();
   create();
   for (unsigned index = 0; index < spec_.vcpus; ++index) {
-    const std::vector<Msr> refused = vcpu(index).call(
+    const std::optional<std::string> refused = vcpu(index).call(
         [&](const kvm::VcpuFd& fd) { return states[index].restore(fd, order_seed); });
-    if (refused.empty()) continue;
+    if (!refused) continue;
     throw died(CauseOfDeath::dead_qemu,
-               fmt::format("KVM refused the value that it gave for {}", name_of(refused.front())));
+               fmt::format("KVM refused the value that it gave for {}", *refused));
   }
   resume();
 }
@@ -189,7 +161,8 @@ VmDied DirectVm::died(CauseOfDeath cause, const std::string& verdict) const {
   try {
     for (const auto& thread : vcpus_) evidence["registers.txt"] += thread->call(describe_registers);
   } catch (const std::system_error& error) {
-    evidence["registers.txt"] += error.what();  // once KVM has found a bug, it refuses all ioctls
+    // Once KVM has found a bug in itself, it refuses all ioctls.
+    evidence["registers.txt"] += error.what();
   }
   return {cause, verdict, evidence};
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A Vm straight on /dev/kvm, in this process. It can boot only the bare agent.
+// A DirectVm runs straight on /dev/kvm, inside this process. It can boot only the bare agent.
 #pragma once
 
 #include <map>
@@ -19,8 +19,8 @@ class DirectVm final : public Vm {
 
   void pause() override;
   void resume() override;
-  // These three make a new VM, and the last two carry each vCPU's state over. Only that last step
-  // of a live migration touches the PMU.
+  // These three functions make a new VM, and the last two carry each vCPU's state over to it. That
+  // is the only step of a live migration that touches the PMU.
   void reset() override { boot(); }
   void save_and_restore() override { move_to_new_vm(0); }
   void migrate() override { move_to_new_vm(0); }
@@ -35,18 +35,19 @@ class DirectVm final : public Vm {
   [[nodiscard]] std::string console() const override { return devices_->console(); }
   [[nodiscard]] VmDied died(CauseOfDeath cause, const std::string& verdict) const override;
 
-  // For each vCPU of a later reset or restore, before it gets its CPUID.
+  // This callback sees each vCPU of a later reset or restore, before the vCPU gets its CPU
+  // features.
   std::function<void(const kvm::VcpuFd&)> on_new_vcpu;
 
-  // Returns 0 or errno. A filter that KVM took is set again after a restore.
+  // Returns 0 or the errno. A filter that KVM accepted is set again after a restore.
   int set_event_filter(const EventFilter& filter);
 
-  // For other ioctls. A restore replaces the last two.
+  // These accessors let a test make other ioctls. A restore replaces fd() and vcpu().
   [[nodiscard]] const kvm::System& system() const { return *system_; }
   [[nodiscard]] const kvm::VmFd& fd() const { return *vm_; }
   [[nodiscard]] VcpuThread& vcpu(unsigned index = 0) const { return *vcpus_.at(index); }
 
-  [[nodiscard]] const kvm::CpuidTable& cpuid() const { return cpuid_; }
+  [[nodiscard]] const CpuSetup& cpu_setup() const { return cpu_setup_; }
 
  private:
   void boot();
@@ -59,10 +60,10 @@ class DirectVm final : public Vm {
 
   std::shared_ptr<const kvm::System> system_;
   VmSpec spec_;
-  kvm::CpuidTable cpuid_;
+  CpuSetup cpu_setup_;
   std::optional<EventFilter> filter_;
-  std::map<unsigned, unsigned> pinned_to_;  // a host CPU, by vCPU
-  // Each of these uses those before it.
+  std::map<unsigned, unsigned> pinned_to_;  // This maps a vCPU to its host CPU.
+  // Each of these members uses the ones before it, so their order matters.
   std::optional<GuestMemory> memory_;
   std::optional<kvm::VmFd> vm_;
   std::optional<Devices> devices_;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A guest's RAM. Addresses come from the guest, so each access is checked.
+// GuestMemory is a guest's RAM. Addresses come from the guest, so each access is checked.
 #pragma once
 
 #include <string>
@@ -10,7 +10,7 @@
 
 namespace vpmu::direct {
 
-// Members throw std::out_of_range for bytes that lie outside it.
+// The members throw std::out_of_range for bytes that lie outside the memory.
 class GuestMemory {
  public:
   explicit GuestMemory(std::size_t size) : mapping_(size) {}
@@ -25,7 +25,7 @@ class GuestMemory {
     return first_in<T>(read(address, sizeof(T)));
   }
 
-  // Returns its entry point.
+  // Loads an ELF file, and returns its entry point.
   [[nodiscard]] std::uint64_t load_elf(std::string_view file) const;
 
  private:

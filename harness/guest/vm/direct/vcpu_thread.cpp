@@ -1,21 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/guest/vm/direct/vcpu_thread.hpp"
 
+#include <sys/ioctl.h>
+
 #include <atomic>
 #include <csignal>
 
+#include "harness/base/errors.hpp"
 #include "harness/base/progress.hpp"
 
 namespace vpmu::direct {
 namespace {
 
-// By default it is ignored, so a stray one harms nothing.
+// This signal is ignored by default, so a stray one harms nothing.
 constexpr int kick_signal = SIGURG;
 
 void let_kicks_interrupt() {
   struct sigaction action{};
   action.sa_handler = [](int) {};
-  action.sa_flags = SA_RESTART;  // KVM_RUN gives EINTR all the same
+  action.sa_flags = SA_RESTART;  // KVM_RUN still returns EINTR.
   sigaction(kick_signal, &action, nullptr);
   sigset_t kicks;
   sigemptyset(&kicks);
@@ -59,12 +62,13 @@ void VcpuThread::perform(std::function<void()> task) {
   if (running_) pthread_kill(thread_.native_handle(), kick_signal);
   changed_.notify_all();
   if (changed_.wait_for(lock, 3min, [this] { return !task_; })) return;
-  // The thread can be neither joined nor left to itself. The results so far are on the disk.
+  // The thread can be neither joined nor detached safely. The results so far are already on the
+  // disk.
   say("a vCPU's thread is stuck in the kernel, so this run cannot go on");
   std::_Exit(EXIT_FAILURE);
 }
 
-// Only this thread writes `running_` and `ending_`. `task_` stays as it is until it is done.
+// Only this thread writes `running_` and `ending_`. `task_` does not change until it has run.
 void VcpuThread::serve() {
   let_kicks_interrupt();
   for (std::unique_lock lock(mutex_); !ending_;) {
@@ -83,12 +87,14 @@ void VcpuThread::serve() {
   }
 }
 
-// KVM completes a port access only in the next KVM_RUN, so the last one must enter no guest.
+// KVM completes a device access only in the next KVM_RUN. A vCPU that stops therefore makes one
+// more KVM_RUN, which must not enter the guest.
 bool VcpuThread::run_until_kicked() {
   for (;;) {
     const int error = ioctl(fd_.fd().get(), KVM_RUN, 0) == 0 ? 0 : errno;
     if (error == EINTR) return true;
-    if (error == EAGAIN || on_exit_(shared(), error)) continue;  // the first follows an INIT
+    // KVM returns EAGAIN after an INIT.
+    if (error == EAGAIN || on_exit_(shared(), error)) continue;
     set_immediate_exit(true);
     ioctl(fd_.fd().get(), KVM_RUN, 0);
     return false;

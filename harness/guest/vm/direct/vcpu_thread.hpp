@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A vCPU and the thread that runs it.
+// A VcpuThread is a vCPU and the thread that runs it.
 #pragma once
 
 #include <condition_variable>
@@ -9,14 +9,15 @@
 #include <thread>
 
 #include "harness/base/mapping.hpp"
-#include "harness/host/kvm/vcpu_fd.hpp"
+#include "harness/host/kvm/native/kvm.hpp"
 
 namespace vpmu::direct {
 
-// It starts stopped. Only one thread may call its members.
+// The vCPU starts stopped. Only one thread may call the members of this class.
 class VcpuThread {
  public:
-  // Called on the vCPU's thread, with KVM_RUN's errno or 0. Returns whether the vCPU may go on.
+  // The handler runs on the vCPU's thread, and gets KVM_RUN's errno or 0. It returns whether the
+  // vCPU may go on.
   using ExitHandler = std::function<bool(kvm_run& exit, int error)>;
 
   VcpuThread(const kvm::System& system, const kvm::VmFd& vm, unsigned index, ExitHandler on_exit);

@@ -9,15 +9,15 @@
 namespace vpmu::libvirt {
 namespace {
 
-class Backend : public VmBackend {
+class LibvirtBackend : public VmBackend {
  public:
-  Backend(DomainSpec base, const VmmOptions& options)
+  LibvirtBackend(DomainSpec base, const VmmOptions& options)
       : qemu_(host::Qemu::inspect(options.qemu)),
         connection_(Connection::open(options.connect)),
         base_(std::move(base)) {
     base_.qemu = qemu_.binary;
-    // qboot boots and resets several times faster than the default firmware.
-    base_.firmware = host::find_firmware(qemu_.firmware_folders(), "qboot.rom");
+    base_.firmware =
+        host::find_firmware(qemu_.firmware_folders(), base_.architecture->qemu().fast_firmware);
   }
 
   [[nodiscard]] VmmInfo info() const override {
@@ -46,7 +46,8 @@ class Backend : public VmBackend {
   host::Qemu qemu_;
   std::shared_ptr<Connection> connection_;
   DomainSpec base_;
-  std::array<std::shared_ptr<Connection>, 2> daemons_;  // to migrate between
+  // A migratable guest moves between these two daemons.
+  std::array<std::shared_ptr<Connection>, 2> daemons_;
 };
 
 }  // namespace
@@ -55,7 +56,7 @@ void warm_up() {
   const host::Qemu qemu = host::Qemu::inspect(std::nullopt);
   std::ignore = qemu.firmware_folders();
   load_cpu_map();
-  if (fs::exists("/dev/kvm")) Connection::embedded()->probe(qemu.binary);
+  if (fs::exists("/dev/kvm")) Connection::embedded()->query_capabilities(qemu.binary);
 }
 
 std::unique_ptr<VmBackend> open_backend(const VmmOptions& options) {
@@ -63,7 +64,7 @@ std::unique_ptr<VmBackend> open_backend(const VmmOptions& options) {
 }
 
 std::unique_ptr<VmBackend> open_backend_like(DomainSpec base, const VmmOptions& options) {
-  return std::make_unique<Backend>(std::move(base), options);
+  return std::make_unique<LibvirtBackend>(std::move(base), options);
 }
 
 }  // namespace vpmu::libvirt

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Starts guests as libvirt domains under QEMU.
+// This backend starts guests as libvirt domains under QEMU.
 #pragma once
 
 #include "harness/guest/vm/backends.hpp"
@@ -8,13 +8,13 @@
 
 namespace vpmu::libvirt {
 
-// With KVM, as the table of backends wants it.
+// Opens the backend with KVM as its accelerator.
 std::unique_ptr<VmBackend> open_backend(const VmmOptions& options);
 
-// The same, with the accelerator and QEMU's extra arguments taken from `base`.
+// Opens the backend with the accelerator and the extra QEMU arguments of `base`.
 std::unique_ptr<VmBackend> open_backend_like(DomainSpec base, const VmmOptions& options);
 
-// Does now what open_backend() and the first guest would do, as far as it can be done yet.
+// Does in advance as much as it can of the work of open_backend() and of the first guest's start.
 void warm_up();
 
 }  // namespace vpmu::libvirt

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <thread>
 
+#include "harness/arch/architecture.hpp"
 #include "harness/base/cache.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/supervisor.hpp"
@@ -13,7 +14,8 @@
 namespace vpmu::libvirt {
 namespace {
 
-// No log daemon; and as root, no change to the host's cgroups, mounts, labels or file owners.
+// These settings need no log daemon. They also keep libvirt, when it runs as root, from changing
+// the host's cgroups, mounts, labels or file owners.
 constexpr std::string_view driver_settings = R"(stdio_handler = "file"
 security_driver = "none"
 cgroup_controllers = []
@@ -22,6 +24,8 @@ dynamic_ownership = 0
 remember_owner = 0
 )";
 constexpr std::string_view root_settings = "user = \"+0\"\ngroup = \"+0\"\n";
+
+const char* own_architecture() { return arch::native().names().uname.c_str(); }
 
 void start_libvirt() {
   static std::once_flag once;
@@ -36,8 +40,8 @@ void start_libvirt() {
   });
 }
 
-// libvirt checks each file against the QEMU, the kernel and itself, and probes again if the file is
-// stale or missing. So a copy that fails is no error.
+// libvirt checks each file against the QEMU, the kernel and itself, and queries QEMU again if the
+// file is stale or missing. A failed copy is therefore no error.
 void copy_capabilities(const fs::path& from, const fs::path& to) {
   std::error_code absent;
   for (const auto& entry : fs::directory_iterator(from, absent)) {
@@ -48,7 +52,7 @@ void copy_capabilities(const fs::path& from, const fs::path& to) {
 
 void try_copy_capabilities(const fs::path& folder, bool into_cache) {
   try {
-    const fs::path kept = cache_folder() / libvirt_probes;
+    const fs::path kept = cache_folder() / libvirt_capabilities;
     into_cache ? copy_capabilities(folder, kept) : copy_capabilities(kept, folder);
   } catch (const SetupError&) {
     return;
@@ -77,11 +81,11 @@ fs::path find_daemon() {
   throw SetupError("needs libvirtd or virtqemud (Debian: libvirt-daemon)");
 }
 
-// The driver for tests is the one that can be asked without a look at KVM.
+// Only libvirt's test driver can be asked for CPU models without looking at KVM.
 void load_cpu_map() {
   start_libvirt();
   const Handle<virConnect, virConnectClose> driver(virConnectOpen("test:///default"));
-  if (driver) virConnectGetCPUModelNames(driver.get(), "x86_64", nullptr, 0);
+  if (driver) virConnectGetCPUModelNames(driver.get(), own_architecture(), nullptr, 0);
 }
 
 Connection::Connection(const std::string& uri, fs::path capabilities_folder, fs::path log_folder,
@@ -100,7 +104,8 @@ Connection::Connection(const std::string& uri, fs::path capabilities_folder, fs:
 Connection::~Connection() = default;
 
 std::shared_ptr<Connection> Connection::embedded() {
-  // Never destroyed: closing would only race with the event loop's thread at exit.
+  // The connection is never destroyed, because closing it at exit would race with the event loop's
+  // thread.
   static const auto* const connection = [] {
     const fs::path root = make_scratch_folder("virt");
     const fs::path capabilities = root / "cache/qemu/capabilities";
@@ -132,14 +137,14 @@ std::shared_ptr<Connection> Connection::private_daemon() {
       fmt::format("host_uuid = \"{}\"\n", read_setting("/proc/sys/kernel/random/uuid").value()));
   try_copy_capabilities(capabilities, false);
 
-  Command command{{"env"}};
+  Command command{};
   for (const char* variable : {"HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR"}) {
-    command.arguments.push_back(fmt::format("{}={}", variable, home.string()));
+    command.environment[variable] = home.string();
   }
   if (geteuid() == 0) {
-    // As root, libvirtd would take over the system's paths. So it is shown another uid.
-    command.arguments.insert(command.arguments.end(),
-                             {"unshare", "--user", "--map-user=65534", "--map-group=65534"});
+    // As root, libvirtd would take over the system's paths, so a user namespace gives it another
+    // uid.
+    command.arguments = {"unshare", "--user", "--map-user=65534", "--map-group=65534"};
   }
   command.arguments.push_back(program);
   const fs::path log = home / "output";
@@ -173,7 +178,7 @@ Version Connection::libvirt_version() const {
 
 std::vector<std::string> Connection::cpu_models() const {
   char** names = nullptr;
-  const int count = virConnectGetCPUModelNames(get(), "x86_64", &names, 0);
+  const int count = virConnectGetCPUModelNames(get(), own_architecture(), &names, 0);
   succeed(count, "cannot list CPU models");
   const Handle<char*, std::free> owner(names);
   std::vector<std::string> models;
@@ -181,10 +186,10 @@ std::vector<std::string> Connection::cpu_models() const {
   return models;
 }
 
-void Connection::probe(const fs::path& qemu) {
-  call_within(120s, "probing QEMU", [connection = get(), qemu] {
-    const Handle<char, std::free> unused(
-        virConnectGetDomainCapabilities(connection, qemu.c_str(), "x86_64", nullptr, "kvm", 0));
+void Connection::query_capabilities(const fs::path& qemu) {
+  call_within(120s, "querying QEMU's capabilities", [connection = get(), qemu] {
+    const Handle<char, std::free> unused(virConnectGetDomainCapabilities(
+        connection, qemu.c_str(), own_architecture(), nullptr, "kvm", 0));
   });
   remember_capabilities();
 }
@@ -201,7 +206,7 @@ void Connection::destroy_in_background(std::shared_ptr<virDomain> domain) {
   destructions_.remove_if(
       [](const auto& done) { return done.wait_for(0s) == std::future_status::ready; });
   destructions_.push_back(std::async(std::launch::async, [domain = std::move(domain)] {
-    virDomainDestroy(domain.get());  // fails if the domain has already gone, which is as good
+    virDomainDestroy(domain.get());  // The call fails harmlessly if the domain has already gone.
   }));
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A connection to libvirt's QEMU driver.
+// A Connection talks to libvirt's QEMU driver.
 #pragma once
 
 #include <future>
@@ -19,24 +19,24 @@ namespace vpmu::libvirt {
 // threads. So call this once, before any thread starts. `uri` is the one that will be opened.
 void set_environment(const std::optional<std::string>& uri = std::nullopt);
 
-// libvirtd, or the daemon for QEMU alone that Fedora and RHEL install. Throws SetupError if neither
+// Returns libvirtd, or else virtqemud, which Fedora and RHEL install. Throws SetupError if neither
 // is there.
 fs::path find_daemon();
 
-// libvirt reads its map of CPU models once in a process, when it first needs it.
+// Makes libvirt read its map of CPU models, which it would otherwise do on first use.
 void load_cpu_map();
 
 class Connection {
  public:
-  // The driver inside this process: no daemon and no configuration. libvirt allows a
-  // process one of these, so there is one, and it stays open.
+  // Returns the driver inside this process, which needs no daemon and no configuration. libvirt
+  // allows only one in a process, so it is shared and stays open.
   static std::shared_ptr<Connection> embedded();
 
-  // The libvirt at `uri`, or without one, the embedded driver.
+  // Connects to the libvirt at `uri`. Without a URI, this returns the embedded driver.
   static std::shared_ptr<Connection> open(const std::optional<std::string>& uri);
 
-  // A daemon of our own, which ends with the connection. Migration needs two, as
-  // libvirt cannot migrate into an embedded driver.
+  // Starts a daemon of our own, which ends with the connection. Migration needs two daemons,
+  // because libvirt cannot migrate into an embedded driver.
   static std::shared_ptr<Connection> private_daemon();
 
   ~Connection();
@@ -45,19 +45,19 @@ class Connection {
 
   [[nodiscard]] virConnectPtr get() const { return handle_.get(); }
 
-  // Whether domains outlive this process unless libvirt is told otherwise.
+  // Returns whether the libvirt is not ours. Its domains outlive this process by default.
   [[nodiscard]] bool is_foreign() const { return capabilities_folder_.empty(); }
 
-  // What QEMU itself printed, where that is ours to read.
+  // Returns the log with QEMU's own output, or nothing if the log is not ours to read.
   [[nodiscard]] std::optional<std::string> qemu_log(const std::string& domain_name) const;
 
   [[nodiscard]] Version libvirt_version() const;
   [[nodiscard]] std::vector<std::string> cpu_models() const;
 
-  // Has libvirt learn now what it must know of a QEMU. A failure shows when a domain starts.
-  void probe(const fs::path& qemu);
+  // Makes libvirt query a QEMU's capabilities in advance. A failure shows when a domain starts.
+  void query_capabilities(const fs::path& qemu);
 
-  // Keeps what libvirt found out about QEMU for the next run, which then starts seconds sooner.
+  // Caches QEMU's capabilities for the next run, which then starts seconds sooner.
   void remember_capabilities();
 
   // libvirt sleeps 200 ms for each domain that it destroys; nobody needs to wait for that.
@@ -72,7 +72,7 @@ class Connection {
   bool capabilities_remembered_ = false;
   std::unique_ptr<Child> daemon_;
   Handle<virConnect, virConnectClose> handle_;
-  std::mutex mutex_;  // for what changes after construction
+  std::mutex mutex_;  // The mutex guards the members that change after construction.
   std::list<std::future<void>> destructions_;
 };
 

@@ -15,10 +15,11 @@
 namespace vpmu::libvirt {
 namespace {
 
-// Generous, since the first start probes QEMU and the host may itself be emulated.
+// The timeout is generous, because the first start queries QEMU's capabilities and the host may
+// itself be emulated.
 constexpr Seconds libvirt_timeout = 180s;
 
-// The subscription lasts as long as the result.
+// The subscription lasts for as long as the returned pointer.
 std::shared_ptr<void> count_resets(const std::shared_ptr<Connection>& connection,
                                    virDomainPtr domain,
                                    const std::shared_ptr<std::atomic<unsigned>>& resets) {
@@ -65,7 +66,7 @@ Domain::~Domain() { release(); }
 
 void Domain::release() {
   reset_subscription_.reset();
-  qemu_.signal(SIGKILL);  // also frees libvirt, if it is waiting for a QEMU that is stuck
+  qemu_.signal(SIGKILL);  // Killing QEMU also frees a libvirt that is waiting for a stuck one.
   if (domain_) connection_->destroy_in_background(std::move(domain_));
   std::error_code ignored;
   fs::remove_all(folder_, ignored);
@@ -80,8 +81,9 @@ void Domain::create() {
       return virDomainCreateXML(connection, xml.c_str(), flags);
     });
   };
-  // libvirt insists on the slow capability for a CPU with features that an MSR enumerates. It finds
-  // that out at the start for a named model, but for host-model only when the guest is restored.
+  // libvirt insists on the slow capability for a CPU with features that an MSR enumerates. It
+  // notices that at the start for a named model, but for host-model only when the guest is
+  // restored.
   try {
     start(spec_.vm.cpu_model != host_model);
   } catch (const LibvirtError& error) {
@@ -136,12 +138,12 @@ void Domain::accept_qemu() {
   socklen_t size = sizeof(peer);
   checked(getsockopt(channel_.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size), "getsockopt");
   qemu_ = ProcessHandle(peer.pid);
-  reset_subscription_.reset();  // libvirt allows a domain one at a time
+  reset_subscription_.reset();  // libvirt allows a domain only one subscription at a time.
   reset_subscription_ = count_resets(connection_, domain_.get(), resets_);
 }
 
 void Domain::send(std::string_view bytes) {
-  // A request fits in the socket's buffer, so this never has to wait.
+  // A request fits in the socket's buffer, so sending never has to wait.
   const ssize_t sent =
       ::send(channel_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
   if (sent < 0 && errno != EAGAIN) throw explain_lost_qemu();

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A Vm as a libvirt domain.
+// A Domain is a Vm that libvirt runs.
 #pragma once
 
 #include <atomic>
@@ -14,7 +14,7 @@ namespace vpmu::libvirt {
 
 class Domain final : public Vm {
  public:
-  // migrate() moves it to `migration_peer`, and the next call moves it back.
+  // migrate() moves the domain to `migration_peer`, and the next call moves it back.
   Domain(std::shared_ptr<Connection> connection, DomainSpec spec,
          std::shared_ptr<Connection> migration_peer = nullptr);
   ~Domain() override;
@@ -30,8 +30,8 @@ class Domain final : public Vm {
   void save_and_restore() override;
   void migrate() override;
 
-  // Writes the machine's state to a file, from which any number of domains can go on. This one goes
-  // on too. Returns whether it was all written.
+  // Writes the machine's state to a file, from which any number of domains can resume. This domain
+  // keeps running. Returns whether the whole state was written.
   bool write_snapshot(int fd);
 
   [[nodiscard]] const ProcessHandle& process() const override { return qemu_; }
@@ -68,7 +68,7 @@ class Domain final : public Vm {
   ProcessHandle qemu_;
   std::shared_ptr<virDomain> domain_;
   std::set<unsigned> pinned_vcpus_;
-  // Resets since the guest last sent anything. libvirt's event thread counts them.
+  // libvirt's event thread counts here the resets since the guest last sent anything.
   std::shared_ptr<std::atomic<unsigned>> resets_ = std::make_shared<std::atomic<unsigned>>();
   std::shared_ptr<void> reset_subscription_;
 };

@@ -23,18 +23,22 @@ pugi::xml_node add(pugi::xml_node parent, const char* name, Attributes attribute
 
 void add_boot(pugi::xml_node domain, const DomainSpec& spec) {
   const auto os = add(domain, "os");
-  add(os, "type", {{"arch", "x86_64"}, {"machine", "pc"}}, "hvm");
+  add(os, "type",
+      {{"arch", spec.architecture->names().uname},
+       {"machine", spec.architecture->qemu().machine_type}},
+      "hvm");
   if (spec.firmware) add(os, "loader", {{"type", "rom"}, {"readonly", "yes"}}, *spec.firmware);
   add(os, "kernel", {}, spec.vm.kernel);
   if (spec.vm.initrd) add(os, "initrd", {}, *spec.vm.initrd);
   if (!spec.vm.kernel_arguments.empty()) add(os, "cmdline", {}, spec.vm.kernel_arguments);
   add(domain, "on_reboot", {}, spec.survives_reset ? "restart" : "destroy");
-  add(domain, "on_crash", {}, "preserve");  // so that its registers can be read
+  // A crashed guest stays, so that its registers can be read.
+  add(domain, "on_crash", {}, "preserve");
 }
 
 void add_cpu(pugi::xml_node domain, const DomainSpec& spec, const DomainPlace& place) {
   auto vcpus = add(domain, "vcpu", {}, std::to_string(spec.vm.vcpus));
-  // Otherwise libvirt may widen QEMU's affinity past ours, to CPUs that no test watches.
+  // Without a cpuset, libvirt may widen QEMU's affinity past ours, to CPUs that no test watches.
   if (!place.host_cpus.empty()) {
     vcpus.append_attribute("cpuset") = fmt::format("{}", fmt::join(place.host_cpus, ",")).c_str();
   }
@@ -44,17 +48,19 @@ void add_cpu(pugi::xml_node domain, const DomainSpec& spec, const DomainPlace& p
       add(domain, "cpu", {{"mode", named ? "custom" : spec.vm.cpu_model}, {"check", "none"}});
   if (named) add(cpu, "model", {{"fallback", "forbid"}}, spec.vm.cpu_model);
   if (spec.vm.cpu_model == host_passthrough && spec.vm.pmu) {
-    // QEMU offers PEBS and the LBR only if migratable is off. With no PMU, they stop it from
-    // starting. That setting also brings the invariant TSC, which would make saving the guest fail.
+    // QEMU offers PEBS and the LBR only if migratable is off. With no PMU, they stop QEMU from
+    // starting. That setting also brings features, such as the invariant TSC, that would make
+    // saving the guest fail.
     cpu.append_attribute("migratable") = "off";
-    add(cpu, "feature", {{"policy", "disable"}, {"name", "invtsc"}});
+    for (const std::string& feature : spec.architecture->qemu().features_that_block_saving)
+      add(cpu, "feature", {{"policy", "disable"}, {"name", feature}});
   }
   for (const auto& [feature, on] : spec.cpu_features) {
     add(cpu, "feature", {{"policy", on ? "require" : "disable"}, {"name", feature}});
   }
 
   const auto features = add(domain, "features");
-  add(features, "acpi");  // without it libvirt 9 passes -no-acpi, which QEMU 10 rejects
+  add(features, "acpi");  // Without ACPI, libvirt 9 passes -no-acpi, which QEMU 10 rejects.
   add(features, "pmu", {{"state", spec.vm.pmu ? "on" : "off"}});
   if (spec.accelerator == Accelerator::tcg) {
     add(add(features, "tcg"), "tb-cache", {{"unit", "MiB"}},
@@ -63,11 +69,12 @@ void add_cpu(pugi::xml_node domain, const DomainSpec& spec, const DomainPlace& p
 }
 
 void add_devices(pugi::xml_node domain, const DomainSpec& spec, const DomainPlace& place) {
+  const arch::QemuLayout& layout = spec.architecture->qemu();
   const auto devices = add(domain, "devices");
   add(devices, "emulator", {}, spec.qemu);
   add(devices, "controller", {{"type", "usb"}, {"model", "none"}});
   add(devices, "memballoon", {{"model", "none"}});
-  add(devices, "panic", {{"model", "isa"}});
+  add(devices, "panic", {{"model", layout.panic_model}});
   add(add(devices, "serial", {{"type", "file"}}), "source",
       {{"path", place.console}, {"append", "on"}});
 
@@ -75,10 +82,10 @@ void add_devices(pugi::xml_node domain, const DomainSpec& spec, const DomainPlac
     const auto disk = add(devices, "disk", {{"type", "file"}});
     add(disk, "driver", {{"name", "qemu"}, {"type", "raw"}});
     add(disk, "source", {{"file", *spec.disk}});
-    add(disk, "target", {{"dev", "hda"}, {"bus", "ide"}});
+    add(disk, "target", {{"dev", layout.disk_device}, {"bus", layout.disk_bus}});
   }
 
-  const bool virtio = spec.channel == Channel::virtio_console;
+  const bool virtio = spec.channel == ChannelDevice::virtio_console;
   const auto channel = add(devices, virtio ? "console" : "serial", {{"type", "unix"}});
   add(channel, "source", {{"mode", "connect"}, {"path", place.socket}});
   if (virtio) {

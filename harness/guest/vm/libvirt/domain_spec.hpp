@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What kind of VM to start, and its domain XML.
+// This header describes the kind of domain to start, and writes its XML.
 #pragma once
 
 #include <map>
@@ -7,16 +7,17 @@
 #include <string>
 #include <vector>
 
+#include "harness/arch/architecture.hpp"
 #include "harness/guest/vm/vm.hpp"
 
 namespace vpmu::libvirt {
 
 enum class Accelerator { kvm, tcg };
 
-// How the guest talks to the harness. Its console is the first serial port either way.
-enum class Channel { virtio_console, second_serial_port };
+// The guest talks to the harness through this device. Its console is always the first serial port.
+enum class ChannelDevice { virtio_console, second_serial_port };
 
-// What Domain::write_snapshot() wrote, and what the console held then.
+// A snapshot is the file that Domain::write_snapshot() wrote, with the console's text at that time.
 struct Snapshot {
   int fd;
   std::string console;
@@ -27,21 +28,22 @@ struct DomainSpec {
   Accelerator accelerator = Accelerator::kvm;
   fs::path qemu{};
   std::optional<fs::path> firmware{};
-  std::optional<fs::path> disk{};              // a raw image
-  std::map<std::string, bool> cpu_features{};  // on or off
-  Channel channel = Channel::virtio_console;
+  std::optional<fs::path> disk{};              // The disk is a raw image.
+  std::map<std::string, bool> cpu_features{};  // Each feature is forced on or off.
+  ChannelDevice channel = ChannelDevice::virtio_console;
   bool survives_reset = true;
   std::vector<std::string> qemu_arguments{};
   std::map<std::string, std::string> qemu_environment{};
-  std::optional<Snapshot> snapshot{};  // to go on from, in place of a boot
+  std::optional<Snapshot> snapshot{};  // The domain resumes from this snapshot, and does not boot.
+  const arch::Architecture* architecture = &arch::native();
 };
 
-// The name and the files that each domain has for itself, and where it may run.
+// Each domain has its own name and files, and a set of host CPUs that it may run on.
 struct DomainPlace {
   std::string name;
   fs::path console;
   fs::path socket;
-  std::vector<unsigned> host_cpus{};  // if none, libvirt chooses
+  std::vector<unsigned> host_cpus{};  // If the list is empty, libvirt chooses.
 };
 
 // Turning this capability off saves some 400 monitor calls at each start. Not every libvirt knows

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The members of Domain that work out why a guest stopped answering.
+// This file has the members of Domain that work out why a guest stopped answering.
 #include <libvirt/libvirt-qemu.h>
 #include <sys/wait.h>
 
@@ -22,8 +22,8 @@ bool is_stopped(const ProcessHandle& process) {
   return process_status(process.pid(), "State").starts_with('T');
 }
 
-// What QEMU itself printed, each line after a newline. In the log, that follows its command line,
-// and libvirt's own lines carry a time zone.
+// Returns the lines that QEMU itself printed, each after a newline. In the log, they follow QEMU's
+// command line, and only libvirt's own lines carry a time zone.
 std::string output_in(const std::string& log) {
   constexpr std::size_t lines_kept = 40;
   const std::size_t end_of_command = log.find('\n', log.rfind("-msg timestamp=on"));
@@ -85,7 +85,7 @@ VmDied Domain::explain_silence(Seconds timeout) const {
   if (has_panicked()) return died(CauseOfDeath::panic, "panic: " + last_lines(console(), 1));
   if (*resets_ > 0)
     return died(CauseOfDeath::triple_fault, "triple fault: the guest keeps resetting");
-  // After an error of KVM's, QEMU pauses the guest and lives on.
+  // After an error in KVM, QEMU pauses the guest and keeps running.
   const std::string log = connection_->qemu_log(place_.name).value_or("");
   const std::size_t error = std::min(log.find("KVM internal error"), log.find("KVM: entry failed"));
   std::string cause = is_stopped(qemu_) ? "; QEMU is stopped by a signal" : "";
@@ -111,8 +111,8 @@ VmDied Domain::explain_lost_qemu() const {
               "dead QEMU: " + how + output_in(connection_->qemu_log(place_.name).value_or("")));
 }
 
-// A full disk is the set-up's fault. State that the new QEMU or its KVM will not take is theirs.
-// libvirt seldom passes on why that QEMU exited.
+// A full disk is an error of the set-up. State that the new QEMU or its KVM refuses is a failure of
+// the system under test. libvirt seldom passes on why that QEMU exited, so its log is searched too.
 void Domain::throw_if_state_was_refused(const std::string& error,
                                         const Connection& destination) const {
   const std::string said = error + output_in(destination.qemu_log(place_.name).value_or(""));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Small adapters from libvirt's C API to C++.
+// This header adapts libvirt's C API to C++.
 #pragma once
 
 #include <libvirt/libvirt.h>
@@ -25,7 +25,7 @@ inline void succeed(int result, const std::string& action) {
   if (result < 0) throw LibvirtError(action);
 }
 
-// For the strings that libvirt leaves its caller to free.
+// Copies and frees a string that libvirt leaves its caller to free.
 inline std::string take_string(char* text) {
   const Handle<char, std::free> owner(text);
   return text != nullptr ? text : "";

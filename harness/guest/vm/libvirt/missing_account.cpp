@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// As root, libvirt's QEMU driver refuses to open unless its packaged account exists, even
-// when told to run QEMU as root. Only the system daemon's package creates that account.
-// So in this process alone, and only if the account is missing, it is another name for root.
+// This file replaces the C library's getpwnam_r() and getgrnam_r() in this process.
+//
+// As root, libvirt's QEMU driver refuses to open unless its packaged account exists, and only the
+// system daemon's package creates that account. virQEMUDriverConfigNew() looks the account up
+// before qemu.conf is read, so no setting helps. If the account is missing, these functions answer
+// with root's entry. Every other look-up gets the C library's answer.
 #include <dlfcn.h>
 #include <grp.h>
 #include <pwd.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The log that libvirt keeps for each domain.
+// This header cleans the log that libvirt keeps for each domain.
 #pragma once
 
 #include <string>
@@ -7,12 +7,12 @@
 
 namespace vpmu::libvirt {
 
-// The name of that log among the evidence of a dead guest.
+// The log has this name among the evidence of a dead guest.
 inline constexpr const char* qemu_log_evidence = "qemu.log";
 
 // Whenever libvirt starts a QEMU, it logs a heading that ends with the host's name, then the
-// environment with one variable on each line, and then the command line. This returns the log
-// without the host's name and the environment.
+// environment with one variable on each line, and then the command line. This function returns the
+// log without the host's name and the environment.
 std::string without_host_and_environment(std::string_view log);
 
 }  // namespace vpmu::libvirt

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "harness/guest/vm/direct/virtio_console.hpp"
+#include "harness/guest/vm/direct/x86/virtio_console.hpp"
 
 #include <atomic>
 
@@ -19,7 +19,7 @@ constexpr std::uint32_t first_capability = 0x34;
 constexpr std::uint32_t msix_capability = 0x40;
 }  // namespace config
 
-// From the I/O BAR.
+// These registers are offsets from the I/O BAR.
 constexpr std::uint32_t queue_page = 8;
 constexpr std::uint32_t queue_size = 12;
 constexpr std::uint32_t queue_select = 14;
@@ -29,7 +29,7 @@ constexpr std::uint32_t queue_notify = 16;
 constexpr std::uint64_t queue_length = 16;
 constexpr std::uint64_t page_size = 4096;
 
-// A guest that floods the channel loses what comes after this.
+// A guest that floods the channel loses whatever it sends beyond this limit.
 constexpr std::size_t max_output_bytes = 1 << 20;
 
 }  // namespace
@@ -72,7 +72,8 @@ void VirtioConsole::send(std::string_view bytes) {
 }
 
 // Each ring has 16 bits of flags, 16 of a count, and then its entries.
-bool VirtioConsole::use_buffer(Queue& queue, const std::function<std::size_t(const Buffer&)>& use) {
+bool VirtioConsole::use_buffer(Virtqueue& queue,
+                               const std::function<std::size_t(const Buffer&)>& use) {
   const std::uint64_t available = queue.address + queue_length * sizeof(Buffer);
   const std::uint64_t used = queue.address + page_size;
   if (queue.address == 0 || memory_.read<std::uint16_t>(available + 2) == queue.used) return false;

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "harness/host/perf/loops.hpp"
-
+// These loops are written in assembly, so that their instructions are known.
 #include <random>
 
-namespace vpmu::perf {
+#include "harness/arch/native/perf.hpp"
 
-// Not inlined, so that the loop has one address.
-[[gnu::noinline]] Window spin(std::uint64_t turns) {
-  Window loop;
+namespace vpmu::arch {
+
+// The loops that return their addresses are not inlined, so that each has only one copy.
+[[gnu::noinline]] CodeRange spin(std::uint64_t turns) {
+  CodeRange loop;
   asm volatile(
       "lea 1f(%%rip), %0\n"
       "lea 2f(%%rip), %1\n"
@@ -20,8 +21,8 @@ namespace vpmu::perf {
   return loop;
 }
 
-[[gnu::noinline]] Window spin_and_load(std::uint64_t turns) {
-  Window loop;
+[[gnu::noinline]] CodeRange spin_and_load(std::uint64_t turns) {
+  CodeRange loop;
   asm volatile(
       "lea 1f(%%rip), %0\n"
       "lea 2f(%%rip), %1\n"
@@ -63,4 +64,4 @@ void spin_and_miss(std::uint64_t turns) {
   }
 }
 
-}  // namespace vpmu::perf
+}  // namespace vpmu::arch

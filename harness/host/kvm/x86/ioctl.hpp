@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// KVM's ioctls that take a list. Its own structures end in flexible arrays, which C++ lacks: in
-// some versions of the header they have the wrong size, and so the wrong request number.
+// This header calls the ioctls of KVM that take a list. KVM's own structures end in flexible
+// arrays, which C++ lacks. In some versions of the kernel's header they have the wrong size, and so
+// give the wrong request number.
 #pragma once
 
 #include <linux/kvm.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "harness/host/probe/hypervisors.hpp"
+#include "harness/host/probe/x86/hypervisors.hpp"
 
 #include <fmt/core.h>
 
@@ -60,9 +60,10 @@ std::map<std::string, Hypervisor> by_signature() {
 }  // namespace
 
 std::optional<Hypervisor> identify_hypervisor(const Cpuid& cpuid) {
-  if ((cpuid(leaf::features).ecx & feature::ecx_hypervisor) == 0) return std::nullopt;
+  if ((cpuid(leaf::features, 0).ecx & feature::ecx_hypervisor) == 0) return std::nullopt;
   const auto known = by_signature();
-  // One that poses as Hyper-V, for Windows' sake, keeps its own name in the next range of leaves.
+  // A hypervisor that poses as Hyper-V, for Windows' sake, keeps its own name in the next range of
+  // leaves.
   constexpr std::uint32_t next_range = 0x100;
   for (const std::uint32_t number : {leaf::hypervisor + next_range, leaf::hypervisor}) {
     if (const auto row = known.find(hypervisor_signature(cpuid, number)); row != known.end())

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// As much of a legacy virtio-pci console as the agent's driver uses (virtio 1.1, 2.6.2
-// and 4.1.4.8).
+// This device implements as much of a legacy virtio-pci console as the agent's driver uses. See
+// sections 2.6.2 and 4.1.4.8 of virtio 1.1.
 #pragma once
 
 #include <array>
@@ -11,7 +11,7 @@
 
 namespace vpmu::direct {
 
-// It has no lock of its own.
+// The class has no lock of its own.
 class VirtioConsole {
  public:
   using SendMsi = std::function<void(std::uint32_t address, std::uint32_t data)>;
@@ -25,11 +25,11 @@ class VirtioConsole {
 
   void send(std::string_view bytes);
 
-  // What the guest has sent, and nobody has taken.
+  // These bytes have come from the guest, and nobody has taken them yet.
   std::string output;
 
  private:
-  struct Queue {
+  struct Virtqueue {
     std::uint64_t address = 0;
     std::uint16_t used = 0;
   };
@@ -40,8 +40,9 @@ class VirtioConsole {
   };
 
   [[nodiscard]] std::optional<std::uint32_t> config_offset() const;
-  // Gives the next buffer to `use`, which returns how much it wrote. Returns false if none waits.
-  bool use_buffer(Queue& queue, const std::function<std::size_t(const Buffer&)>& use);
+  // Gives the next buffer to `use`, which returns how much it wrote. Returns false if no buffer is
+  // available.
+  bool use_buffer(Virtqueue& queue, const std::function<std::size_t(const Buffer&)>& use);
   void move_bytes();
 
   const GuestMemory& memory_;
@@ -52,7 +53,7 @@ class VirtioConsole {
   std::uint32_t msix_table_ = 0;
   std::uint32_t msi_address_ = 0;
   std::uint32_t msi_data_ = 0;
-  std::array<Queue, 2> queues_{};  // to the guest, and from it
+  std::array<Virtqueue, 2> queues_{};  // Queue 0 leads to the guest, and queue 1 from it.
   std::uint32_t selected_queue_ = 0;
 };
 

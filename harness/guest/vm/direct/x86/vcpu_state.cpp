@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "harness/guest/vm/direct/vcpu_state.hpp"
+#include "harness/guest/vm/direct/x86/vcpu_state.hpp"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <random>
@@ -7,16 +9,16 @@
 namespace vpmu::direct {
 namespace {
 
-// The TSC, STAR, LSTAR, and SVM's place for the host's state.
+// These MSRs are the TSC, STAR, LSTAR and SVM's host save area.
 constexpr std::array other_msrs{Msr{0x10}, Msr{0xc000'0081}, Msr{0xc000'0082}, amd::host_save_area};
 
 void add_if_present(std::vector<MsrValue>& saved, const kvm::VcpuFd& vcpu, Msr msr) {
   if (const auto value = vcpu.read(msr)) saved.push_back({msr, *value});
 }
 
-// Reading a record makes KVM take the host's LBR, so they are left alone unless they are in use.
-// If the thread is preempted, perf keeps only the records from the newest to the first empty one.
-// So they must be restored in that order.
+// Reading a branch record makes KVM take the host's LBR, so the records are left alone unless they
+// are in use. If the thread is preempted, perf keeps only the records from the newest to the first
+// empty one. They must therefore be restored in that order.
 std::vector<MsrValue> save_branch_records(const kvm::VcpuFd& vcpu) {
   constexpr unsigned deepest = 32;
   std::vector<MsrValue> saved;
@@ -49,14 +51,14 @@ std::vector<MsrValue> save_pmu(const kvm::System& system, const kvm::VcpuFd& vcp
 
 std::vector<Msr> restore_msrs(const kvm::VcpuFd& vcpu, std::vector<MsrValue> msrs,
                               std::uint64_t order_seed) {
-  // std::shuffle may differ between libraries, and a seed must not.
+  // std::shuffle may differ between libraries, and a seed must always give the same order.
   std::mt19937_64 random(order_seed);
   for (std::size_t left = msrs.size(); order_seed != 0 && left > 1; --left) {
     std::swap(msrs[left - 1], msrs[random() % left]);
   }
   std::vector<Msr> refused;
   for (const auto& [msr, value] : msrs) {
-    // Some kernels read a register that the guest lacks as 0, and refuse even that in return.
+    // Some kernels read a register that the guest lacks as 0, and refuse to take even that 0 back.
     if (!vcpu.write(msr, value) && vcpu.read(msr) != value) refused.push_back(msr);
   }
   return refused;
@@ -73,14 +75,17 @@ VcpuState::VcpuState(const kvm::System& system, const kvm::VcpuFd& vcpu)
   for (const Msr msr : other_msrs) add_if_present(msrs_, vcpu, msr);
 }
 
-std::vector<Msr> VcpuState::restore(const kvm::VcpuFd& vcpu, std::uint64_t order_seed) const {
+std::optional<std::string> VcpuState::restore(const kvm::VcpuFd& vcpu,
+                                              std::uint64_t order_seed) const {
   vcpu.set(KVM_SET_SREGS, system_registers_);
   vcpu.set(KVM_SET_REGS, registers_);
   vcpu.set(KVM_SET_MP_STATE, run_state_);
   vcpu.set(KVM_SET_LAPIC, apic_);
   vcpu.set(KVM_SET_VCPU_EVENTS, events_);
-  const std::vector<Msr> refused = restore_msrs(vcpu, msrs_, order_seed);
-  return refused.empty() ? restore_msrs(vcpu, branch_records_) : refused;
+  std::vector<Msr> refused = restore_msrs(vcpu, msrs_, order_seed);
+  if (refused.empty()) refused = restore_msrs(vcpu, branch_records_);
+  if (refused.empty()) return std::nullopt;
+  return name_of(refused.front());
 }
 
 void start_at(const kvm::VcpuFd& vcpu, std::uint64_t entry) {
@@ -103,6 +108,10 @@ void start_at(const kvm::VcpuFd& vcpu, std::uint64_t entry) {
   auto registers = vcpu.get<kvm_regs>(KVM_GET_REGS);
   registers.rip = entry;
   vcpu.set(KVM_SET_REGS, registers);
+}
+
+std::uint64_t argument_of_call(const kvm::VcpuFd& vcpu) {
+  return vcpu.get<kvm_regs>(KVM_GET_REGS).rcx;
 }
 
 std::string describe_registers(const kvm::VcpuFd& vcpu) {

@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The hypervisors that CPUID can name, and the settings by which each gives a guest more.
+// This header describes a hypervisor, with the settings by which it gives a guest more of the PMU.
 #pragma once
 
-#include <optional>
 #include <string>
-
-#include "harness/arch/x86/pmu/cpuid.hpp"
 
 namespace vpmu::probe {
 
-// A setting is empty where there is none, or none is known.
+// A setting is empty if the hypervisor has none, or if none is known.
 struct Hypervisor {
   std::string name{};
   std::string pmu_setting{};
@@ -20,7 +17,7 @@ struct Hypervisor {
   [[nodiscard]] bool is_kvm() const { return name == "KVM"; }
 };
 
-// Nothing on bare metal.
-std::optional<Hypervisor> identify_hypervisor(const Cpuid& cpuid);
+// The probe tells the user to ask this party about anything that the hypervisor decides.
+inline constexpr const char* provider = "whoever runs the hypervisor, such as your cloud provider";
 
 }  // namespace vpmu::probe

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// This header supplies the direct VMM's virtual hardware for the architecture that is being built.
+//
+// Each architecture must define these names in vpmu::direct:
+//   CpuSetup                    gives a VM and its vCPUs the CPU and PMU that a VmSpec asks for
+//   VcpuState                   saves a vCPU, and restores it in a new VM
+//   start_at()                  points a new vCPU at the agent's entry
+//   argument_of_call()          reads the value that a program passes to the VMM
+//   describe_registers()        prints a dead guest's registers
+//   VirtioConsole               is the agent's channel, with send() and `output`
+//   Devices::handle_access()    carries out an exit that accesses a device
+#pragma once
+
+#include "harness/guest/vm/direct/x86/cpu_setup.hpp"
+#include "harness/guest/vm/direct/x86/vcpu_state.hpp"
+#include "harness/guest/vm/direct/x86/virtio_console.hpp"

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// This header declares the part of the probe's advice that depends on the CPU architecture. Each
+// architecture defines all of these functions in its own folder beside this one.
+#pragma once
+
+#include "harness/host/probe/obstacle.hpp"
+#include "harness/host/probe/surroundings.hpp"
+
+namespace vpmu::probe {
+
+// Returns nothing on bare metal.
+std::optional<Hypervisor> this_hypervisor();
+
+// Returns whether the CPU's own description of its PMU proves that it has one.
+bool claims_a_pmu(const Capabilities& pmu);
+// Returns an obstacle if the kernel may have found no PMU because it does not know the CPU.
+std::optional<Obstacle> why_the_cpu_is_unknown(const Surroundings& here);
+// Returns a sentence if it is the CPU itself that adds events to a guest's counts at each exit.
+std::optional<std::string> why_the_cpu_counts_exits(const Capabilities& pmu);
+
+// These functions explain a refusal. `error` is the errno of perf_event_open().
+Obstacle why_no_precise_sampling(const Surroundings& here, int error);
+Obstacle why_no_branch_records(const Surroundings& here);
+
+std::string how_to_allow_user_mode_reads();
+
+}  // namespace vpmu::probe
