@@ -34,6 +34,41 @@ TEST(Summaries, EachIsAClauseThatStandsAlone) {
   }
 }
 
+TEST(Declarations, ATestTakesItsFixturesUnlessItHasItsOwn) {
+  const TestInfo& plain = *find_test("NewVcpu.PmiIsMasked");
+  EXPECT_THAT(std::vector(plain.features.begin(), plain.features.end()),
+              ElementsAre(Feature::reset));
+  const TestInfo& own = *find_test("NewVcpu.Version1ProfilerSamples");
+  EXPECT_THAT(std::vector(own.features.begin(), own.features.end()),
+              ElementsAre(Feature::sampling, Feature::reset));
+  EXPECT_NE(find_test("ShrunkenNewVcpu.PmiIsMasked"), nullptr);
+  EXPECT_EQ(find_test("ShrunkenNewVcpu.GlobalControlBeforeQemu"), nullptr);
+  EXPECT_EQ(find_test("ShrunkenEachFixedRestored.CountsOn"), nullptr);
+}
+
+// The lab boots one host for each name, so it would otherwise give some test the wrong host.
+TEST(Declarations, HostNeedsOfOneNameAreTheSame) {
+  const auto contents = [](const HostNeeds& needs) {
+    return std::tie(needs.cpus, needs.kernel_arguments, needs.pebs_overshoots, needs.disables_pmu);
+  };
+  std::map<std::string_view, HostNeeds> by_name{{standard_setup, HostNeeds{}}};
+  for (const TestInfo& test : catalogue()) {
+    const HostNeeds& earlier = by_name.emplace(test.needs.name, test.needs).first->second;
+    EXPECT_TRUE(contents(earlier) == contents(test.needs)) << test.id();
+  }
+}
+
+// Mixing up the order of the files changes which guests and experiments the tests can share.
+TEST(Declarations, TheRunningOrderDoesNotDependOnTheLinker) {
+  std::vector<std::string> topics;
+  for (const TestInfo& test : catalogue()) {
+    if (topics.empty() || topics.back() != test.topic) topics.push_back(test.topic);
+  }
+  topics.resize(6);
+  EXPECT_THAT(topics, ElementsAre("Pebs", "EachGeneral", "EachFixed", "PebsRecords", "LbrRecords",
+                                  "Overflow"));
+}
+
 // If two tests share a summary, each needs its topic's name to say what it checks.
 TEST(Summaries, NoTwoTestsShareOne) {
   std::map<std::string, std::string> ids_by_summary;

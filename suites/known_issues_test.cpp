@@ -2,6 +2,7 @@
 // No issue of known-issues.toml may excuse a failure for ever.
 #include "harness/results/known_issues.hpp"
 
+#include "harness/arch/host_names.hpp"
 #include "harness/base/testing/support.hpp"
 #include "harness/runner/fixture/catalogue.hpp"
 
@@ -11,11 +12,11 @@ namespace {
 std::vector<KnownIssue> shipped_issues() {
   std::vector<std::string> ids;
   for (const TestInfo& test : catalogue()) ids.push_back(test.id());
-  return load_known_issues(source_file("suites/known-issues.toml"), ids);
+  return load_known_issues(source_file("suites/known-issues.toml"), ids, arch::host_names());
 }
 
-// Each reason starts with the name of the program that has the fault.
-std::pair<std::string, std::optional<VersionSet>> faulty_part_of(const KnownIssue& issue) {
+// Each reason starts with the name of the program that has the bug.
+std::pair<std::string, std::optional<VersionSet>> buggy_program_of(const KnownIssue& issue) {
   if (issue.reason.starts_with("KVM")) return {"kernel", issue.kernel};
   if (issue.reason.starts_with("QEMU")) return {"qemu", issue.qemu};
   if (issue.reason.starts_with("perf")) return {"perf", issue.perf};
@@ -23,13 +24,13 @@ std::pair<std::string, std::optional<VersionSet>> faulty_part_of(const KnownIssu
   return {};
 }
 
-TEST(ShippedIssues, EachHasAnUpperBoundOrALastSeenVersionForThePartWithTheFault) {
+TEST(ShippedIssues, EachHasAnUpperBoundOrALastSeenVersionForTheProgramWithTheBug) {
   const std::vector<KnownIssue> issues = shipped_issues();
   ASSERT_GT(issues.size(), 40);
   for (const KnownIssue& issue : issues) {
-    const auto [part, versions] = faulty_part_of(issue);
+    const auto [program, versions] = buggy_program_of(issue);
     const bool has_upper_bound = versions && !versions->contains({{999}});
-    const auto last_seen = issue.last_seen.find(part);
+    const auto last_seen = issue.last_seen.find(program);
     EXPECT_NE(has_upper_bound, last_seen != issue.last_seen.end()) << issue.reason;
     if (versions && last_seen != issue.last_seen.end()) {
       EXPECT_TRUE(versions->contains(last_seen->second)) << issue.reason;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Which tests of area `msr` each real CPU would get, also those CPUs that the lab cannot emulate.
+// This file checks which tests of area `msr` each real CPU would get, also the CPUs that the lab
+// cannot emulate.
 #include "harness/arch/x86/testing/real_cpus.hpp"
 
 #include <set>
@@ -14,8 +15,9 @@ using Names = std::set<std::string>;
 
 // KVM offers no more than Intel's version 2, with three fixed counters.
 Cpuid as_kvm_shows(const Cpuid& host) {
-  return [host](std::uint32_t number) {
-    CpuidResult words = host(number);
+  return [host](std::uint32_t number, std::uint32_t subleaf) {
+    if (number == leaf::intel_pmu_extension) return CpuidResult{};
+    CpuidResult words = host(number, subleaf);
     if (number != leaf::intel_pmu || words.eax == 0) return words;
     words.eax = (words.eax & ~0xffU) | 2;
     words.edx = (words.edx & ~0x1fU) | 3;
@@ -23,7 +25,7 @@ Cpuid as_kvm_shows(const Cpuid& host) {
   };
 }
 
-// Why the test skips, or nothing if it goes on to run a program or to judge.
+// Returns why the test skips, or nothing if it goes on to run a program or to judge.
 std::optional<std::string> reason_to_skip(const TestInfo& test, const Cpuid& host) {
   GuestPool pool({.backend = std::make_shared<CpuidBackend>(as_kvm_shows(host)),
                   .kvm_host = host::Facts{.cpu = identify_cpu(host),
@@ -54,7 +56,8 @@ TEST(RealCpus, GetTheTestsThatFitThemAndAReasonForEachOther) {
 
   std::map<std::string, Names> cpus_by_test;
   for (const auto& [name, cpuid] : real_cpus()) {
-    if (identify_cpu(cpuid).hybrid) continue;  // the whole run skips, as the doctor's tests show
+    // A whole run skips on such a CPU, as the doctor's tests show.
+    if (identify_cpu(cpuid).hybrid) continue;
     for (const TestInfo& test : select_tests(catalogue(), {Area::msr}, {"!*BeforeQemu"})) {
       const auto reason = reason_to_skip(test, cpuid);
       if (!reason) cpus_by_test[test.id()].insert(name);

@@ -1,36 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The features that a user would name, and the tests of each.
+// This file describes the features that users ask about, and says which one a result counts for.
 #pragma once
 
 #include <span>
 #include <string>
 #include <string_view>
 
+#include "harness/runner/fixture/feature.hpp"
+
 namespace vpmu {
 
-// Each list has topics and globs for ids, with spaces between them.
 struct FeatureInfo {
-  std::string_view name;  // in links, JSON and `--feature`
+  Feature id;
+  std::string_view name;  // Links, JSON and `--feature` use this name.
   std::string_view title;
   std::string_view meaning;
-  std::string_view basic_tests;      // it works only if one passes, and is broken if one fails
-  std::string_view vital_tests{};    // it is also broken if one of these fails
-  std::string_view advertised_as{};  // the key of GuestPmu, if a PMU may come without it
+  // If a PMU may come without the feature, this is the key of GuestPmu that advertises it.
+  std::string_view advertised_as{};
 };
 
-// In the order of the reports' tables. The last takes the tests that no other does, such as a
-// user's.
+// Returns the features in the order of the reports' tables. The last stands for the tests that are
+// not in the suites, such as a user's own.
 std::span<const FeatureInfo> features();
-inline const FeatureInfo& other_tests() { return features().back(); }
-
-enum class Weight { ordinary, vital, basic };
+const FeatureInfo& info_of(Feature feature);
+inline const FeatureInfo& other_tests() { return info_of(Feature::other); }
 
 struct Membership {
   const FeatureInfo* feature;
   Weight weight;
 };
 
-// It goes by the id alone, so that the results of any release have features.
+// Returns the main feature and the weight that the test declares in the catalogue. The results of
+// another release may have a test that the catalogue lacks. Such a test counts as most tests of its
+// topic do, or among the other tests if the topic is unknown too.
 Membership membership_of(const std::string& id);
 
 }  // namespace vpmu

@@ -7,10 +7,10 @@
 #include "harness/host/probe/answer.hpp"
 #include "harness/results/json.hpp"
 #include "harness/runner/fixture/catalogue.hpp"
-#include "reports/analysis/made_up_runs.hpp"
 #include "reports/analysis/merge.hpp"
 #include "reports/analysis/result_files.hpp"
 #include "reports/formats/feature_table.hpp"
+#include "reports/testing/made_up_runs.hpp"
 
 namespace vpmu {
 namespace {
@@ -20,7 +20,7 @@ TEST(FeatureMap, EveryTestOfTheCatalogueHasAFeature) {
   std::set<const FeatureInfo*> with_a_basic_test;
   for (const TestInfo& test : catalogue()) {
     const Membership membership = membership_of(test.id());
-    EXPECT_NE(membership.feature, &other_tests()) << test.id() << " needs a row in features.cpp";
+    EXPECT_NE(membership.feature, &other_tests()) << test.id() << " must declare a feature";
     if (membership.weight == Weight::basic) with_a_basic_test.insert(membership.feature);
   }
   EXPECT_EQ(with_a_basic_test.size(), features().size() - 1);
@@ -34,15 +34,26 @@ TEST(FeatureMap, SoHasEveryTestOfTheFirstRelease) {
   }
 }
 
-TEST(FeatureMap, EachBasicOrVitalTestExistsAndIsTheFeaturesOwn) {
-  const std::vector<TestInfo> tests = catalogue();
-  for (const FeatureInfo& feature : features()) {
-    for (const auto& glob :
-         split(fmt::format("{} {}", feature.basic_tests, feature.vital_tests), ' ')) {
-      const auto test = std::ranges::find_if(tests, [&](auto& one) { return one.matches(glob); });
-      ASSERT_NE(test, tests.end()) << glob;
-      EXPECT_EQ(membership_of(test->id()).feature->name, feature.name) << glob;
-    }
+TEST(FeatureMap, ATestThatTheCatalogueLacksCountsAsMostOfItsTopicDo) {
+  EXPECT_EQ(membership_of("Migration.OfALaterRelease").feature->name, "live-migration");
+  EXPECT_EQ(membership_of("ShrunkenPebs.OfALaterRelease").feature->name, "precise-sampling");
+  EXPECT_EQ(membership_of("Counting.OfALaterRelease").weight, Weight::ordinary);
+  EXPECT_EQ(membership_of("Survival.OfALaterRelease").weight, Weight::vital);
+  for (const char* id : {"Own.late", "Explore.Round1", "Replay.Reproducer"})
+    EXPECT_EQ(membership_of(id).feature, &other_tests()) << id;
+}
+
+TEST(FeatureMap, AVariantHasItsOriginalsWeightUnlessItIsRestored) {
+  for (const auto& [id, weight] :
+       std::map<std::string, Weight>{{"ShrunkenCounting.Branches", Weight::basic},
+                                     {"PebsRecordsDescheduled.ComeEachPeriod", Weight::basic},
+                                     {"PebsRecordsRestored.ComeEachPeriod", Weight::ordinary},
+                                     {"EachGeneralRestored.CountsOn", Weight::basic},
+                                     {"EachFixedRestored.CountsOn", Weight::ordinary},
+                                     {"GuestPerf.CountsBranches", Weight::basic},
+                                     {"HostPerf.CountsBranches", Weight::ordinary},
+                                     {"HostPerf.SamplesOnceAPeriod", Weight::basic}}) {
+    EXPECT_EQ(membership_of(id).weight, weight) << id;
   }
 }
 
@@ -94,6 +105,13 @@ TEST_F(FeatureVerdicts, WorksOnlyOnceABasicTestHasPassed) {
   EXPECT_EQ(verdict_on("sampling", {basic}), "not tested");
 }
 
+TEST_F(FeatureVerdicts, AFailureCountsOnlyForItsTestsMainFeature) {
+  const TestResult lost = made_up_test("Migration.CountsOn", Status::fail);
+  ASSERT_TRUE(find_test(lost.id)->features.has(Feature::counting));
+  EXPECT_EQ(verdict_on("counting", {basic, lost}), "works");
+  EXPECT_EQ(verdict_on("live-migration", {basic, lost}), "broken");
+}
+
 TEST_F(FeatureVerdicts, MakesASentenceOfAnyStoredSummary) {
   const auto sentence = [](const char* feature, const char* id, Status status,
                            const char* summary) {
@@ -114,7 +132,7 @@ TEST_F(FeatureVerdicts, MakesASentenceOfAnyStoredSummary) {
             "Own.late could not be judged.");
 }
 
-TEST_F(FeatureVerdicts, HasASentenceForEachFaultWithTheNewOnesFirst) {
+TEST_F(FeatureVerdicts, HasASentenceForEachBugWithTheNewOnesFirst) {
   const Json counting = judged(mixed, "counting");
   EXPECT_EQ(counting["verdict"], "works except");
   ASSERT_EQ(counting["exceptions"].size(), 2);
@@ -125,7 +143,7 @@ TEST_F(FeatureVerdicts, HasASentenceForEachFaultWithTheNewOnesFirst) {
   EXPECT_EQ(counting["exceptions"][1]["tests"], Json({"Filters.Edge", "Filters.Invert"}));
 }
 
-TEST_F(FeatureVerdicts, IsBrokenByABasicOrVitalTestEvenIfTheFaultIsKnown) {
+TEST_F(FeatureVerdicts, IsBrokenByABasicOrVitalTestEvenIfTheBugIsKnown) {
   for (const Status status : {Status::fail, Status::known_fail}) {
     EXPECT_EQ(verdict_on("counting", {basic, made_up_test("Counting.Instructions", status)}),
               "broken");
@@ -144,7 +162,7 @@ TEST_F(FeatureVerdicts, AGapInTheEvidenceIsAnException) {
 
 TEST_F(FeatureVerdicts, IsNotOfferedOnlyIfTheGuestLacksIt) {
   const std::string pebs = "Pebs.WritesARecordEachPeriod";
-  // This one passes on any CPU, at level 0.
+  // This test passes on any CPU, at level 0.
   const TestResult idle = made_up_test("GuestPrecision.ProbedLevelSamples", Status::pass);
   EXPECT_EQ(verdict_on("precise-sampling", {idle, made_up_test(pebs, Status::skip)}),
             "not offered");
@@ -165,7 +183,7 @@ TEST_F(FeatureVerdicts, NothingWorksInARunThatStoppedOrHadNoPmu) {
   Results stopped = mixed;
   stopped.complete = false;
   Results without = mixed;
-  without.warnings = {std::string(nothing_was_tested) + "why"};
+  without.had_no_pmu = true;
   for (const Results& run : {stopped, without}) {
     EXPECT_EQ(judged(run, "reset")["verdict"], "not tested");
     EXPECT_EQ(judged(run, "counting")["exceptions"].size(), 2);
@@ -206,7 +224,7 @@ TEST_F(FeatureVerdicts, TheTextHasNoLineLikeARunsVerdict) {
     EXPECT_THAT(text, testing::ContainsRegex("live migration +broken \\[[0-9]\\]"));
     EXPECT_THAT(text, HasSubstr("] fail Migration.Forged pass A.B\n"));
     for (const std::string& line : split(text, '\n'))
-      EXPECT_THAT(status_names, Not(Contains(split(line, ' ').at(0)))) << line;
+      EXPECT_THAT(names_in(status_names), Not(Contains(split(line, ' ').at(0)))) << line;
   }
 }
 
@@ -234,7 +252,7 @@ TEST_F(FeatureVerdicts, MarkdownOpensWithThemAndEachLinkHasItsTarget) {
   EXPECT_THAT(text, HasSubstr("Filters.Edge, Filters.Invert: Edges are lost."));
 }
 
-// Its id is among the fields, so a link that was made to this column still works.
+// A column's id is among the fields, so a link that was made to this column still works.
 TEST_F(FeatureVerdicts, Format1KeepsItsFields) {
   Json sample = Json::parse(read_file(source_file("reports/samples/features-1.json")));
   // This sentence quotes a test's summary, which each build words in its own way.
@@ -246,7 +264,7 @@ TEST_F(FeatureVerdicts, Format1KeepsItsFields) {
 }
 
 TEST(Features, AreNamedAlikeByTheProbe) {
-  for (const probe::Feature& feature : probe::Answer().all()) {
+  for (const probe::FeatureVerdict& feature : probe::Assessment().all()) {
     const auto row = std::ranges::find(features(), feature.name, &FeatureInfo::name);
     ASSERT_NE(row, features().end());
     EXPECT_EQ(row->title, feature.title);

@@ -4,13 +4,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
-#include "harness/base/json.hpp"
+#include "harness/base/json_value.hpp"
 #include "harness/base/text.hpp"
+#include "reports/analysis/features.hpp"
 
 namespace vpmu {
 namespace {
+
+std::vector<std::string> feature_names_of(const TestInfo& test) {
+  std::vector<std::string> names;
+  for (const Feature feature : test.features) names.emplace_back(info_of(feature).name);
+  return names;
+}
 
 std::string targets_that_ran(const TestInfo& test, const std::vector<Results>& runs) {
   std::set<std::string> targets;
@@ -43,15 +51,22 @@ std::string catalogue_as_text(const std::vector<TestInfo>& tests) {
 }
 
 std::string catalogue_as_json(const std::vector<TestInfo>& tests) {
-  nlohmann::json all{{"format", 1}};
+  constexpr std::array weight_names{"ordinary", "vital", "basic"};
+  JsonValue rows = JsonValue::array();
   for (const TestInfo& test : tests) {
-    all["tests"].push_back({{"id", test.id()},
-                            {"area", name_of(test.area)},
-                            {"topic", test.topic},
-                            {"summary", test.summary},
-                            {"authority", test.authority},
-                            {"source", test.source}});
+    rows.push_back(
+        JsonValue::object({{"id", test.id()},
+                           {"area", name_of(test.area)},
+                           {"topic", test.topic},
+                           {"summary", test.summary},
+                           {"authority", test.authority},
+                           {"source", test.source},
+                           {"features", feature_names_of(test)},
+                           {"weight", weight_names.at(static_cast<std::size_t>(test.weight))},
+                           {"setup", std::string(test.needs.name)}}));
   }
+  JsonValue all = JsonValue::object({{"format", 1}});
+  all.set("tests", std::move(rows));
   return json_for_output(all);
 }
 
@@ -60,6 +75,7 @@ std::string catalogue_as_markdown(const std::vector<TestInfo>& tests,
   std::string text = fmt::format(
       "# Catalogue of tests\n\n"
       "`ci/publish` generates this list of {} tests. A test's id is `Topic.Name`.\n"
+      "Its verdict counts for the first of its features in reports.\n"
       "\"Ran on\" names the targets where it reached a verdict and was not skipped.\n{}\n",
       tests.size(), note_on_hardware(runs));
   const TestInfo* previous = nullptr;
@@ -69,10 +85,12 @@ std::string catalogue_as_markdown(const std::vector<TestInfo>& tests,
     }
     if (previous == nullptr || previous->topic != test.topic) {
       text += fmt::format(
-          "\n### {}\n\n| Name | Checks that | Authority | Ran on |\n|---|---|---|---|\n",
+          "\n### {}\n\n| Name | Checks that | Features | Authority | Ran on |\n"
+          "|---|---|---|---|---|\n",
           test.topic);
     }
-    text += fmt::format("| {} | {} | {} | {} |\n", test.name, test.summary, test.authority,
+    text += fmt::format("| {} | {} | {} | {} | {} |\n", test.name, test.summary,
+                        fmt::join(feature_names_of(test), ", "), test.authority,
                         targets_that_ran(test, runs));
     previous = &test;
   }

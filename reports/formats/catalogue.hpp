@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The list of tests, for people and for programs.
+// These functions write the list of tests, for people and for programs.
 #pragma once
 
 #include "harness/runner/fixture/catalogue.hpp"
 
 namespace vpmu {
 
-// A line for each test: its id, area and summary.
+// Returns a line for each test, with its id, area, summary and source.
 std::string catalogue_as_text(const std::vector<TestInfo>& tests);
 
 std::string catalogue_as_json(const std::vector<TestInfo>& tests);
 
-// A table for each topic. It names the targets on which `runs` show that a test reached a verdict.
+// Returns a table for each topic. It names the targets on which `runs` show that a test reached a
+// verdict.
 std::string catalogue_as_markdown(const std::vector<TestInfo>& tests,
                                   const std::vector<Results>& runs);
 

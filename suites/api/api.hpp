@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What only a VMM can ask of KVM. These tests have a direct VMM, whatever the run's is.
+// This fixture is for what only a VMM can ask of KVM. Its tests have a direct VMM, whichever VMM
+// the run has.
 #pragma once
 
 #include <fmt/core.h>
-
-#include <cstring>
 
 #include "harness/guest/vm/direct/direct_vm.hpp"
 #include "suites/common.hpp"
@@ -17,49 +16,29 @@ inline constexpr const char* api = "KVM's api.rst";
 
 struct ApiSuite : PmuSuite {
   static constexpr Area area = Area::api;
-  static constexpr Machine machine{.direct = true};
+  static constexpr TestTraits traits = uses_the_direct_vmm;
+  static inline const Machine machine{.direct = true};
 
-  direct::DirectVm& vm() {
-    leave_no_reproducer();
-    return dynamic_cast<direct::DirectVm&>(guest().vm());
-  }
-  const kvm::System& system() { return vm().system(); }
+  direct::DirectVm& vm();
+  const kvm::System& system();
 
-  // KVM_GET_MSRS and KVM_SET_MSRS.
-  std::optional<std::uint64_t> host_read(Msr msr, unsigned vcpu = 0) {
-    return vm().vcpu(vcpu).call([msr](const kvm::VcpuFd& fd) { return fd.read(msr); });
-  }
-  bool host_write(Msr msr, std::uint64_t value, unsigned vcpu = 0) {
-    return vm().vcpu(vcpu).call([=](const kvm::VcpuFd& fd) { return fd.write(msr, value); });
-  }
+  // These use KVM_GET_MSRS and KVM_SET_MSRS.
+  std::optional<std::uint64_t> host_read(Msr msr, unsigned vcpu = 0);
+  bool host_write(Msr msr, std::uint64_t value, unsigned vcpu = 0);
 
-  // Ends the test as failed if KVM refuses.
-  void set_filter(const EventFilter& filter) {
-    if (const int error = vm().set_event_filter(filter)) {
-      throw UnexpectedFault(fmt::format("KVM refused an event filter: {}", std::strerror(error)));
-    }
-  }
-  std::uint64_t code_of(Event event) { return event_code(pmu().vendor, event).value(); }
+  // Ends the test as failed if KVM refuses the filter.
+  void set_filter(const EventFilter& filter);
+  std::uint64_t code_of(Event event);
 };
 
 // NOLINTBEGIN(readability-identifier-naming): named as matchers are
 
-// For whether KVM took a value.
-inline Check<bool> IsTaken(bool expected = true) {
-  const auto word = [](bool taken) { return taken ? "taken" : "refused"; };
-  return {std::string("is ") + word(expected),
-          [=](bool taken) { return CheckResult{taken == expected, word(taken), word(expected)}; }};
-}
-inline Check<bool> IsRefused() { return IsTaken(false); }
+// These check whether KVM took a value.
+Check<bool> IsTaken(bool expected = true);
+Check<bool> IsRefused();
 
-// For what KVM_GET_MSRS gave.
-inline Check<std::optional<std::uint64_t>> Gives(std::uint64_t expected) {
-  const std::string text = fmt::format("{:#x}", expected);
-  return {"gives " + text, [=](const std::optional<std::uint64_t>& value) {
-            return CheckResult{value == expected, value ? fmt::format("{:#x}", *value) : "refused",
-                               text};
-          }};
-}
+// This checks the value that KVM_GET_MSRS gave.
+Check<std::optional<std::uint64_t>> Gives(std::uint64_t expected);
 
 // NOLINTEND(readability-identifier-naming)
 

@@ -6,6 +6,8 @@ namespace vpmu {
 namespace {
 
 struct DisabledPmu : ApiSuite {
+  static constexpr Features features{Feature::isolation};
+
   void check_prerequisites() override {
     require_setup((system().capability(KVM_CAP_PMU_CAPABILITY) & KVM_PMU_CAP_DISABLE) != 0,
                   "needs Linux 5.18");
@@ -13,7 +15,7 @@ struct DisabledPmu : ApiSuite {
 
   // Any shape keeps the VMM from hiding the PMU in CPUID.
   void disable_behind_cpuid() {
-    switch_to({.pmu = false, .direct = true, .shape = {.hidden_events = 0}});
+    switch_to({.pmu = false, .direct = true, .shape = to_text(PmuShape{.hidden_events = 0})});
     leave_no_reproducer();
   }
 
@@ -49,7 +51,8 @@ PMU_TEST(
 }
 
 PMU_TEST(DisabledPmu, RdpmcFaults, authority::api,
-         "in a VM whose PMU is disabled, RDPMC raises #GP for every counter") {
+         "in a VM whose PMU is disabled, RDPMC raises #GP for every counter",
+         .features = {Feature::isolation, Feature::rdpmc}) {
   disable_behind_cpuid();
   for (const Counter counter : pmu().counters())
     EXPECT_THAT(run(program().rdpmc(counter).may_fault())[0], Faults());

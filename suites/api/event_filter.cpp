@@ -2,7 +2,7 @@
 // A provider's event filter keeps guests from counting what would show their neighbours' work. An
 // event that it denies must not count by any route, and all others must count as before.
 #include "suites/api/api.hpp"
-#include "suites/msr/pebs.hpp"
+#include "suites/msr/pebs_suite.hpp"
 
 namespace vpmu {
 namespace {
@@ -11,7 +11,9 @@ constexpr EventList branches = EventList::of(Event::branches);
 constexpr EventList instructions = EventList::of(Event::instructions);
 
 struct EventFilters : ApiSuite {
-  // With emulated instructions in it, which KVM filters by itself.
+  static constexpr Features features{Feature::event_filter};
+
+  // The work includes emulated instructions, which KVM filters by itself.
   Program work() { return loop().loop(exiting_turns, Body::cpuid); }
 
   void expect_counted(Counter counter, Event event, bool is_counted = true) {
@@ -19,7 +21,8 @@ struct EventFilters : ApiSuite {
   }
   void expect_denied(Counter counter, Event event) { expect_counted(counter, event, false); }
 
-  // A general counter on each event that KVM can emulate, and a fixed counter if there is one.
+  // Returns a general counter for each event that KVM can emulate, and a fixed counter if there is
+  // one.
   std::vector<std::pair<Counter, Event>> each_kind() {
     std::vector<std::pair<Counter, Event>> kinds{
         {first, Event::branches}, {pmu().general_list().back(), Event::instructions}};
@@ -30,7 +33,8 @@ struct EventFilters : ApiSuite {
 
 PMU_TEST(EventFilters, DenyStopsOnlyItsEvents, authority::api,
          "on every general counter, an event on the filter's deny list counts nothing and another "
-         "counts exactly") {
+         "counts exactly",
+         .weight = Weight::basic) {
   run(program().deny(branches));
   for (const Counter counter : pmu().general_list()) {
     expect_denied(counter, Event::branches);
@@ -61,8 +65,8 @@ PMU_TEST(EventFilters, EmptyLists, authority::api,
 PMU_TEST(EventFilters, FixedCountersObeyTheirBitmap, authority::api,
          "with each bitmap and either action, just the fixed counters that the event filter allows "
          "count") {
-  require(pmu().fixed_counters > 0, "needs fixed counters");
-  for (std::uint64_t bitmap = 0; bitmap <= low_bits(pmu().fixed_counters); ++bitmap) {
+  require(pmu().fixed_counters() > 0, "needs fixed counters");
+  for (std::uint64_t bitmap = 0; bitmap <= low_bits(pmu().fixed_counters()); ++bitmap) {
     for (const bool allows : {true, false}) {
       const EventList listed{bitmap << 32};
       run(allows ? program().allow_only(listed) : program().deny(listed));
@@ -74,7 +78,7 @@ PMU_TEST(EventFilters, FixedCountersObeyTheirBitmap, authority::api,
 
 PMU_TEST(EventFilters, ListAndBitmapAreSeparate, authority::api,
          "the event filter's list does not reach a fixed counter, nor its bitmap a general one") {
-  require(pmu().fixed_counters > 0, "needs fixed counters");
+  require(pmu().fixed_counters() > 0, "needs fixed counters");
   run(program().deny(instructions));
   expect_counted(fixed(0), Event::instructions);
   run(program().allow_only(instructions));
@@ -103,7 +107,8 @@ PMU_TEST(EventFilters, DeniedCounterLooksEnabled, authority::api,
 
 PMU_TEST(EventFilters, DeniedCounterNeverOverflows, authority::api,
          "a denied counter that is one event from its overflow raises no PMI and no flag until it "
-         "is allowed") {
+         "is allowed",
+         .features = {Feature::event_filter, Feature::sampling}) {
   for (const auto& [counter, event] : each_kind()) {
     Program denied = taking_pmis()
                          .deny(EventList::of(counter, event))
@@ -122,7 +127,8 @@ PMU_TEST(EventFilters, DeniedCounterNeverOverflows, authority::api,
 }
 
 PMU_TEST(EventFilters, NoSelectorBitGetsPastIt, authority::api,
-         "a denied event counts nothing with any ring, INT, edge, mask or invert bit") {
+         "a denied event counts nothing with any ring, INT, edge, mask or invert bit",
+         .weight = Weight::vital) {
   run(program().deny(branches));
   for (Selector selector : std::vector<Selector>{{.rings = Rings::kernel},
                                                  {.rings = Rings::user},
@@ -139,7 +145,8 @@ PMU_TEST(EventFilters, NoSelectorBitGetsPastIt, authority::api,
 // The mediated PMU keeps a second copy of each control for the hardware, and filters only that.
 PMU_TEST(EventFilters, NoOtherWriteGetsPastIt, authority::api,
          "a denied event counts nothing after a write to its counter, to a neighbour's control or "
-         "to global control") {
+         "to global control",
+         .weight = Weight::vital) {
   for (const auto& [counter, event] : each_kind()) {
     const Counter neighbour{counter.kind, counter.index == 0 ? 1U : 0U};
     Program steps = program().deny(EventList::of(counter, event));
@@ -168,7 +175,8 @@ PMU_TEST(EventFilters, ReachesAmdsLegacyRegisters, authority::api,
 }
 
 PMU_TEST(EventFilters, FollowsTheSelector, authority::api,
-         "a running counter stops at a denied event, and goes on at an allowed one") {
+         "a running counter stops at a denied event, and goes on at an allowed one",
+         .weight = Weight::basic) {
   Program steps = program().deny(branches);
   for (const Event event : {Event::instructions, Event::branches, Event::instructions})
     steps.enable(first, event).then(work());
@@ -205,7 +213,8 @@ PMU_TEST(EventFilters, ChangeLeavesOthersCounting, authority::api,
 }
 
 PMU_TEST(EventFilters, HoldsBackAnOverflow, authority::api,
-         "a counter that was denied for a while overflows when its own count says") {
+         "a counter that was denied for a while overflows when its own count says",
+         .features = {Feature::event_filter, Feature::sampling}) {
   expect_pmi_after(taking_pmis()
                        .set_before_overflow(first, period)
                        .enable(first, sampling(Event::branches))
@@ -230,7 +239,8 @@ PMU_TEST(
 }
 
 PMU_TEST(EventFilters, HoldsForRestoredCounters, authority::api,
-         "a denied counter that the VMM restores still counts nothing") {
+         "a denied counter that the VMM restores still counts nothing",
+         .features = {Feature::event_filter, Feature::save_and_restore}) {
   for (const auto& [counter, event] : each_kind()) {
     const Program moved = program().deny(EventList::of(counter, event)).save_and_restore();
     EXPECT_THAT(count(counter, event, work().then(moved).then(work()).deny({}).then(work())),
@@ -251,7 +261,8 @@ PMU_TEST(EventFilters, ReachesEveryVcpu, authority::api,
 }
 
 PMU_TEST(EventFilters, LeavesOtherVmsAlone, authority::api,
-         "an event that one VM's filter denies still counts in another VM") {
+         "an event that one VM's filter denies still counts in another VM",
+         .features = {Feature::event_filter, Feature::isolation}) {
   run(program().deny(branches));
   const Program counting =
       program().enable(first, Event::branches).loop(turns).disable(first).read(first);
@@ -261,7 +272,9 @@ PMU_TEST(EventFilters, LeavesOtherVmsAlone, authority::api,
 
 struct FilteredPebs : PebsSuite {
   static constexpr Area area = Area::api;
-  static constexpr Machine machine{.direct = true};
+  static constexpr Features features{Feature::event_filter, Feature::precise_sampling};
+  static constexpr TestTraits traits = uses_the_direct_vmm;
+  static inline const Machine machine{.direct = true};
 };
 
 PMU_TEST(FilteredPebs, WritesNoRecord, authority::api,

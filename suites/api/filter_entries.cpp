@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Which events a filter's list takes in, and which lists KVM refuses.
+// These tests check which events a filter's list takes in, and which lists KVM refuses.
 #include <fmt/format.h>
 #include <sys/mman.h>
 
@@ -11,8 +11,10 @@ namespace {
 
 using Entries = std::vector<std::uint64_t>;
 
-// They judge by the event for loads, as it has a unit mask on both vendors.
+// The tests judge by the event for loads, as it has a unit mask on both vendors.
 struct FilterEntries : ApiSuite {
+  static constexpr Features features{Feature::event_filter};
+
   static constexpr std::uint64_t loads = 50;
 
   void check_prerequisites() override {
@@ -29,7 +31,7 @@ struct FilterEntries : ApiSuite {
 
   Reading counted_loads() { return count(first, Event::loads, loop(loads, Body::cache_miss)); }
 
-  // Tries both actions.
+  // This tries the entries as an allow list and as a deny list.
   void expect_listed(bool is_listed, const Entries& entries, std::uint32_t flags = 0) {
     for (const FilterAction action : {FilterAction::allow, FilterAction::deny}) {
       set_filter({.action = action, .entries = entries, .flags = flags});
@@ -44,7 +46,7 @@ struct FilterEntries : ApiSuite {
     expect_listed(is_listed, entries, EventFilter::masked_entries);
   }
 
-  // Entries for the same event select that miss its unit mask.
+  // Returns entries that have the event select of loads, and miss its unit mask.
   Entries near_misses() {
     Entries entries;
     for (const unsigned position : bits_of(0xff))

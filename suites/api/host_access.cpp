@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// KVM_GET_MSRS and KVM_SET_MSRS, by which a VMM saves and restores the PMU. They follow other rules
-// than the guest's RDMSR and WRMSR.
-#include "harness/guest/vm/direct/vcpu_state.hpp"
+// A VMM saves and restores the PMU with KVM_GET_MSRS and KVM_SET_MSRS. They follow other rules than
+// the guest's RDMSR and WRMSR.
+#include "harness/guest/vm/direct/x86/vcpu_state.hpp"
 #include "suites/api/api.hpp"
 
 namespace vpmu {
 namespace {
 
 struct HostAccess : ApiSuite {
-  bool has_pebs() { return pmu().debug_store && pmu().pebs_format() != 0; }
+  static constexpr Features features{Feature::save_and_restore};
 
-  // Those that KVM's list has. On Intel it names a counter by its narrow alias.
+  // Returns the register by which KVM's list names a counter. On Intel, that is its narrow alias.
   Msr listed_register(Counter counter) {
     const bool is_narrow = pmu().vendor == Vendor::intel && !counter.is_fixed();
     return is_narrow ? intel::counter(counter.index) : pmu().value_register(counter);
@@ -22,28 +22,15 @@ struct HostAccess : ApiSuite {
       all.insert(all.end(), {listed_register(counter), pmu().control_register(counter)});
     if (pmu().has_global_control())
       all.insert(all.end(), {pmu().global_control(), pmu().global_status()});
-    if (has_pebs()) all.insert(all.end(), {intel::ds_area, intel::pebs_enable});
+    if (offers_pebs()) all.insert(all.end(), {intel::ds_area, intel::pebs_enable});
     return all;
   }
 
   // Every register gets a value of its own. The first counter is armed, and counts only ring 3.
   Program filled() {
-    const Counter last = pmu().general_list().back();
-    Program steps = overflow_of(second);
-    for (const Counter counter : pmu().counters()) {
-      if (counter != second) steps.set_before_overflow(counter, mark_for(counter));
-      steps.enable(counter, {.event = event_for(counter),
-                             .interrupt = true,
-                             .counter_mask = static_cast<std::uint8_t>(counter.index),
-                             .enabled = false});
-    }
-    if (pmu().has_global_control())
-      steps.set_global_control(pmu().counter_bits() & ~second.global_bit());
-    if (has_pebs()) {
-      steps.write(intel::ds_area, protocol::address_of(protocol::Region::scratch, 0))
-          .write(intel::pebs_enable, last.global_bit());
-    }
-    return steps.set_before_overflow(first, period)
+    return marking_every_register(second, Marks::before_overflow)
+        .then(marking_pebs_registers(pmu().general_list().back(), 0))
+        .set_before_overflow(first, period)
         .enable(first, sampling(Event::branches, Rings::user))
         .user_loop(period / 2);
   }
@@ -62,10 +49,10 @@ struct HostAccess : ApiSuite {
     }
   }
 
-  // For the counter that filled() leaves half a period from its overflow.
+  // This checks the counter that filled() leaves half a period from its overflow.
   void expect_pmi_in_time(unsigned vcpu = 0) {
     Program steps = taking_pmis();
-    if (has_pebs()) steps.write(intel::pebs_enable, 0);
+    if (offers_pebs()) steps.write(intel::pebs_enable, 0);
     const auto seen = run(steps.user_loop(period / 4)
                               .count_pmis()
                               .user_loop(period / 4 + skid())
@@ -104,7 +91,8 @@ PMU_TEST(HostAccess, WritesAreNotSignExtended, authority::kvm,
 }
 
 PMU_TEST(HostAccess, ArmsACounter, authority::api,
-         "a counter that only the host has written to overflows in time") {
+         "a counter that only the host has written to overflows in time",
+         .features = {Feature::save_and_restore, Feature::sampling}) {
   EXPECT_THAT(host_write(pmu().control_register(first),
                          encode(pmu().vendor, sampling(Event::branches, Rings::user))),
               IsTaken());
@@ -158,7 +146,7 @@ PMU_TEST(HostAccess, ReservedStatusBitsAreRefused, authority::kvm,
   EXPECT_THAT(host_read(pmu().global_status()), Gives(first.global_bit()));
 }
 
-// A VMM restores them with all the rest, and so they must not undo the status.
+// A VMM restores these registers with all the rest, and so they must not undo the status.
 PMU_TEST(HostAccess, ClearAndSetDoNothing, authority::kvm,
          "the host's writes to the clear and set registers leave global status alone") {
   require_global_control();
@@ -181,7 +169,8 @@ PMU_TEST(HostAccess, ReservedControlBitsNeverStick, authority::kvm,
 
 PMU_TEST(HostAccess, RestoresInAnyOrder, authority::api,
          "after a restore in KVM's order and in 8 others, every register is back and the PMI comes "
-         "in time") {
+         "in time",
+         .features = {Feature::save_and_restore, Feature::sampling}) {
   constexpr std::uint64_t orders = 9;
   for (std::uint64_t seed = 0; seed < orders && !has_failed_a_check(); ++seed) {
     run(filled());
@@ -209,7 +198,8 @@ PMU_TEST(HostAccess, RestoresIntoAnotherVcpu, authority::api,
 }
 
 PMU_TEST(HostAccess, RestoresAWaitingPmi, authority::transparency,
-         "a PMI that waits for interrupts comes once after a restore") {
+         "a PMI that waits for interrupts comes once after a restore",
+         .features = {Feature::save_and_restore, Feature::sampling}) {
   const auto seen = run(taking_pmis(Delivery::vector)
                             .allow_interrupts(false)
                             .then(overflow_of(first, true))
@@ -223,7 +213,8 @@ PMU_TEST(HostAccess, RestoresAWaitingPmi, authority::transparency,
 }
 
 PMU_TEST(HostAccess, RestoresInsideTheHandler, authority::transparency,
-         "a PMI handler that is restored finds its overflow flagged, and runs once") {
+         "a PMI handler that is restored finds its overflow flagged, and runs once",
+         .features = {Feature::save_and_restore, Feature::sampling}) {
   require_global_control();
   const auto seen =
       run(program()
@@ -237,7 +228,8 @@ PMU_TEST(HostAccess, RestoresInsideTheHandler, authority::transparency,
 
 // KVM holds such a PMI as a request of the vCPU's, which no ioctl shows.
 PMU_TEST(HostAccess, RestoresAPmiOnItsWay, authority::transparency,
-         "an overflow on or near the last instruction before a save raises its PMI") {
+         "an overflow on or near the last instruction before a save raises its PMI",
+         .features = {Feature::save_and_restore, Feature::sampling}) {
   constexpr std::uint64_t nops = 20;
   for (std::uint64_t events = nops; events < 2 * nops; ++events) {
     const auto seen = run(taking_pmis()

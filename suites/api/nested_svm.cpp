@@ -11,6 +11,8 @@ using selector_bit::amd_host_and_guest;
 using selector_bit::amd_host_only;
 
 struct NestedSvm : ApiSuite {
+  static constexpr Features features{Feature::counting};
+
   void check_prerequisites() override {
     require_vendor(Vendor::amd);
     require_nested_svm();
@@ -18,7 +20,7 @@ struct NestedSvm : ApiSuite {
 
   Program in_l2(const Program& work) { return program().enter_nested().then(work).leave_nested(); }
 
-  // Different amounts at each level, so that a swap shows. KVM emulates CPUID at both.
+  // The levels get different amounts of work, so that a swap shows. KVM emulates CPUID at both.
   Program both_levels() {
     return loop()
         .loop(exiting_turns, Body::cpuid)
@@ -88,7 +90,8 @@ PMU_TEST(
 }
 
 PMU_TEST(NestedSvm, PmiStrikesInL2, authority::overflow,
-         "a counter that L1 armed overflows in L2 in time, and its PMI strikes there") {
+         "a counter that L1 armed overflows in L2 in time, and its PMI strikes there",
+         .features = {Feature::sampling}) {
   const auto seen = run_and_leave_svm(
       with_svm()
           .set_before_overflow(first, period)
@@ -101,7 +104,8 @@ PMU_TEST(NestedSvm, PmiStrikesInL2, authority::overflow,
 }
 
 PMU_TEST(NestedSvm, FilterReachesL2, authority::api,
-         "an event that the filter denies counts nothing in L1 or L2") {
+         "an event that the filter denies counts nothing in L1 or L2",
+         .features = {Feature::event_filter}) {
   const Program counting = with_svm()
                                .set(first, 0)
                                .enable(first, Event::instructions)
@@ -114,7 +118,8 @@ PMU_TEST(NestedSvm, FilterReachesL2, authority::api,
       Reads(0));
 }
 
-// Without the mediated PMU, KVM drops these bits, as AmdRegisters.HostAndGuestBitsReadBack shows.
+// Without the mediated PMU, KVM drops HostOnly and GuestOnly, as
+// AmdRegisters.HostAndGuestBitsReadBack shows.
 struct NestedLevels : NestedSvm {
   void check_prerequisites() override {
     NestedSvm::check_prerequisites();
@@ -166,7 +171,8 @@ PMU_TEST(NestedLevels, FollowSvmBeingOn, authority::amd,
 
 PMU_TEST(NestedLevels, OverflowOnlyAtTheirLevel, authority::overflow,
          "a counter with HostOnly or GuestOnly gets no PMI from work at the other level, and one "
-         "from work at its own") {
+         "from work at its own",
+         .features = {Feature::sampling}) {
   for (const std::uint64_t levels : {amd_host_only, amd_guest_only}) {
     const Program of_l1 = loop(2 * period).count_pmis();
     const Program of_l2 = in_l2(of_l1);
@@ -181,7 +187,8 @@ PMU_TEST(NestedLevels, OverflowOnlyAtTheirLevel, authority::overflow,
 }
 
 PMU_TEST(NestedLevels, ObeyTheFilter, authority::api,
-         "a VMRUN does not start a counter that the event filter denies") {
+         "a VMRUN does not start a counter that the event filter denies",
+         .features = {Feature::event_filter}) {
   const Program counting = with_svm()
                                .set(first, 0)
                                .then(select({.event = Event::branches}, amd_guest_only))
@@ -193,7 +200,8 @@ PMU_TEST(NestedLevels, ObeyTheFilter, authority::api,
 }
 
 PMU_TEST(NestedLevels, SurviveARestore, authority::transparency,
-         "HostOnly and GuestOnly each hold after a restore") {
+         "HostOnly and GuestOnly each hold after a restore",
+         .features = {Feature::save_and_restore, Feature::counting}) {
   for (const std::uint64_t levels : {amd_host_only, amd_guest_only}) {
     EXPECT_THAT(run_and_leave_svm(with_svm()
                                       .set(first, 0)

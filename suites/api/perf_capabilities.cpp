@@ -6,16 +6,18 @@ namespace vpmu {
 namespace {
 
 constexpr std::uint64_t lbr_format = 0x3f;
-// The format, with the trap, register and baseline bits.
+// These are the bits of PEBS's format, with its trap, register and baseline bits.
 constexpr std::uint64_t pebs_bits = 0xfc0 | intel::capability_adaptive_pebs;
 
 struct PerfCapabilities : ApiSuite {
+  static constexpr Features features{Feature::counting};
+
   void check_prerequisites() override {
     require(pmu().has_perf_capabilities, "needs PDCM");
     offered = system().perf_capabilities();
   }
 
-  // Whether a new vCPU takes the value, once `change` has been at its CPUID leaf 1.
+  // Returns whether a new vCPU takes the value, after `change` has edited its CPUID leaf 1.
   bool takes(
       std::uint64_t value, const std::function<void(CpuidResult&)>& change = [](CpuidResult&) {}) {
     const kvm::CpuidTable cpuid = system().cpuid().changed(leaf::features, change);
@@ -29,7 +31,7 @@ struct PerfCapabilities : ApiSuite {
     return taken;
   }
 
-  // Those of the two kinds of record that KVM offers.
+  // Returns the formats of the LBR's and of PEBS's records, as far as KVM offers them.
   [[nodiscard]] std::vector<std::uint64_t> formats() const {
     std::vector<std::uint64_t> found{offered & lbr_format, offered & pebs_bits};
     std::erase(found, 0);
@@ -46,10 +48,11 @@ struct PerfCapabilities : ApiSuite {
 
 PMU_TEST(PerfCapabilities, EachFeatureStandsAlone, authority::api,
          "with no feature or any one in IA32_PERF_CAPABILITIES, the guest reads that value and has "
-         "just that feature's registers") {
+         "just that feature's registers",
+         .features = {Feature::counting, Feature::branch_records, Feature::precise_sampling}) {
   require_msr_faults();
   for (const std::uint64_t kept : {0UL, intel::capability_full_width, lbr_format, pebs_bits}) {
-    switch_to({.direct = true, .shape = {.capabilities = kept}});
+    switch_to({.direct = true, .shape = to_text(PmuShape{.capabilities = kept})});
     const std::uint64_t value = offered & kept;
     EXPECT_THAT(try_read(intel::perf_capabilities), Reads(value));
     for (const auto& [msr, bits] :
@@ -82,7 +85,7 @@ PMU_TEST(PerfCapabilities, FormatsAreTheHosts, authority::kvm,
     EXPECT_THAT(takes(format), IsTaken());
     for (const unsigned position : bits_of(format)) {
       const std::uint64_t other = format ^ bit(position);
-      if ((other & (lbr_format | 0xf00)) == 0) continue;  // that is no format at all
+      if ((other & (lbr_format | 0xf00)) == 0) continue;  // This value has no format at all.
       EXPECT_THAT(takes(other), IsRefused()) << fmt::format("{:#x}", other);
     }
   }
@@ -98,7 +101,7 @@ PMU_TEST(PerfCapabilities, FormatsNeedTheHostsModel, authority::kvm,
 }
 
 PMU_TEST(PerfCapabilities, PebsNeedsTheDebugStore, authority::kvm,
-         "PEBS is refused if CPUID lacks DS or DTES64") {
+         "PEBS is refused if CPUID lacks DS or DTES64", .features = {Feature::precise_sampling}) {
   const std::uint64_t pebs = offered & pebs_bits;
   require(pebs != 0, "needs PEBS");
   EXPECT_THAT(takes(pebs), IsTaken());
@@ -121,7 +124,8 @@ PMU_TEST(PerfCapabilities, NothingShowsWithoutPdcm, authority::kvm,
   EXPECT_THAT(vcpu.write(intel::counter(2), 1), IsTaken());
 }
 
-// A second write refreshed the PMU under a running guest. Fixed by 0094f62c7eaa (Linux 6.4).
+// A second write refreshed the PMU under a running guest. Commit 0094f62c7eaa (Linux 6.4) fixed
+// that.
 PMU_TEST(PerfCapabilities, AreFixedOnceTheVcpuHasRun, authority::api,
          "once a vCPU has run, another value of IA32_PERF_CAPABILITIES is refused, and the same "
          "one is taken and changes nothing") {

@@ -6,6 +6,8 @@ namespace vpmu {
 namespace {
 
 struct Shapes : ApiSuite {
+  static constexpr Features features{Feature::counting};
+
   void check_prerequisites() override {
     switch_to(machine);
     offered = enumerate_pmu(std::cref(system().cpuid()));
@@ -16,7 +18,7 @@ struct Shapes : ApiSuite {
   void for_each(const std::vector<PmuShape>& shapes, const std::function<void()>& check) {
     for (const PmuShape& one : shapes) {
       SCOPED_TRACE("the PMU " + to_text(one));
-      switch_to({.direct = true, .shape = one});
+      switch_to({.direct = true, .shape = to_text(one)});
       check();
       if (has_failed_a_check()) return;
     }
@@ -25,7 +27,7 @@ struct Shapes : ApiSuite {
   [[nodiscard]] std::vector<PmuShape> each_number_of_general_counters() const {
     std::vector<PmuShape> shapes;
     const bool is_free = offered.vendor == Vendor::intel || offered.has_global_control();
-    for (std::uint64_t number = 0; number <= offered.general_counters; ++number) {
+    for (std::uint64_t number = 0; number <= offered.general_counters(); ++number) {
       if (is_free || number == amd::legacy_counters || number == amd::core_counters)
         shapes.push_back({.counters = number});
     }
@@ -57,10 +59,10 @@ struct Shapes : ApiSuite {
   void expect_missing(Counter counter) {
     require_msr_faults();
     Capabilities naming = pmu();
-    naming.core_counters = true;  // the legacy registers have no fifth pair
+    naming.core_counters = true;  // The legacy registers have no fifth pair.
     expect_to_hold_nothing(naming.value_register(counter));
     if (!counter.is_fixed()) expect_to_hold_nothing(naming.control_register(counter));
-    if (counter.is_fixed() || counter.index < offered.general_counters) {
+    if (counter.is_fixed() || counter.index < offered.general_counters()) {
       EXPECT_THAT(run(program().rdpmc(counter).may_fault())[0], Faults());
     }
     if (!pmu().has_global_control()) return;
@@ -68,7 +70,7 @@ struct Shapes : ApiSuite {
                               .set_global_control(counter.global_bit())
                               .may_fault()
                               .read(pmu().global_control()));
-    EXPECT_THAT(seen[0], pmu().vendor == Vendor::amd ? DoesNotFault() : Faults());
+    EXPECT_THAT(seen[0], pmu().is_amd() ? DoesNotFault() : Faults());
     EXPECT_THAT(seen[1], HasBitsClear(counter.global_bit()));
   }
 
@@ -92,7 +94,8 @@ struct Shapes : ApiSuite {
 
 PMU_TEST(
     Shapes, EachNumberOfGeneralCounters, authority::counters,
-    "with any number of general counters in CPUID, each counts exactly, overflows and interrupts") {
+    "with any number of general counters in CPUID, each counts exactly, overflows and interrupts",
+    .features = {Feature::counting, Feature::sampling, Feature::rdpmc}) {
   for_each(each_number_of_general_counters(), [this] {
     for (const Counter counter : pmu().general_list()) expect_to_work(counter);
   });
@@ -102,13 +105,14 @@ PMU_TEST(Shapes, NoFurtherGeneralCounter, authority::counters,
          "with any number of general counters in CPUID, the next one has no registers, no RDPMC "
          "index and no bit in global control") {
   for_each(each_number_of_general_counters(), [this] {
-    if (pmu().general_counters < offered.general_counters)
-      expect_missing(general(pmu().general_counters));
+    if (pmu().general_counters() < offered.general_counters())
+      expect_missing(general(pmu().first_absent_general()));
   });
 }
 
 PMU_TEST(Shapes, GlobalControlResetsToThatNumber, authority::reset,
-         "global control starts with the bits of just the general counters that CPUID offers") {
+         "global control starts with the bits of just the general counters that CPUID offers",
+         .features = {Feature::reset}) {
   require_global_control();
   for_each(each_number_of_general_counters(), [this] {
     fresh_guest();
@@ -119,13 +123,13 @@ PMU_TEST(Shapes, GlobalControlResetsToThatNumber, authority::reset,
 PMU_TEST(Shapes, EachNumberOfFixedCounters, authority::intel,
          "with any number of fixed counters in CPUID, each works, and the next one has no register "
          "and no control bits") {
-  require(offered.fixed_counters > 0, "needs fixed counters");
+  require(offered.fixed_counters() > 0, "needs fixed counters");
   std::vector<PmuShape> shapes;
-  for (std::uint64_t number = 0; number <= offered.fixed_counters; ++number)
+  for (std::uint64_t number = 0; number <= offered.fixed_counters(); ++number)
     shapes.push_back({.fixed_counters = number});
   for_each(shapes, [this] {
     for (const Counter counter : pmu().fixed_list()) expect_to_work(counter);
-    const Counter next = fixed(pmu().fixed_counters);
+    const Counter next = fixed(pmu().first_absent_fixed());
     expect_missing(next);
     for (const unsigned position : bits_of(fixed_control_field(next.index)))
       EXPECT_THAT(try_write(intel::fixed_control, bit(position)), Faults());
@@ -168,16 +172,17 @@ PMU_TEST(
     Shapes, MoreCountersThanKvmHas, authority::kvm,
     "a guest that is promised more counters than KVM has gets those that KVM has, and no more") {
   require(offered.has_global_control(), "needs Intel's PMU version 2 or AMD's PerfMonV2");
-  for_each(
-      {{.counters = offered.general_counters + 1, .fixed_counters = offered.fixed_counters + 1}},
-      [this] {
-        fresh_guest();
-        EXPECT_THAT(try_read(pmu().global_control()), Reads(offered.general_bits()));
-        run(program().set_global_control(offered.counter_bits()));
-        expect_to_work(offered.general_list().back());
-        expect_missing(general(offered.general_counters));
-        if (offered.vendor == Vendor::intel) expect_missing(fixed(offered.fixed_counters));
-      });
+  for_each({{.counters = offered.general_counters() + 1,
+             .fixed_counters = offered.fixed_counters() + 1}},
+           [this] {
+             fresh_guest();
+             EXPECT_THAT(try_read(pmu().global_control()), Reads(offered.general_bits()));
+             run(program().set_global_control(offered.counter_bits()));
+             expect_to_work(offered.general_list().back());
+             expect_missing(general(offered.first_absent_general()));
+             if (offered.vendor == Vendor::intel)
+               expect_missing(fixed(offered.first_absent_fixed()));
+           });
 }
 
 PMU_TEST(
@@ -196,7 +201,7 @@ PMU_TEST(
 PMU_TEST(
     Shapes, EachFixedWidth, authority::intel,
     "a fixed counter that CPUID makes narrower holds just its width, and overflows at its end") {
-  require(offered.fixed_counters > 0, "needs fixed counters");
+  require(offered.fixed_counters() > 0, "needs fixed counters");
   for_each({{.fixed_width = 32}, {.fixed_width = 40}, {.fixed_width = offered.fixed_width - 1}},
            [this] {
              expect_width(fixed(0));
@@ -215,7 +220,7 @@ PMU_TEST(Shapes, WiderThanKvmHas, authority::kvm,
   });
 }
 
-// KVM stopped a fixed counter whose event CPUID called unavailable. Fixed by cbbd1aa89139.
+// KVM stopped a fixed counter whose event CPUID called unavailable. Commit cbbd1aa89139 fixed that.
 PMU_TEST(Shapes, EachHiddenEvent, authority::events,
          "hiding an architectural event in CPUID stops no other event, and no fixed counter") {
   require_vendor(Vendor::intel);
@@ -242,7 +247,8 @@ PMU_TEST(Shapes, WithoutTsx, "SDM Intel TSX and Performance Monitoring",
 }
 
 PMU_TEST(Shapes, NewCpuidResetsThePmu, authority::kvm,
-         "until the vCPU has run, another CPUID leaves every register as new") {
+         "until the vCPU has run, another CPUID leaves every register as new",
+         .features = {Feature::reset}) {
   const kvm::VmFd other(system());
   const kvm::VcpuFd vcpu(other);
   ASSERT_THAT(vcpu.set_cpuid(system().cpuid()), Is(0));
@@ -261,7 +267,7 @@ PMU_TEST(Shapes, IsFixedOnceTheVcpuHasRun, authority::api,
          "once a vCPU has run, another CPUID gives EINVAL, and the PMU keeps its state") {
   const Counter last = pmu().general_list().back();
   run(program().set(last, mark_for(last)));
-  const kvm::CpuidTable smaller = vm().cpuid().with({.version = 1, .counters = 4});
+  const kvm::CpuidTable smaller = vm().cpu_setup().cpuid().with({.version = 1, .counters = 4});
   EXPECT_THAT(vm().vcpu().call([&](const kvm::VcpuFd& fd) { return fd.set_cpuid(smaller); }),
               Is(EINVAL));
   EXPECT_THAT(try_read(pmu().value_register(last)), Reads(mark_for(last)));
@@ -269,9 +275,10 @@ PMU_TEST(Shapes, IsFixedOnceTheVcpuHasRun, authority::api,
 
 PMU_TEST(Shapes, EarlierCpuidLeavesNoTrace, authority::kvm,
          "a vCPU that had the whole PMU and a counter enabled, and then version 1, starts as any "
-         "other") {
+         "other",
+         .features = {Feature::reset}) {
   require_msr_faults();
-  switch_to({.direct = true, .shape = {.version = 1}});
+  switch_to({.direct = true, .shape = to_text(PmuShape{.version = 1})});
   vm().on_new_vcpu = [cpuid = system().cpuid(), control = pmu().control_register(first),
                       counting =
                           encode(pmu().vendor, {.event = Event::branches})](const kvm::VcpuFd& fd) {
@@ -287,7 +294,8 @@ PMU_TEST(Shapes, EarlierCpuidLeavesNoTrace, authority::kvm,
 
 PMU_TEST(Shapes, Version1CannotTurnPebsOn, authority::kvm,
          "on a PMU of version 1, each bit of IA32_PEBS_ENABLE raises #GP, whatever the "
-         "capabilities say") {
+         "capabilities say",
+         .features = {Feature::precise_sampling}) {
   require(pmu().pebs_format() != 0, "needs PEBS");
   require_setup(require_kvm().kernel >= Version{{6, 18}},
                 "needs Linux 6.18, as older ones choose otherwise");
@@ -299,7 +307,8 @@ PMU_TEST(Shapes, Version1CannotTurnPebsOn, authority::kvm,
 
 PMU_TEST(Shapes, OverflowsAfterItsWholeRange, authority::overflow,
          "a very narrow counter that starts at 0 raises its PMI when it wraps, and not one event "
-         "sooner") {
+         "sooner",
+         .features = {Feature::sampling}) {
   require_vendor(Vendor::intel);
   require_setup(!host_is_mediated(), "needs the PMU not to be mediated");
   for_each({{.width = 17}}, [this] {
@@ -314,7 +323,8 @@ PMU_TEST(Shapes, OverflowsAfterItsWholeRange, authority::overflow,
                                 .disable(first)
                                 .read(first)
                                 .count_pmis());
-      if (length < range && has_wrapped(first, seen[0])) continue;  // changing ring added events
+      // The change of ring added events.
+      if (length < range && has_wrapped(first, seen[0])) continue;
       EXPECT_THAT(seen[1], SawPmis(length < range ? 0 : 1));
     }
   });
@@ -332,9 +342,9 @@ PMU_TEST(Shapes, SelectorBitsNeedTheirFeatures, authority::kvm,
   const kvm::VcpuFd vcpu(other);
   ASSERT_THAT(vcpu.set_cpuid(cpuid), Is(0));
   const Msr control = pmu().control_register(general(2));
-  const std::uint64_t bits = offered.vendor == Vendor::amd ? selector_bit::amd_host_and_guest
-                                                           : selector_bit::intel_in_transaction |
-                                                                 selector_bit::intel_checkpointed;
+  const std::uint64_t bits =
+      offered.is_amd() ? selector_bit::amd_host_and_guest
+                       : selector_bit::intel_in_transaction | selector_bit::intel_checkpointed;
   EXPECT_THAT(vcpu.write(control, 1), IsTaken());
   for (const unsigned position : bits_of(bits)) {
     std::ignore = vcpu.write(control, bit(position) | 1);

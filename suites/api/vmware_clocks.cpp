@@ -10,7 +10,9 @@ constexpr std::uint32_t real_time = 0x1'0001;
 constexpr std::uint32_t apparent_time = 0x1'0002;
 
 struct VmwareClocks : ApiSuite {
-  static constexpr HostSetup host = HostSetup::vmware_backdoor;
+  static constexpr Features features{Feature::rdpmc};
+  static constexpr HostNeeds needs{.name = "vmware-backdoor",
+                                   .kernel_arguments = "kvm.enable_vmware_backdoor=Y"};
 
   void check_prerequisites() override {
     require_kvm();

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Each control bit of a running counter, changed alone and in both directions. KVM reuses a
-// counter's host event if it sees no change, so a change that it overlooks has no effect.
+// These tests change each control bit of a running counter, alone and in both directions. KVM
+// reuses a counter's host event if it sees no change, so a change that it overlooks has no effect.
 #include "suites/crossed/each_kind.hpp"
 
 namespace vpmu {
 namespace {
 
-// Different amounts in each ring, so that a swap shows.
+// The rings get different amounts of work, so that a swap shows.
 Program work_in_both_rings() {
   return Program()
       .loop(turns)
@@ -38,7 +38,7 @@ RING_TEST(ClearingUsr, "clearing the bit for ring 3 takes just that ring away", 
           {user, none})
 
 #define INT_TEST(Name, summary, in_the_end)                                                     \
-  COUNTER_TEST(Name, authority::overflow, summary) {                                            \
+  COUNTER_TEST(Name, authority::overflow, summary, .features = {Feature::sampling}) {           \
     for (const Counter counter : counters()) {                                                  \
       const auto seen = run(taking_pmis()                                                       \
                                 .set_before_overflow(counter, 1'000)                            \
@@ -62,21 +62,10 @@ COUNTER_TEST(SwitchingItsGlobalBit, authority::global,
              "the count holds still while its bit of global control is clear, and then goes on") {
   require_global_control();
   for (const Counter counter : counters()) {
-    const auto seen = run(program()
-                              .enable(counter, event_of(counter))
-                              .loop(turns)
-                              .set_global_control(pmu().counter_bits() & ~counter.global_bit())
-                              .read(counter)
-                              .then(gap())
-                              .then(work_in_both_rings())
-                              .read(counter)
-                              .set_global_control(pmu().counter_bits())
-                              .then(gap())
-                              .loop(turns)
-                              .disable(counter)
-                              .read(counter));
-    EXPECT_THAT(seen[1], Reads(seen[0].value()));
-    EXPECT_THAT(seen[2], CountedExactly());
+    const std::uint64_t all = pmu().counter_bits();
+    const Program idle = gap().then(work_in_both_rings());
+    expect_to_hold_still(counter, program().set_global_control(all & ~counter.global_bit()), idle,
+                         program().set_global_control(all).then(gap()));
   }
 }
 
@@ -94,9 +83,12 @@ COUNTER_TEST(IgnoresItsNeighboursBits, authority::counters,
   EXPECT_THAT(run(steps.disable(counter).read(counter))[0], CountedExactly());
 }
 
-// The fields that only a general counter has.
-struct EachGeneral : WithGap<PmuSuite> {
-  // More events than any CPU has in one cycle.
+// This fixture tests the fields that only a general counter has.
+struct EachGeneral : PmuSuite, WithGap {
+  static constexpr Features features{Feature::counting};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+
+  // No CPU has this many events in one cycle.
   static constexpr std::uint8_t unreachable = 64;
 
   // `busy` counts a loop's turns or more, and `idle` next to nothing.

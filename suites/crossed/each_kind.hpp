@@ -1,75 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// One more dimension of the product: the kind of counter. KVM has other code for each.
+// The kind of counter is one more dimension of the product, because KVM has other code for each
+// kind.
 #pragma once
 
 #include "suites/crossed/gap.hpp"
 
 namespace vpmu {
 
-class EachKind : public WithGap<PmuSuite> {
+class EachKind : public PmuSuite, public WithGap {
  public:
+  static constexpr Features features{Feature::counting};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+
   Counter::Kind kind = Counter::Kind::general;
 
  protected:
-  void check_prerequisites() override { require(!counters().empty(), "needs fixed counters"); }
+  void check_prerequisites() override;
 
-  // Of the general ones, those at the two ends.
-  std::vector<Counter> counters() {
-    if (kind == Counter::Kind::fixed) return pmu().fixed_list();
-    return {first, pmu().general_list().back()};
-  }
+  // Returns every fixed counter, or the first and the last general counter.
+  std::vector<Counter> counters();
 
-  // Those whose counts follow exactly from a program.
-  std::vector<Counter> exact_counters() {
-    return kind == Counter::Kind::fixed ? std::vector{fixed(0)} : counters();
-  }
+  // Returns the counters whose counts follow exactly from a program.
+  std::vector<Counter> exact_counters();
 
-  static Event event_of(Counter counter) {
-    return counter.is_fixed() || counter == first ? event_for(counter) : Event::instructions;
-  }
-  static Selector in_rings(Counter counter, Rings rings, bool interrupt = false) {
-    return {.event = event_of(counter), .rings = rings, .interrupt = interrupt};
-  }
-  static std::uint64_t turns_for(Counter counter, std::uint64_t events) {
-    return event_of(counter) == Event::instructions ? events / 2 : events;
-  }
+  static Event event_of(Counter counter);
+  static Selector in_rings(Counter counter, Rings rings, bool interrupt = false);
+  static std::uint64_t turns_for(Counter counter, std::uint64_t events);
 
-  void require_wide_writes() {
-    require(kind == Counter::Kind::fixed || pmu().vendor == Vendor::amd ||
-                pmu().has_full_width_aliases(),
-            "needs full-width writes");
-  }
+  // Counts a loop, runs `stop` and `idle`, and then runs `resume` and counts another loop. The
+  // count must hold still during `idle`, and be exact in the end.
+  void expect_to_hold_still(Counter counter, const Program& stop, const Program& idle,
+                            const Program& resume);
+
+  void require_wide_writes();
 };
 
-inline bool add_for_each_kind(const char* name, const char* authority, const char* summary,
-                              std::unique_ptr<EachKind> (*make)(Gap),
-                              std::source_location place = std::source_location::current()) {
-  for (const Counter::Kind kind : {Counter::Kind::general, Counter::Kind::fixed}) {
-    const bool is_fixed = kind == Counter::Kind::fixed;
-    add_with_each_gap(
-        is_fixed ? "EachFixed" : "EachGeneral", name, authority,
-        fmt::format("on each {} counter, {}", is_fixed ? "fixed" : "general", summary),
-        [=](Gap gap) -> std::unique_ptr<PmuTest> {
-          auto test = make(gap);
-          test->kind = kind;
-          return test;
-        },
-        place);
-  }
-  return true;
-}
+// Adds EachGeneral.Name and EachFixed.Name, each with every gap. `weight_when_restored` is the
+// weight of EachGeneralRestored.Name, since only general counters are there on every PMU.
+void add_for_each_kind(const TestRecord& record, Weight weight_when_restored);
+void add_counter_test(const TestRecord& record);
 
 }  // namespace vpmu
 
-// Defines EachGeneral.Name and EachFixed.Name, each with every gap.
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define COUNTER_TEST(Name, authority, summary)                                            \
-  class EachKind##Name##Test final : public EachKind {                                    \
-    void body() override;                                                                 \
-    static std::unique_ptr<EachKind> make(Gap gap) {                                      \
-      return make_with_gap<EachKind##Name##Test>(gap);                                    \
-    }                                                                                     \
-    static inline const bool listed = add_for_each_kind(#Name, authority, summary, make); \
-  };                                                                                      \
-  void EachKind##Name##Test::body()
-// NOLINTEND(bugprone-macro-parentheses)
+// COUNTER_TEST takes the arguments of PMU_TEST without the topic, and defines the test for each
+// kind of counter and each gap.
+#define COUNTER_TEST(...) PMU_TEST_FAMILY(::vpmu::add_counter_test, EachKind, __VA_ARGS__)

@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Each of the LBR's settings, with its opposite.
+// These tests try each of the LBR's settings with its opposite.
 #include "suites/crossed/gap.hpp"
-#include "suites/msr/branch_records.hpp"
+#include "suites/msr/lbr_suite.hpp"
 
 namespace vpmu {
 namespace {
 
-struct LbrRecords : WithGap<BranchRecordSuite> {};
+struct LbrRecords : BranchRecordSuite, WithGap {
+  static constexpr Features features{Feature::branch_records};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+};
 
 GAP_TEST(LbrRecords, KeepEarlierBranches, BranchRecordSuite::manual,
-         "a new branch replaces only the LBR's oldest record") {
+         "a new branch replaces only the LBR's oldest record", .weight = Weight::basic) {
   const unsigned records = depth();
   const auto seen = run_and_read_records(recording().loop(100).then(gap()).loop(3), records);
   // The last turn of a loop takes no branch.
@@ -68,7 +71,8 @@ GAP_TEST(LbrRecords, CanBeWritten, BranchRecordSuite::manual,
 }
 
 GAP_TEST(LbrRecords, FreezeOnlyIfAsked, BranchRecordSuite::freezing,
-         "a PMI stops branch recording with the freeze bit, and not without it") {
+         "a PMI stops branch recording with the freeze bit, and not without it",
+         .features = {Feature::branch_records, Feature::sampling}) {
   require_legacy_freezing();
   for (const std::uint64_t freeze : {0UL, intel::debug_freeze_lbr_on_pmi}) {
     const auto seen = run(taking_pmis()

@@ -1,20 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Each of PEBS's settings, with its opposite.
+// These tests try each of PEBS's settings with its opposite.
 #include "suites/crossed/gap.hpp"
-#include "suites/msr/pebs.hpp"
+#include "suites/msr/pebs_suite.hpp"
 
 namespace vpmu {
 namespace {
 
-struct PebsRecords : WithGap<PebsSuite> {
-  // That many periods and a half, with the gap in the first of them.
+struct PebsRecords : PebsSuite, WithGap {
+  static constexpr Features features{Feature::precise_sampling};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+
+  // Returns a program of that many periods and a half, with the gap in the first of them.
   Program periods(std::uint64_t count) {
     return program().user_loop(period / 2).then(gap()).user_loop(count * period);
   }
 };
 
 GAP_TEST(PebsRecords, ComeEachPeriod, PebsSuite::manual,
-         "the first PEBS record comes at the counter's value, and each other at the reload value") {
+         "the first PEBS record comes at the counter's value, and each other at the reload value",
+         .weight = Weight::basic) {
   const Program longer =
       program().store(intel::ds::pebs_reload(0), -(2 * period) & pmu().max_value(first));
   EXPECT_THAT(run(prepared().then(sampling_on()).then(periods(3)).then(stopped()))[0],
@@ -119,7 +123,9 @@ GAP_TEST(PebsRecords, FollowTheArea, PebsSuite::manual,
 
 struct PebsRecordsDescheduled : PebsSuite {
   static constexpr Area area = Area::api;
-  static constexpr Machine machine{.direct = true};
+  static constexpr Features features{Feature::precise_sampling};
+  static constexpr TestTraits traits = uses_the_direct_vmm;
+  static inline const Machine machine{.direct = true};
 
   Program stores(std::uint64_t count) {
     constexpr std::uint32_t unused_word = 0x800;

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What a counter holds, and when it overflows.
+// These tests check what a counter holds, and when it overflows.
 #include "suites/crossed/each_kind.hpp"
 
 namespace vpmu {
 namespace {
 
 COUNTER_TEST(HoldsItsWholeWidth, authority::counters,
-             "each bit of a value reads back, set and clear, by RDMSR and by RDPMC") {
+             "each bit of a value reads back, set and clear, by RDMSR and by RDPMC",
+             .features = {Feature::counting, Feature::rdpmc}) {
   require_wide_writes();
   for (const std::uint64_t pattern : {0x5555'5555'5555'5555UL, 0xaaaa'aaaa'aaaa'aaaaUL}) {
     const auto value_for = [&](Counter counter) {
@@ -23,7 +24,8 @@ COUNTER_TEST(HoldsItsWholeWidth, authority::counters,
 }
 
 COUNTER_TEST(CarriesWithoutOverflow, authority::counters,
-             "a count carries into bit 32 and into the top bit, with no PMI and no flag") {
+             "a count carries into bit 32 and into the top bit, with no PMI and no flag",
+             .features = {Feature::sampling, Feature::counting}) {
   require_wide_writes();
   for (const Counter counter : counters()) {
     for (const std::uint64_t boundary : {bit(32), pmu().max_value(counter) / 2 + 1}) {
@@ -47,8 +49,13 @@ COUNTER_TEST(CarriesWithoutOverflow, authority::counters,
   }
 }
 
-COUNTER_TEST(CountsOn, authority::counters,
-             "the running count loses nothing, of real instructions or of KVM-executed ones") {
+// Save and restore works only if a general counter counts on after it.
+void add_as_basic_for_restores(const TestRecord& record) {
+  add_for_each_kind(record, Weight::basic);
+}
+
+PMU_TEST_FAMILY(add_as_basic_for_restores, EachKind, CountsOn, authority::counters,
+                "the running count loses nothing, of real instructions or of KVM-executed ones") {
   for (const Counter counter : counters()) {
     const Program work = loop().loop(exiting_turns, Body::cpuid);
     EXPECT_THAT(count(counter, event_of(counter), program().then(work).then(gap()).then(work)),
@@ -59,20 +66,9 @@ COUNTER_TEST(CountsOn, authority::counters,
 COUNTER_TEST(KeepsItsCountWhileStopped, authority::counters,
              "the count holds still while the counter is stopped, and then goes on from there") {
   for (const Counter counter : counters()) {
-    const auto seen = run(program()
-                              .enable(counter, event_of(counter))
-                              .loop(turns)
-                              .enable(counter, {.event = event_of(counter), .enabled = false})
-                              .read(counter)
-                              .then(gap())
-                              .loop(turns)
-                              .read(counter)
-                              .enable(counter, event_of(counter))
-                              .loop(turns)
-                              .disable(counter)
-                              .read(counter));
-    EXPECT_THAT(seen[1], Reads(seen[0].value()));
-    EXPECT_THAT(seen[2], CountedExactly());
+    const Event event = event_of(counter);
+    expect_to_hold_still(counter, program().enable(counter, {.event = event, .enabled = false}),
+                         gap().loop(turns), program().enable(counter, event));
   }
 }
 
@@ -88,7 +84,8 @@ COUNTER_TEST(TakesAWideValueWhileRunning, authority::counters,
 }
 
 COUNTER_TEST(KeepsItsDistanceToOverflow, authority::overflow,
-             "the PMI comes no sooner than the wrap, within the skid after it, and once") {
+             "the PMI comes no sooner than the wrap, within the skid after it, and once",
+             .features = {Feature::sampling}) {
   constexpr std::uint64_t near = 128;
   for (const Counter counter : exact_counters()) {
     const auto seen = run(taking_pmis()
@@ -115,7 +112,8 @@ COUNTER_TEST(KeepsItsDistanceToOverflow, authority::overflow,
 }
 
 COUNTER_TEST(KeepsItsFlagUntilCleared, authority::global,
-             "an overflow stays flagged and raises no second PMI, and a cleared flag stays clear") {
+             "an overflow stays flagged and raises no second PMI, and a cleared flag stays clear",
+             .features = {Feature::sampling}) {
   require_global_control();
   for (const Counter counter : counters()) {
     const auto seen = run(taking_pmis()
@@ -133,7 +131,8 @@ COUNTER_TEST(KeepsItsFlagUntilCleared, authority::global,
 }
 
 COUNTER_TEST(IsRearmedByItsHandler, authority::overflow,
-             "a handler that only writes the counter gets a PMI each period") {
+             "a handler that only writes the counter gets a PMI each period",
+             .features = {Feature::sampling}) {
   constexpr std::uint64_t samples = 3;
   const std::uint64_t events = period_for(samples);
   for (const Counter counter : exact_counters()) {
@@ -152,7 +151,8 @@ COUNTER_TEST(IsRearmedByItsHandler, authority::overflow,
 }
 
 COUNTER_TEST(OverflowsOnAnEmulatedInstruction, authority::overflow,
-             "an overflow on or beside CPUID is flagged, and raises a PMI just if INT is set") {
+             "an overflow on or beside CPUID is flagged, and raises a PMI just if INT is set",
+             .features = {Feature::sampling}) {
   constexpr std::uint64_t longest_turn = 5;
   const Counter counter = exact_counters().back();
   for (const bool interrupt : {true, false}) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Which of a guest's PMU accesses exit. With the perf-based PMU all of them do. Avoiding exits is
-// why the mediated PMU exists, and those that remain keep the event filter and hidden counters
-// safe.
+// These tests check which of a guest's PMU accesses exit. With the perf-based PMU all of them do.
+// Avoiding exits is why the mediated PMU exists, and those that remain keep the event filter and
+// hidden counters safe.
 #include "harness/host/trace/exit_tracer.hpp"
 #include "suites/common.hpp"
 
@@ -9,18 +9,20 @@
 namespace vpmu::accesses {
 namespace {
 
-struct Exits : PmuSuite {
+struct AccessExits : PmuSuite {
   static constexpr Area area = Area::exits;
-  static constexpr HostSetup host = HostSetup::two_cpus;
+  static constexpr Features features{Feature::exit_analysis};
+  static constexpr TestTraits traits = traces_exits;
+  static constexpr HostNeeds needs = two_host_cpus;
   static constexpr std::uint64_t times = 20;
 
   void check_prerequisites() override {
     require_kvm();
-    skip_if_missing([] { return trace::Tracepoints(); });
+    skip_if_missing([] { return trace::KvmTracepoints(); });
   }
 
-  // The exits that these accesses cause when they are done `times` times. The agent's own exits are
-  // the same in any program, so they cancel out against an empty one.
+  // Returns the exits that these accesses cause when they are done `times` times. The agent's own
+  // exits are the same in any program, so they cancel out against an empty one.
   std::uint64_t exits_of(const Program& accesses) {
     Program all = program();
     for (std::uint64_t turn = 0; turn < times; ++turn) all.then(accesses);
@@ -35,7 +37,7 @@ struct Exits : PmuSuite {
     run(steps.loop(exiting_turns, Body::cpuid));
     trace::ExitReport report = tracer.finish_at(Clock::now());
     trace::ExitsByReason& exits = report.vms[pid].vcpus[0];
-    const bool is_amd = pmu().vendor == Vendor::amd;
+    const bool is_amd = pmu().is_amd();
     EXPECT_THAT(exits[is_amd ? "cpuid" : "CPUID"].count, Is(exiting_turns)) << "as a control";
     if (is_amd) return exits["msr"].count + exits["rdpmc"].count;
     return exits["MSR_READ"].count + exits["MSR_WRITE"].count + exits["RDPMC"].count;
@@ -43,6 +45,8 @@ struct Exits : PmuSuite {
 
   std::optional<std::uint64_t> agents_exits_;
 };
+
+using Exits = AccessExits;
 
 PMU_TEST(Exits, OfCounterAccesses, authority::kvm,
          "reading and writing a counter exits, unless the PMU is mediated") {
@@ -74,11 +78,14 @@ PMU_TEST(Exits, OfRdpmcAndGlobalRegisters, authority::kvm,
   EXPECT_THAT(exits_of(accesses), Is(accesses.steps().size() * expected)) << "the global registers";
 }
 
-// Not in area `exits`, all of which a list of required tests may name for any CPU.
-struct LbrExits : Exits {
+// This topic is not in area `exits`, because a list of required tests may name that whole area for
+// any CPU.
+struct LbrExits : AccessExits {
   static constexpr Area area = Area::api;
-  static constexpr HostSetup host = HostSetup::standard;
-  static constexpr Machine machine{.direct = true};
+  static constexpr Features features{Feature::branch_records};
+  static constexpr TestTraits traits = uses_the_direct_vmm;
+  static constexpr HostNeeds needs = any_host;
+  static inline const Machine machine{.direct = true};
 };
 
 // While KVM does not hold the LBR, the hardware has the branches of the host or of another

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What the PMU's exits cost a guest. The times are kept as measurements, and never judged.
+// These tests measure what the PMU's exits cost a guest. The times are kept as measurements, and
+// never judged.
 #include <cmath>
 
 #include "suites/common.hpp"
@@ -9,7 +10,9 @@ namespace {
 
 struct Costs : PmuSuite {
   static constexpr Area area = Area::exits;
-  static constexpr HostSetup host = HostSetup::two_cpus;
+  static constexpr Features features{Feature::exit_analysis};
+  static constexpr TestTraits traits = traces_exits;
+  static constexpr HostNeeds needs = two_host_cpus;
   static constexpr std::uint64_t repeats = 400;
 
   // Measures how much longer `work` takes than `baseline`, each at the best of a few runs.
@@ -38,7 +41,8 @@ struct Costs : PmuSuite {
 };
 
 // The baseline has as many readings and fences as the work, so that only the RDPMC differs.
-PMU_TEST(Costs, OfRdpmc, authority::kvm, "the time of an RDPMC is measured, and it reads right") {
+PMU_TEST(Costs, OfRdpmc, authority::kvm, "the time of an RDPMC is measured, and it reads right",
+         .features = {Feature::exit_analysis, Feature::rdpmc}) {
   const auto seen = measure_each_of(repeating(program().rdpmc(first)),
                                     repeating(program().add({Op::lfence}).load(0)));
   EXPECT_THAT(seen[repeats - 1], CountedExactly());
@@ -52,7 +56,8 @@ PMU_TEST(Costs, OfWrmsr, authority::kvm,
 }
 
 PMU_TEST(Costs, OfPmi, authority::kvm,
-         "the time of a PMI that rearms its counter is measured, and the PMIs come") {
+         "the time of a PMI that rearms its counter is measured, and the PMIs come",
+         .features = {Feature::exit_analysis, Feature::sampling}) {
   const std::uint64_t short_period = 2 * std::max(margin, skid());
   const auto sampling_loop = [&](std::uint64_t until_overflow) {
     return program()

@@ -1,23 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Exits by VM and by vCPU, as `vpmucheck exits` and `perf kvm stat` count them.
+// These tests check exits by VM and by vCPU, as `vpmucheck exits` and `perf kvm stat` count them.
 //
-// The first tool for this, in 2012, pooled all VMs, also under --vcpu. Merged as bcf6edcd6fdb.
+// The first tool for this, in 2012, pooled all VMs, also under --vcpu. It was merged as
+// bcf6edcd6fdb.
+#include "harness/host/facts/vms.hpp"
 #include "harness/host/trace/exit_tracer.hpp"
 #include "suites/tool/tool.hpp"
 
 namespace vpmu {
 namespace {
 
-// Two VMs of two vCPUs. Each vCPU runs CPUID, which always exits, a different number of times.
+// This fixture has two VMs of two vCPUs. Each vCPU runs CPUID, which always exits, a different
+// number of times.
 struct TwoByTwo : ToolSuite {
   static constexpr Area area = Area::exits;
-  static constexpr HostSetup host = HostSetup::two_cpus;
-  static constexpr Machine machine{.vcpus = 2};
+  static constexpr Features features{Feature::exit_analysis};
+  static constexpr TestTraits traits = traces_exits;
+  static constexpr HostNeeds needs = two_host_cpus;
+  static inline const Machine machine{.vcpus = 2};
   static constexpr std::array<std::array<std::uint64_t, 2>, 2> forced{{{101, 203}, {307, 419}}};
 
   void check_prerequisites() override {
     require_kvm();
-    skip_if_missing([] { return trace::Tracepoints(); });
+    skip_if_missing([] { return trace::KvmTracepoints(); });
   }
 
   Guest& vm(std::size_t index) {
@@ -37,7 +42,7 @@ struct TwoByTwo : ToolSuite {
     }
   }
 
-  std::string reason() { return pmu().vendor == Vendor::amd ? "cpuid" : "CPUID"; }
+  std::string reason() { return pmu().is_amd() ? "cpuid" : "CPUID"; }
 
  private:
   Guest* other_ = nullptr;
@@ -82,13 +87,14 @@ struct Exits : TwoByTwo {
   }
 };
 
-PMU_TEST(Exits, OfAllVms, authority::tracing, "each vCPU of each VM has its own count of exits") {
+PMU_TEST(Exits, OfAllVms, authority::tracing, "each vCPU of each VM has its own count of exits",
+         .weight = Weight::basic) {
   expect_exits_of(0, traces().of_all);
   expect_exits_of(1, traces().of_all);
 }
 
 PMU_TEST(Exits, OfOnePid, authority::tracing,
-         "only the exits of a VM that is chosen by its pid are reported") {
+         "only the exits of a VM that is chosen by its pid are reported", .weight = Weight::basic) {
   expect_exits_of(0, traces().by_pid);
   EXPECT_THAT(traces().by_pid.vms.size(), Is(1));
 }
@@ -100,7 +106,8 @@ PMU_TEST(Exits, OfOneDomain, authority::tracing,
 }
 
 PMU_TEST(Exits, AreTimed, authority::tracing,
-         "every forced exit has a time, and together they fit the time that passed") {
+         "every forced exit has a time, and together they fit the time that passed",
+         .weight = Weight::basic) {
   const auto span = std::chrono::duration_cast<trace::Nanoseconds>(traces().span);
   for (const unsigned vcpu : {0U, 1U}) {
     const trace::ExitStats seen = stats(traces().by_pid, 0, vcpu);
@@ -138,7 +145,7 @@ struct PerfKvmStat : TwoByTwo {
 };
 
 PMU_TEST(PerfKvmStat, KeepsVmsApart, authority::perf_tool,
-         "`perf kvm stat report -p` gives one VM's exits") {
+         "`perf kvm stat report -p` gives one VM's exits", .weight = Weight::basic) {
   for (const std::size_t index : {0U, 1U}) {
     EXPECT_THAT(reported(index, {}), Is(forced.at(index)[0] + forced.at(index)[1]));
   }

@@ -9,13 +9,15 @@ namespace {
 
 struct Tracepoints : PmuSuite {
   static constexpr Area area = Area::exits;
-  static constexpr HostSetup host = HostSetup::two_cpus;
+  static constexpr Features features{Feature::exit_analysis};
+  static constexpr TestTraits traits = traces_exits;
+  static constexpr HostNeeds needs = two_host_cpus;
 };
 
 PMU_TEST(Tracepoints, EveryFormatParses, authority::tracing,
          "libtraceevent understands the format of each kvm tracepoint") {
   require_kvm();
-  const trace::Tracepoints tracepoints = skip_if_missing([] { return trace::Tracepoints(); });
+  const trace::KvmTracepoints tracepoints = skip_if_missing([] { return trace::KvmTracepoints(); });
   const std::vector<std::string> names = tracepoints.names();
   measure("tracepoints", static_cast<double>(names.size()));
   EXPECT_THAT(names.size(), IsAtLeast(1));

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The host's own kernel, before the first guest and after the last. A lab host exists for the run
-// alone, so there the harness adds more to these two results: every warning of each host's boot,
-// and whatever goes wrong as it unloads KVM at the end.
+// These tests judge the host's own kernel, before the first guest and after the last. A lab host
+// exists for the run alone, so there the harness adds more to these two results: every warning of
+// each host's boot, and whatever goes wrong as it unloads KVM at the end.
 #include "harness/base/text.hpp"
 #include "harness/results/host_results.hpp"
 #include "suites/common.hpp"
@@ -12,6 +12,8 @@ namespace {
 class Host : public PmuSuite {
  public:
   static constexpr Area area = Area::lifecycle;
+  static constexpr Features features{Feature::isolation};
+  static constexpr TestTraits traits = changes_the_vm;
 
  protected:
   void check_prerequisites() override {

@@ -6,8 +6,13 @@
 namespace vpmu {
 namespace {
 
-// Two vCPUs on one host CPU, so that they take turns with the same hardware counters.
+// This fixture puts two vCPUs on one host CPU, so that they take turns with the same hardware
+// counters.
 class Neighbours : public LifecycleSuite {
+ public:
+  static constexpr Features features{Feature::isolation};
+  static constexpr Weight weight = Weight::basic;
+
  protected:
   struct Vcpu {
     Guest* guest;
@@ -17,7 +22,7 @@ class Neighbours : public LifecycleSuite {
       return without_faults(guest->run(steps, index));
     }
   };
-  struct Outcome {
+  struct WhatEachSaw {
     Observations untouched;
     Observations sampler;
     Observations bystander;
@@ -25,11 +30,11 @@ class Neighbours : public LifecycleSuite {
 
   virtual Vcpu neighbour() = 0;
 
-  const Outcome& outcome() {
+  const WhatEachSaw& what_each_saw() {
     return once_for_topic([this] {
       const Vcpu one{&guest(), 0};
       const Vcpu other = neighbour();
-      if (pool().platform().kvm_host) {  // the bare model has no hardware counters to share
+      if (pool().platform().kvm_host) {  // The bare model has no hardware counters to share.
         for (const Vcpu& vcpu : {one, other}) {
           vcpu.guest->vm().pin(vcpu.index, host::usable_cpus().front());
         }
@@ -49,7 +54,7 @@ class Neighbours : public LifecycleSuite {
       constexpr std::uint64_t long_run = 30'000'000;
       other.guest->start(counting(period, long_run), other.index);
       Observations bystander = one.run(counting(2 * long_run, long_run + turns));
-      return Outcome{untouched, without_faults(other.guest->finish(other.index)), bystander};
+      return WhatEachSaw{untouched, without_faults(other.guest->finish(other.index)), bystander};
     });
   }
 
@@ -65,23 +70,25 @@ class Neighbours : public LifecycleSuite {
   }
 };
 
-#define ISOLATION_TESTS(Topic, pair)                                                          \
-  PMU_TEST(Topic, ShareNoRegister, authority::transparency,                                   \
-           "neither of " pair " sees what the other writes and flags") {                      \
-    const Observations& seen = outcome().untouched;                                           \
-    for (std::size_t index = 0; index < seen.size(); ++index) {                               \
-      EXPECT_THAT(seen[index], HasBitsClear(low_bits(48)));                                   \
-    }                                                                                         \
-  }                                                                                           \
-  PMU_TEST(Topic, ShareNoCount, authority::transparency,                                      \
-           "each of " pair " counts exactly its own work while they take turns on one CPU") { \
-    EXPECT_THAT(outcome().sampler[0], CountedExactly());                                      \
-    EXPECT_THAT(outcome().bystander[0], CountedExactly());                                    \
-  }                                                                                           \
-  PMU_TEST(Topic, ShareNoPmi, authority::transparency,                                        \
-           "of " pair ", only the one whose counter overflows gets a PMI") {                  \
-    EXPECT_THAT(outcome().sampler[1], SawPmis(1));                                            \
-    EXPECT_THAT(outcome().bystander[1], SawPmis(0));                                          \
+#define ISOLATION_TESTS(Topic, pair)                                                        \
+  PMU_TEST(Topic, ShareNoRegister, authority::transparency,                                 \
+           "neither of " pair " sees what the other writes and flags") {                    \
+    const Observations& seen = what_each_saw().untouched;                                   \
+    for (std::size_t index = 0; index < seen.size(); ++index) {                             \
+      EXPECT_THAT(seen[index], HasBitsClear(low_bits(48)));                                 \
+    }                                                                                       \
+  }                                                                                         \
+  PMU_TEST(Topic, ShareNoCount, authority::transparency,                                    \
+           "each of " pair " counts exactly its own work while they take turns on one CPU", \
+           .features = {Feature::isolation, Feature::counting}) {                           \
+    EXPECT_THAT(what_each_saw().sampler[0], CountedExactly());                              \
+    EXPECT_THAT(what_each_saw().bystander[0], CountedExactly());                            \
+  }                                                                                         \
+  PMU_TEST(Topic, ShareNoPmi, authority::transparency,                                      \
+           "of " pair ", only the one whose counter overflows gets a PMI",                  \
+           .features = {Feature::isolation, Feature::sampling}) {                           \
+    EXPECT_THAT(what_each_saw().sampler[1], SawPmis(1));                                    \
+    EXPECT_THAT(what_each_saw().bystander[1], SawPmis(0));                                  \
   }
 
 struct TwoVms : Neighbours {
@@ -90,16 +97,16 @@ struct TwoVms : Neighbours {
 ISOLATION_TESTS(TwoVms, "two VMs")
 
 struct TwoVcpus : Neighbours {
-  static constexpr Machine machine{.vcpus = 2};
+  static inline const Machine machine{.vcpus = 2};
   Vcpu neighbour() override { return {&guest(), 1}; }
 };
 ISOLATION_TESTS(TwoVcpus, "two vCPUs")
 
 PMU_TEST(TwoVcpus, SecondStartsLikeTheFirst, authority::reset,
-         "the second vCPU has the first's CPUID leaf and reset values") {
+         "the second vCPU has the first's CPUID leaf and reset values",
+         .features = {Feature::isolation, Feature::reset}, .weight = Weight::ordinary) {
   fresh_guest();
-  Program look =
-      program().cpuid(pmu().vendor == Vendor::amd ? leaf::amd_pmu : leaf::intel_pmu).read(first);
+  Program look = program().cpuid(pmu().is_amd() ? leaf::amd_pmu : leaf::intel_pmu).read(first);
   if (pmu().has_global_control()) look.read(pmu().global_control());
   const auto of_first = run(look, 0);
   const auto of_second = run(look, 1);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+// This is the fixture of the tests that change what a VM or its vCPU thread is doing.
 #pragma once
 
 #include "suites/common.hpp"
@@ -7,7 +8,8 @@ namespace vpmu {
 
 struct LifecycleSuite : PmuSuite {
   static constexpr Area area = Area::lifecycle;
-  static constexpr HostSetup host = HostSetup::two_cpus;
+  static constexpr TestTraits traits = changes_the_vm;
+  static constexpr HostNeeds needs = two_host_cpus;
 };
 
 }  // namespace vpmu

@@ -7,13 +7,14 @@ namespace vpmu {
 namespace {
 
 struct WithoutPmu : LifecycleSuite {
-  static constexpr HostSetup host = HostSetup::standard;
+  static constexpr Features features{Feature::isolation};
+  static constexpr HostNeeds needs = any_host;
 
-  // Through the registers that every PMU of the vendor has. They may fault or do nothing.
+  // The program uses the registers that every PMU of the vendor has. They may fault or do nothing.
   Observations try_to_sample(Guest& subject) {
     const Vendor vendor = subject.cpu().vendor;
-    const Msr value = vendor == Vendor::amd ? amd::legacy_counter(0) : intel::counter(0);
-    const Msr control = vendor == Vendor::amd ? amd::legacy_selector(0) : intel::selector(0);
+    const Msr value = by_vendor(vendor, amd::legacy_counter(0), intel::counter(0));
+    const Msr control = by_vendor(vendor, amd::legacy_selector(0), intel::selector(0));
     return without_faults(subject.run(Program()
                                           .route_pmi(Delivery::nmi)
                                           .write(value, -period)
@@ -36,13 +37,13 @@ struct WithoutPmu : LifecycleSuite {
 
   // AMD's CPUID cannot deny the legacy counters.
   void expect_nothing_advertised() {
-    EXPECT_THAT(pmu().general_counters, Is(pmu().vendor == Vendor::amd ? amd::legacy_counters : 0));
-    EXPECT_THAT(pmu().version, Is(pmu().vendor == Vendor::amd ? 1 : 0));
+    EXPECT_THAT(pmu().general_counters(), Is(pmu().is_amd() ? amd::legacy_counters : 0));
+    EXPECT_THAT(pmu().version, Is(pmu().is_amd() ? 1 : 0));
   }
 };
 
 struct PmuOff : WithoutPmu {
-  static constexpr Machine machine{.pmu = false};
+  static inline const Machine machine{.pmu = false};
 };
 
 PMU_TEST(PmuOff, AdvertisesNothing, authority::libvirt, "with pmu state off, CPUID offers no PMU") {
@@ -57,7 +58,8 @@ PMU_TEST(PmuOff, CountsNothing, authority::libvirt,
 }
 
 struct PmuDisabled : WithoutPmu {
-  static constexpr HostSetup host = HostSetup::pmu_disabled;
+  static constexpr HostNeeds needs{
+      .name = "pmu-disabled", .kernel_arguments = "kvm.enable_pmu=N", .disables_pmu = true};
 
   void check_prerequisites() override {
     require_setup(require_kvm().kvm_has("enable_pmu", "N"), "needs kvm.enable_pmu=N");
@@ -71,7 +73,7 @@ PMU_TEST(PmuDisabled, AdvertisesNothing, authority::kvm, "with enable_pmu=N, CPU
 PMU_TEST(PmuDisabled, CountsNothing, authority::kvm,
          "with enable_pmu=N, no counter counts or interrupts") {
   expect_no_sampling();
-  const auto on_host = host::count_own_branches(require_kvm().pmu.vendor);
+  const auto on_host = host::count_own_branches();
   require_setup(on_host.has_value(),
                 "needs kernel.perf_event_paranoid=2 or lower, to show that the host counts");
   EXPECT_THAT(*on_host, IsAtLeast(1)) << "on the host";
@@ -86,7 +88,8 @@ PMU_TEST(PmuDisabled, NewerRegistersAreAbsent, authority::kvm,
   }
 }
 
-PMU_TEST(PmuDisabled, RdpmcFaults, authority::kvm, "with enable_pmu=N, RDPMC raises #GP") {
+PMU_TEST(PmuDisabled, RdpmcFaults, authority::kvm, "with enable_pmu=N, RDPMC raises #GP",
+         .features = {Feature::isolation, Feature::rdpmc}) {
   EXPECT_THAT(run(program().rdpmc(first).may_fault())[0], Faults());
 }
 

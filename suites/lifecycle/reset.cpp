@@ -2,15 +2,18 @@
 // A machine reset must leave the PMU as new. KVM leaves that to QEMU.
 //
 // On AMD, QEMU reset nothing, so a rebooted guest blamed its firmware for busy counters and then
-// got stray NMIs. Fixed by QEMU's 4c7f05232c.
+// got stray NMIs. QEMU's commit 4c7f05232c fixed that.
 #include "suites/lifecycle/lifecycle.hpp"
 
 namespace vpmu {
 namespace {
 
 class Reset : public LifecycleSuite {
+ public:
+  static constexpr Features features{Feature::reset};
+
  protected:
-  struct Readings {
+  struct AfterReset {
     Observations values;
     Observations controls;
     Observations global;
@@ -18,7 +21,7 @@ class Reset : public LifecycleSuite {
     Reading counting;
   };
 
-  const Readings& readings() {
+  const AfterReset& readings() {
     return once_for_topic([this] {
       run(set_up());
       guest().reset();
@@ -30,15 +33,15 @@ class Reset : public LifecycleSuite {
         controls.read(pmu().control_register(counter));
       }
       if (pmu().has_global_control()) global.read(pmu().global_control()).read_status();
-      return Readings{run(values), run(controls), run(global),
-                      run(taking_pmis()
-                              .user_loop(2 * period)
-                              .count_pmis()
-                              .clear_pmu()
-                              .route_pmi(Delivery::nmi)
-                              .then(overflow_of(first, true))
-                              .count_pmis()),
-                      count(first, Event::branches, loop())};
+      return AfterReset{run(values), run(controls), run(global),
+                        run(taking_pmis()
+                                .user_loop(2 * period)
+                                .count_pmis()
+                                .clear_pmu()
+                                .route_pmi(Delivery::nmi)
+                                .then(overflow_of(first, true))
+                                .count_pmis()),
+                        count(first, Event::branches, loop())};
     });
   }
 
@@ -59,12 +62,14 @@ class Reset : public LifecycleSuite {
   }
 };
 
-PMU_TEST(Reset, ClearsValues, authority::reset, "every counter reads 0 after a machine reset") {
+PMU_TEST(Reset, ClearsValues, authority::reset, "every counter reads 0 after a machine reset",
+         .weight = Weight::basic) {
   expect_all_zero(readings().values);
 }
 
 PMU_TEST(Reset, ClearsControls, authority::reset,
-         "every selector and the fixed control read 0 after a machine reset") {
+         "every selector and the fixed control read 0 after a machine reset",
+         .weight = Weight::basic) {
   expect_all_zero(readings().controls);
 }
 
@@ -81,14 +86,16 @@ PMU_TEST(Reset, ClearsGlobalStatus, authority::reset,
 }
 
 PMU_TEST(Reset, LeavesNoCounterArmed, authority::reset,
-         "a counter armed before a machine reset raises no PMI after it") {
+         "a counter armed before a machine reset raises no PMI after it",
+         .features = {Feature::reset, Feature::sampling}) {
   const Observations& seen = readings().idle;
   EXPECT_THAT(seen[0], SawPmis(0));
   EXPECT_THAT(seen[1], SawPmis(seen[0].value() + 1));
 }
 
 PMU_TEST(Reset, LeavesAWorkingPmu, authority::reset,
-         "a counter counts exactly after a machine reset") {
+         "a counter counts exactly after a machine reset",
+         .features = {Feature::reset, Feature::counting}, .weight = Weight::basic) {
   EXPECT_THAT(readings().counting, CountedExactly());
 }
 

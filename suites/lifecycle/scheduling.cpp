@@ -3,12 +3,14 @@
 #include "harness/base/repeater.hpp"
 #include "harness/host/facts/contention.hpp"
 #include "suites/lifecycle/lifecycle.hpp"
-#include "suites/msr/branch_records.hpp"
+#include "suites/msr/lbr_suite.hpp"
 
 namespace vpmu {
 namespace {
 
 struct Scheduling : LifecycleSuite {
+  static constexpr Features features{Feature::counting};
+
   // Counts a loop long enough that `disturb` is done several times within it.
   void expect_exact_despite(const std::function<void()>& disturb) {
     constexpr std::uint64_t wanted = 4;
@@ -31,15 +33,15 @@ struct Scheduling : LifecycleSuite {
       throw std::runtime_error("the guest finished before it could be disturbed");
   }
 
-  // Enough to fill every general counter of the CPU that the vCPU is then kept on.
+  // Returns enough events to fill every general counter of the CPU that the vCPU is then kept on.
   std::vector<UniqueFd> take_hosts_counters(host::Priority claim) {
     const host::Facts& facts = require_kvm();
     if (claim == host::Priority::pinned) require_dedicated_host("stops the counters of any VM");
     const unsigned cpu = host::usable_cpus().front();
     guest().vm().pin(0, cpu);
     std::vector<UniqueFd> events;
-    for (unsigned index = 0; index < facts.pmu.general_counters; ++index) {
-      events.push_back(host::take_general_counter(facts.pmu.vendor, cpu, claim));
+    for (unsigned index = 0; index < facts.pmu.general_counters(); ++index) {
+      events.push_back(host::take_general_counter(cpu, claim));
       require_setup(static_cast<bool>(events.back()),
                     "needs CAP_PERFMON, or kernel.perf_event_paranoid=0");
     }
@@ -57,7 +59,8 @@ PMU_TEST(Scheduling, PausedWhileCounting, authority::transparency,
 }
 
 PMU_TEST(Scheduling, SharingACpuWithAHostThread, authority::transparency,
-         "a busy host thread on the vCPU's CPU adds nothing to the guest's count") {
+         "a busy host thread on the vCPU's CPU adds nothing to the guest's count",
+         .features = {Feature::isolation, Feature::counting}) {
   const unsigned cpu = host::usable_cpus().front();
   guest().vm().pin(0, cpu);
   expect_exact_despite([cpu] {
@@ -77,7 +80,8 @@ PMU_TEST(Scheduling, MovedBetweenHostCpus, authority::transparency,
 }
 
 PMU_TEST(Scheduling, BranchRecordsMoveWithTheVcpu, authority::transparency,
-         "branches that were recorded on one host CPU can be read on another") {
+         "branches that were recorded on one host CPU can be read on another",
+         .features = {Feature::branch_records}) {
   const std::vector<unsigned> cpus = host::usable_cpus();
   require(cpus.size() >= 2, "needs 2 host CPUs");
   require(pmu().has_model_specific_lbr(), "needs model-specific LBRs");

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What is particular to AMD's registers.
+// These tests check what is particular to AMD's registers.
 #include "suites/common.hpp"
 
 namespace vpmu {
 namespace {
 
 struct AmdRegisters : PmuSuite {
+  static constexpr Features features{Feature::counting};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+
   // On a CPU without SVM, these are reserved bits.
   static constexpr std::uint64_t host_and_guest = selector_bit::amd_host_and_guest;
 
@@ -13,7 +16,7 @@ struct AmdRegisters : PmuSuite {
   Msr selector() { return pmu().control_register(first); }
 
   // PerfMonV2 may offer fewer counters than there are legacy pairs.
-  unsigned legacy_pairs() { return std::min(amd::legacy_counters, pmu().general_counters); }
+  unsigned legacy_pairs() { return std::min(amd::legacy_counters, pmu().general_counters()); }
 
   Reading count_raw(std::uint64_t bits, const Program& work) {
     return run(program()
@@ -62,8 +65,8 @@ PMU_TEST(AmdRegisters, CountersAre48BitsWide, authority::amd,
   }
 }
 
-// Events above 0xFF once raised #GP (fixed by cb1d220da0fa), and then were counted as the event
-// of their low byte (fixed by b8bfee85f130 and 710c47651431).
+// Events above 0xFF once raised #GP, which cb1d220da0fa fixed. They were then counted as the event
+// of their low byte, which b8bfee85f130 and 710c47651431 fixed.
 PMU_TEST(AmdRegisters, HighEventBitsReadBack, authority::amd,
          "bits 35:32 of a selector read back") {
   for (const unsigned position : bits_of(selector_bit::amd_high_event)) {
@@ -81,7 +84,7 @@ PMU_TEST(AmdRegisters, HighEventBitsSelectAnotherEvent, authority::amd,
               IsBetween(0, exiting_turns / 2));
 }
 
-// A guest's perf faulted when it set HostOnly. Fixed by 9b026073db2f.
+// A guest's perf faulted when it set HostOnly. Commit 9b026073db2f fixed that.
 PMU_TEST(AmdRegisters, NoSelectorBitFaults, authority::kvm,
          "no bit of an AMD selector raises #GP") {
   for (const unsigned position : bits_of(low_bits(64))) {
@@ -109,7 +112,8 @@ PMU_TEST(AmdRegisters, HostAndGuestBitsReadBack, authority::amd,
   }
 }
 
-// APM table 13-4. Linux's driver knows this, and leaves HostOnly out while SVM is off.
+// The APM says so in table 13-4. Linux's driver knows this, and leaves HostOnly out while SVM is
+// off.
 PMU_TEST(AmdRegisters, HostAndGuestBitsAreIdleWithoutSvm, authority::amd,
          "while SVM is off, a counter with HostOnly, GuestOnly or both counts nothing") {
   require_nested_svm();
@@ -121,7 +125,7 @@ PMU_TEST(AmdRegisters, HostAndGuestBitsAreIdleWithoutSvm, authority::amd,
   EXPECT_THAT(count_raw(branches, loop()), CountedExactly());
 }
 
-// Otherwise `perf stat -e cycles:G` in a guest counts the guest's own work.
+// If GuestOnly is ignored, `perf stat -e cycles:G` in a guest counts the guest's own work.
 PMU_TEST(AmdRegisters, GuestOnlyCountsNothingOutsideAGuest, authority::amd,
          "while SVM is on, GuestOnly counts nothing and HostOnly everything") {
   require_nested_svm();

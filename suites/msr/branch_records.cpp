@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What the LBR records, and its registers. suites/crossed has each setting with its opposite.
-#include "suites/msr/branch_records.hpp"
-
+// These tests check what the LBR records, and its registers. suites/crossed tests each setting with
+// its opposite.
 #include "harness/host/perf/event.hpp"
+#include "suites/msr/lbr_suite.hpp"
 
 namespace vpmu {
 namespace {
 
 struct BranchRecords : BranchRecordSuite {
+  static constexpr Features features{Feature::branch_records};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+
   // While recording is off, a deschedule wipes the records, as StayWhileStopped shows. So one of a
-  // few tries must meet none. Each begins with KVM's event for the LBR released.
+  // few tries must meet none. Each try begins with KVM's event for the LBR released.
   void expect_in_some_try(const Program& steps, std::uint64_t value) {
     constexpr unsigned tries = 5;
     const Program whole = program().halt(2'000).then(steps);
@@ -39,7 +42,8 @@ struct BranchRecords : BranchRecordSuite {
 };
 
 PMU_TEST(BranchRecords, HoldTheLastBranches, manual,
-         "after a loop, every record of the LBR has the addresses of the loop's branch") {
+         "after a loop, every record of the LBR has the addresses of the loop's branch",
+         .weight = Weight::basic) {
   const unsigned records = depth();
   measure("depth", records);
   ASSERT_THAT(records, IsAtLeast(4));
@@ -70,14 +74,16 @@ PMU_TEST(BranchRecords, ObeyTheRingFilter, manual,
 }
 
 PMU_TEST(BranchRecords, FreezeOnPmi, freezing,
-         "a PMI stops branch recording if the freeze bit is set") {
+         "a PMI stops branch recording if the freeze bit is set",
+         .features = {Feature::branch_records, Feature::sampling}) {
   expect_to_freeze(overflow_of(first, true));
 }
 
 // The CPU sees no overflow here, so KVM has to do the freezing too.
 PMU_TEST(
     BranchRecords, FreezeOnEmulatedPmi, freezing,
-    "a PMI for the WRMSR that starts its counter stops branch recording if the freeze bit is set") {
+    "a PMI for the WRMSR that starts its counter stops branch recording if the freeze bit is set",
+    .features = {Feature::branch_records, Feature::sampling}) {
   const Selector selector = sampling(Event::instructions);
   // The first run sets the INT bit, as Emulation.FirstEventAfterSettingInt shows to be needed.
   expect_to_freeze(program()
@@ -97,18 +103,18 @@ PMU_TEST(
   const unsigned records = depth();
   std::vector banks{intel::lbr_from(0), intel::lbr_to(0)};
   if (pmu().lbr_format() >= first_format_with_info) banks.push_back(intel::lbr_info(0));
-  run(recording());  // so that KVM lets the guest at the hardware's registers
+  run(recording());  // KVM then lets the guest at the hardware's registers.
   for (const Msr bank : banks) {
     const auto at = [&](std::uint32_t offset) { return Msr{number_of(bank) + offset}; };
     for (const Msr msr : {bank, at(records - 1)}) EXPECT_THAT(try_read(msr), DoesNotFault());
-    if (!pool().platform().kvm_host) continue;  // the bare emulator reads an unknown MSR as 0
+    if (!pool().platform().kvm_host) continue;  // The bare emulator reads an unknown MSR as 0.
     for (const Msr msr : {at(~0U), at(records)}) {
       if (msr != tsc_deadline) expect_absent(msr);
     }
   }
 }
 
-// perf saves them for KVM as a call stack, which ends at the first empty record.
+// perf saves the records for KVM as a call stack, which ends at the first empty record.
 PMU_TEST(BranchRecords, StayBehindAnEmptyOne, manual,
          "a branch record outlasts a halt even if the newest one is empty") {
   const auto seen = run(recording(no_branches)
@@ -123,7 +129,8 @@ PMU_TEST(BranchRecords, StayBehindAnEmptyOne, manual,
 
 PMU_TEST(BranchRecords, HideTheHostsOwn, authority::kvm,
          "while a pinned event of the host's uses the LBR, no branch record of the guest's holds "
-         "an address of the host's") {
+         "an address of the host's",
+         .features = {Feature::isolation, Feature::branch_records}, .weight = Weight::vital) {
   require_kvm();
   require_dedicated_host("stops the branch records of any VM");
   const unsigned records = depth();

@@ -8,13 +8,17 @@ namespace vpmu {
 namespace {
 
 struct Counting : PmuSuite {
-  void expect_exact_on_every_counter(Event event) {
+  static constexpr Features features{Feature::counting};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+
+  void expect_on_every_counter(Event event, const Check<Reading>& check) {
     for (const Counter counter : pmu().general_list()) {
-      EXPECT_THAT(count(counter, event, loop()), CountedExactly());
+      EXPECT_THAT(count(counter, event, loop()), check);
     }
   }
 
-  // For events that no program can predict: some, and far fewer than the cycles spent.
+  // No program can predict these events, so the count need only be above 0 and far below the cycles
+  // spent.
   void expect_some(Event event, Body body) {
     constexpr std::uint64_t length = 2'000;
     require(pmu().has(event), "needs an architectural event for " + std::string(name_of(event)));
@@ -40,31 +44,33 @@ struct Counting : PmuSuite {
 };
 
 PMU_TEST(Counting, Instructions, authority::events,
-         "every general counter counts instructions exactly") {
-  expect_exact_on_every_counter(Event::instructions);
+         "every general counter counts instructions exactly", .weight = Weight::basic) {
+  expect_on_every_counter(Event::instructions, CountedExactly());
 }
 
-PMU_TEST(Counting, Branches, authority::events, "every general counter counts branches exactly") {
-  expect_exact_on_every_counter(Event::branches);
+PMU_TEST(Counting, Branches, authority::events, "every general counter counts branches exactly",
+         .weight = Weight::basic) {
+  expect_on_every_counter(Event::branches, CountedExactly());
 }
 
 PMU_TEST(Counting, Cycles, authority::events,
-         "every general counter counts no fewer cycles than the work needs, nor more than passed") {
-  expect_exact_on_every_counter(Event::cycles);
+         "every general counter counts no fewer cycles than the work needs, nor more than passed",
+         .weight = Weight::basic) {
+  expect_on_every_counter(Event::cycles, CountedWithinBounds());
 }
 
 PMU_TEST(Counting, ReferenceCycles, authority::events,
          "every general counter counts no fewer reference cycles than the work needs, nor more "
          "than passed") {
   require(pmu().has(Event::reference_cycles), "needs an architectural event for reference cycles");
-  expect_exact_on_every_counter(Event::reference_cycles);
+  expect_on_every_counter(Event::reference_cycles, CountedWithinBounds());
 }
 
 PMU_TEST(Counting, TopDownSlots, authority::events,
          "every general counter counts no fewer top-down slots than the work needs, nor more than "
          "passed") {
   require(pmu().has(Event::topdown_slots), "needs an architectural event for top-down slots");
-  expect_exact_on_every_counter(Event::topdown_slots);
+  expect_on_every_counter(Event::topdown_slots, CountedWithinBounds());
 }
 
 PMU_TEST(Counting, CacheReferences, authority::events,
@@ -92,7 +98,7 @@ PMU_TEST(Counting, VmEntriesAddAtMostOneEvent, authority::transparency,
          "an exit adds nothing to a count, or one event on a CPU that is known to count entries") {
   constexpr std::uint64_t exits = 1'000;
   EXPECT_THAT(count(first, Event::branches, loop(exits, Body::cpuid)), CountedExactly());
-  // The run's other counts were judged by these.
+  // The run's other counts were judged by these tolerances.
   const Estimate for_each = pool().tolerances().forced_exits(Event::branches, 1);
   measure("least branches for an entry", static_cast<double>(for_each.low()));
   measure("most branches for an entry", static_cast<double>(for_each.high()));

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// No program fixes a count of cycles. So these compare it with another count over the same span,
-// with that of more work, and with the time stamp counter.
+// No program fixes a count of cycles. So these tests compare it with another count over the same
+// span, with that of more work, and with the time stamp counter.
 #include <algorithm>
 
 #include "harness/guest/agent/calibration.hpp"
@@ -10,10 +10,13 @@ namespace vpmu {
 namespace {
 
 struct Cycles : PmuSuite {
+  static constexpr Features features{Feature::counting};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+
   // No core runs more than this many times as fast, or as slow, as its time stamp counter.
   static constexpr std::uint64_t max_clock_ratio = 8;
 
-  struct Choice {
+  struct ClockCounter {
     Counter counter;
     Event event;
   };
@@ -27,9 +30,9 @@ struct Cycles : PmuSuite {
     return counters;
   }
 
-  // Every counter of cycles, and then every counter of reference cycles.
-  std::vector<Choice> clocks() {
-    std::vector<Choice> all;
+  // Returns every counter of cycles, and then every counter of reference cycles.
+  std::vector<ClockCounter> clocks() {
+    std::vector<ClockCounter> all;
     for (const Event event : {Event::cycles, Event::reference_cycles}) {
       for (const Counter counter : counters_for(event)) all.push_back({counter, event});
     }
@@ -38,7 +41,7 @@ struct Cycles : PmuSuite {
 
   // Returns the counts of `one`, and of another counter on `other`. Both count ring 3 alone, so
   // they start and stop at the same instruction.
-  std::pair<std::uint64_t, std::uint64_t> count_beside(Choice one, Event other,
+  std::pair<std::uint64_t, std::uint64_t> count_beside(ClockCounter one, Event other,
                                                        const Program& work) {
     const Counter beside = one.counter == first ? second : first;
     const auto seen = run(program()
@@ -54,7 +57,7 @@ struct Cycles : PmuSuite {
     return {seen[0].value(), seen[1].value()};
   }
 
-  std::string name(Choice choice) {
+  std::string name(ClockCounter choice) {
     return name_of(pmu().value_register(choice.counter)) + " on " +
            std::string(name_of(choice.event));
   }
@@ -63,7 +66,7 @@ struct Cycles : PmuSuite {
 PMU_TEST(Cycles, AgreeOnEveryCounter, authority::events,
          "two counters that count the same span's cycles differ by at most a twentieth") {
   for (const Counter counter : counters_for(Event::cycles)) {
-    const Choice choice{counter, Event::cycles};
+    const ClockCounter choice{counter, Event::cycles};
     const auto [cycles, beside] = count_beside(choice, Event::cycles, loop(10 * turns));
     EXPECT_THAT(beside, IsAtLeast(turns));
     EXPECT_THAT(cycles, IsWithin({beside, beside / 20, beside / 20})) << name(choice);
@@ -73,7 +76,7 @@ PMU_TEST(Cycles, AgreeOnEveryCounter, authority::events,
 PMU_TEST(Cycles, OutnumberInstructionsThatWait, authority::events,
          "a loop that waits for memory takes more cycles than it has instructions") {
   for (const Counter counter : counters_for(Event::cycles)) {
-    const Choice choice{counter, Event::cycles};
+    const ClockCounter choice{counter, Event::cycles};
     const auto [cycles, instructions] =
         count_beside(choice, Event::instructions, loop(2'000, Body::cache_miss));
     EXPECT_THAT(instructions, IsAtLeast(2'000));
@@ -81,10 +84,12 @@ PMU_TEST(Cycles, OutnumberInstructionsThatWait, authority::events,
   }
 }
 
-// On a general counter they may tick at the crystal's rate. On the fixed one it is the TSC's.
+// On a general counter, reference cycles may tick at the crystal's rate. On the fixed counter they
+// tick at the TSC's.
 PMU_TEST(Cycles, FixedReferenceKeepsPace, authority::intel,
-         "the fixed counter's reference cycles are within a factor of 8 of the cycles") {
-  const Choice choice{fixed(2), Event::reference_cycles};
+         "the fixed counter's reference cycles are within a factor of 8 of the cycles",
+         .variants = no_variants) {
+  const ClockCounter choice{fixed(2), Event::reference_cycles};
   require(pmu().has(choice.counter), "needs 3 fixed counters");
   const auto [reference, cycles] =
       count_beside(choice, Event::cycles, loop(2'000, Body::cache_miss));
@@ -96,7 +101,7 @@ PMU_TEST(Cycles, GrowWithTheWork, authority::events,
          "twice the work takes about twice the cycles, and the reference cycles") {
   // A sibling thread or a change of frequency can slow any one try, so the median decides.
   constexpr std::size_t tries = 7;
-  for (const Choice choice : clocks()) {
+  for (const ClockCounter choice : clocks()) {
     if (choice.counter != first && !choice.counter.is_fixed()) continue;
     const auto cycles_in = [&](std::uint64_t length) {
       return count(choice.counter, {.event = choice.event, .rings = Rings::user},
@@ -118,7 +123,7 @@ PMU_TEST(Cycles, StayWithinTheTimeStampCounter, authority::events,
   constexpr Msr time_stamp_counter{0x10};
   Program read_time = program().read(time_stamp_counter);
   if (can_force_emulation(guest())) read_time.emulated();
-  for (const Choice choice : clocks()) {
+  for (const ClockCounter choice : clocks()) {
     const auto seen = run(program()
                               .set(choice.counter, 0)
                               .then(read_time)

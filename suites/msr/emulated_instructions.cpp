@@ -9,6 +9,9 @@ namespace vpmu {
 namespace {
 
 struct Emulation : PmuSuite {
+  static constexpr Features features{Feature::counting};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+
   void expect_exact(Body body) {
     for (const Event event : {Event::instructions, Event::branches}) {
       EXPECT_THAT(count(first, event, loop(exiting_turns, body)), CountedExactly());
@@ -192,47 +195,53 @@ PMU_TEST(Emulation, ReachesEveryCounterThatAsks, authority::transparency,
   EXPECT_THAT(seen[1], CountedExactly());
 }
 
-// An overflow beside an emulated instruction could raise two PMIs, and Linux logged the second
-// as an unknown NMI. Fixed by 73554b29bd70 and fd89499a5151 (Linux 6.8).
+// An overflow beside an emulated instruction could raise two PMIs, and Linux logged the second as
+// an unknown NMI. Commits 73554b29bd70 and fd89499a5151 (Linux 6.8) fixed that.
 PMU_TEST(Emulation, OverflowBesideCpuid, authority::overflow,
-         "an overflow on or beside CPUID raises one PMI") {
+         "an overflow on or beside CPUID raises one PMI", .features = {Feature::sampling}) {
   expect_one_pmi(Event::instructions, Body::cpuid);
 }
 
 PMU_TEST(Emulation, OverflowBesideForcedNop, authority::overflow,
-         "an overflow on or beside a KVM-executed NOP raises one PMI") {
+         "an overflow on or beside a KVM-executed NOP raises one PMI",
+         .features = {Feature::sampling}) {
   require_forced_emulation();
   expect_one_pmi(Event::instructions, Body::emulated_nop);
 }
 
 // Only one real branch lies between two emulated ones, and the host's perf cannot overflow so soon.
 PMU_TEST(Emulation, OverflowBetweenForcedBranches, authority::overflow,
-         "an overflow on or between KVM-executed branches raises one PMI") {
+         "an overflow on or between KVM-executed branches raises one PMI",
+         .features = {Feature::sampling}) {
   require_forced_emulation();
   expect_one_pmi(Event::branches, Body::emulated_branch);
 }
 
 PMU_TEST(Emulation, OverflowOnTheFirstEvent, authority::overflow,
-         "a counter one instruction from overflow raises one PMI") {
+         "a counter one instruction from overflow raises one PMI",
+         .features = {Feature::sampling}) {
   EXPECT_THAT(pmis_from_the_first_event(with_int, with_int), SawPmis(1));
 }
 
-// KVM goes by the INT bit of the counter's previous run. See docs/findings.md.
+// KVM goes by the INT bit of the counter's previous run, as docs/findings.md explains.
 PMU_TEST(Emulation, FirstEventAfterSettingInt, authority::overflow,
          "an overflow on a counter's first event raises a PMI, even if the counter last ran "
-         "without its INT bit") {
+         "without its INT bit",
+         .features = {Feature::sampling}) {
   EXPECT_THAT(pmis_from_the_first_event(without_int, with_int), SawPmis(1));
 }
 
 PMU_TEST(
     Emulation, FirstEventAfterClearingInt, authority::overflow,
-    "an overflow on a counter's first event raises no PMI if its INT bit has just been cleared") {
+    "an overflow on a counter's first event raises no PMI if its INT bit has just been cleared",
+    .features = {Feature::sampling}) {
   EXPECT_THAT(pmis_from_the_first_event(with_int, without_int), SawPmis(0));
   expect_pmis_to_work();
 }
 
 PMU_TEST(Emulation, OverflowWithoutInterrupt, authority::global,
-         "without the INT bit, an overflow on or beside CPUID is flagged and raises no PMI") {
+         "without the INT bit, an overflow on or beside CPUID is flagged and raises no PMI",
+         .features = {Feature::sampling}) {
   require_global_control();
   sweep_overflow({.event = Event::instructions}, Body::cpuid, [](const Observations& seen) {
     EXPECT_THAT(seen[0], SawPmis(0));

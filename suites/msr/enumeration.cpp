@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What CPUID promises, against the registers that are really there.
+// These tests compare what CPUID promises with the registers that are really there.
 #include "suites/common.hpp"
 
 namespace vpmu {
 namespace {
 
 struct Enumeration : PmuSuite {
+  static constexpr Features features{Feature::counting};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+
   const host::Facts& require_passthrough() {
     const host::Facts& facts = require_kvm();
-    require_setup(pool().platform().domain.cpu_model == host_passthrough && shape() == PmuShape{},
+    require_setup(pool().platform().domain.cpu_model == host_passthrough && shape().empty(),
                   "needs host-passthrough");
     return facts;
   }
@@ -16,10 +19,10 @@ struct Enumeration : PmuSuite {
 
 PMU_TEST(Enumeration, DescribesAUsablePmu, authority::counters,
          "CPUID offers counters of a plausible number and width") {
-  measure("general counters", pmu().general_counters);
-  measure("fixed counters", pmu().fixed_counters);
+  measure("general counters", pmu().general_counters());
+  measure("fixed counters", pmu().fixed_counters());
   EXPECT_THAT(pmu().version, IsAtLeast(1));
-  EXPECT_THAT(pmu().general_counters, IsBetween(2, 32));
+  EXPECT_THAT(pmu().general_counters(), IsBetween(2, 32));
   EXPECT_THAT(pmu().general_width, IsBetween(32, 64));
   for (const Event event : {Event::cycles, Event::instructions, Event::branches}) {
     EXPECT_TRUE(pmu().has(event)) << name_of(event);
@@ -28,24 +31,25 @@ PMU_TEST(Enumeration, DescribesAUsablePmu, authority::counters,
 
 // If KVM hid a feature, that feature's tests would only skip. These two tests fail instead.
 PMU_TEST(Enumeration, OffersTheHostsCounters, authority::kvm,
-         "host-passthrough gives the host's counters, as far as KVM supports them") {
+         "host-passthrough gives the host's counters, as far as KVM supports them",
+         .variants = no_variants) {
   const Capabilities& of_host = require_passthrough().pmu;
-  const unsigned kvm_limit =
-      of_host.vendor == Vendor::amd ? amd::core_counters : max_general_counters;
-  EXPECT_THAT(pmu().general_counters,
-              IsBetween(std::min(of_host.general_counters, kvm_limit), of_host.general_counters));
+  const unsigned kvm_limit = of_host.is_amd() ? amd::core_counters : max_general_counters;
+  EXPECT_THAT(pmu().general_counters(), IsBetween(std::min(of_host.general_counters(), kvm_limit),
+                                                  of_host.general_counters()));
   constexpr unsigned kvm_limit_of_fixed = 3;
-  EXPECT_THAT(pmu().fixed_counters, IsBetween(std::min(of_host.fixed_counters, kvm_limit_of_fixed),
-                                              of_host.fixed_counters));
+  EXPECT_THAT(
+      pmu().fixed_counters(),
+      IsBetween(std::min(of_host.fixed_counters(), kvm_limit_of_fixed), of_host.fixed_counters()));
   EXPECT_THAT(pmu().general_width, Is(of_host.general_width));
   EXPECT_EQ(pmu().core_counters, of_host.core_counters);
 }
 
 PMU_TEST(Enumeration, OffersTheHostsGlobalControl, authority::kvm,
-         "host-passthrough gives PMU version 2 where the host has it") {
+         "host-passthrough gives PMU version 2 where the host has it", .variants = no_variants) {
   const host::Facts& facts = require_passthrough();
   require(facts.pmu.has_global_control(), "needs a host with Intel's version 2 or AMD's PerfMonV2");
-  // A vendor's kernel or QEMU may have it in an older version.
+  // A vendor's kernel or QEMU may have PerfMonV2 in an older version.
   require(facts.pmu.vendor == Vendor::intel || pmu().has_global_control() ||
               (facts.kernel >= Version{{6, 5}} &&
                (is_on_direct_vmm() || pool().platform().qemu >= Version{{9, 2}})),
@@ -66,8 +70,8 @@ PMU_TEST(Enumeration, AdvertisedRegistersExist, authority::counters,
 PMU_TEST(Enumeration, NextGeneralCounterIsAbsent, authority::counters,
          "the registers past the last general counter raise #GP") {
   require_msr_faults();
-  const unsigned next = pmu().general_counters;
-  const bool is_amd = pmu().vendor == Vendor::amd;
+  const unsigned next = pmu().first_absent_general();
+  const bool is_amd = pmu().is_amd();
   expect_absent(is_amd ? amd::core_selector(next) : intel::selector(next));
   expect_absent(is_amd ? amd::core_counter(next) : intel::counter(next));
   if (!is_amd) expect_absent(intel::full_width_counter(next));
@@ -78,7 +82,7 @@ PMU_TEST(Enumeration, OtherVendorsGlobalRegistersAreAbsent, authority::kvm,
          "the other vendor's global registers raise #GP") {
   require_kvm();
   require_msr_faults();
-  const Capabilities other{.vendor = pmu().vendor == Vendor::amd ? Vendor::intel : Vendor::amd};
+  const Capabilities other{.vendor = pmu().is_amd() ? Vendor::intel : Vendor::amd};
   for (const Msr msr :
        {other.global_control(), other.global_status(), other.global_status_clear()}) {
     EXPECT_THAT(try_read(msr), Faults());
@@ -86,7 +90,8 @@ PMU_TEST(Enumeration, OtherVendorsGlobalRegistersAreAbsent, authority::kvm,
 }
 
 PMU_TEST(Enumeration, UserModeCannotTouchRegisters, "SDM and APM, RDMSR and WRMSR",
-         "RDMSR and WRMSR of the PMU's registers in ring 3 raise #GP and change nothing") {
+         "RDMSR and WRMSR of the PMU's registers in ring 3 raise #GP and change nothing",
+         .features = {Feature::isolation}) {
   const Msr value = pmu().value_register(first);
   const auto seen = run(program()
                             .set(first, mark_for(first))

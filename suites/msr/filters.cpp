@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The selector bits that narrow what is counted.
+// These tests check the selector bits that narrow what is counted.
 #include "suites/common.hpp"
 
 namespace vpmu {
 namespace {
 
 struct Filters : PmuSuite {
-  // More events than any CPU has in one cycle.
+  static constexpr Features features{Feature::counting};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+
+  // No CPU has this many events in one cycle.
   static constexpr std::uint8_t unreachable = 64;
 
-  // Different amounts in each ring, so that a swap shows.
+  // The rings get different amounts of work, so that a swap shows.
   Program both_rings() { return loop(turns).user_loop(3 * turns); }
 
   void expect_exact_in(Rings rings) {
@@ -68,7 +71,7 @@ PMU_TEST(Filters, Invert, authority::counters,
                             .disable(second)
                             .read(first)
                             .read(second));
-  EXPECT_THAT(seen[0], CountedExactly());
+  EXPECT_THAT(seen[0], CountedWithinBounds());
   EXPECT_THAT(seen[1].value(), IsBetween(seen[0].value() / 2, seen[0].value() * 2));
 }
 

@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Intel's fixed-function counters.
+// These tests check Intel's fixed-function counters.
 #include "suites/common.hpp"
 
 namespace vpmu {
 namespace {
 
 struct FixedCounters : PmuSuite {
-  void check_prerequisites() override { require(pmu().fixed_counters > 0, "needs fixed counters"); }
+  static constexpr Features features{Feature::counting};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+
+  void check_prerequisites() override {
+    require(pmu().fixed_counters() > 0, "needs fixed counters");
+  }
 };
 
-// KVM had the wrong encoding for the reference cycles of counter 2. Fixed by 98dd2f108e44.
+// KVM had the wrong encoding for the reference cycles of counter 2. Commit 98dd2f108e44 fixed that.
 PMU_TEST(FixedCounters, CountTheirEvents, authority::intel,
          "the fixed counters count instructions, cycles and reference cycles") {
   for (const Counter counter : pmu().fixed_list()) {
@@ -35,8 +40,8 @@ PMU_TEST(FixedCounters, CountEmulatedInstructions, authority::transparency,
               CountedExactly());
 }
 
-// KVM cut the old control value to 8 bits, so it never saw counter 2 being turned off.
-// Fixed by 05519c86d699.
+// KVM cut the old control value to 8 bits, so it never saw counter 2 being turned off. Commit
+// 05519c86d699 fixed that.
 PMU_TEST(FixedCounters, StopWhenDisabled, authority::intel,
          "each fixed counter holds still once its control field is 0") {
   for (const Counter counter : pmu().fixed_list()) {
@@ -68,7 +73,7 @@ PMU_TEST(FixedCounters, ReservedControlBitsFault, authority::intel,
          "in the fixed control, AnyThread and the fields of absent counters raise #GP") {
   require(pmu().version == 2, "later versions give the reserved bits meanings");
   std::uint64_t defined = 0;
-  for (unsigned index = 0; index < pmu().fixed_counters; ++index)
+  for (const unsigned index : bits_of(pmu().fixed_mask))
     defined |= encode_fixed(index, {.interrupt = true});
   // The upper half belongs to adaptive PEBS.
   for (const unsigned position : bits_of(low_bits(32) & ~defined)) {
@@ -79,8 +84,8 @@ PMU_TEST(FixedCounters, ReservedControlBitsFault, authority::intel,
 PMU_TEST(FixedCounters, NextOneIsAbsent, authority::intel,
          "the register past the last fixed counter raises #GP") {
   require_msr_faults();
-  expect_absent(intel::fixed_counter(pmu().fixed_counters));
-  EXPECT_THAT(run(program().rdpmc(fixed(pmu().fixed_counters)).may_fault())[0], Faults());
+  expect_absent(intel::fixed_counter(pmu().first_absent_fixed()));
+  EXPECT_THAT(run(program().rdpmc(fixed(pmu().first_absent_fixed())).may_fault())[0], Faults());
 }
 
 PMU_TEST(FixedCounters, NeverHoldMoreThanTheirWidth, authority::intel,

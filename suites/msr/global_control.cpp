@@ -6,6 +6,9 @@ namespace vpmu {
 namespace {
 
 struct GlobalControl : PmuSuite {
+  static constexpr Features features{Feature::counting};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+
   void check_prerequisites() override { require_global_control(); }
 };
 
@@ -21,7 +24,7 @@ PMU_TEST(GlobalControl, KeepsEachCountersBit, authority::global,
 
 PMU_TEST(GlobalControl, ReservedBitsNeverStick, authority::global,
          "each reserved bit of global control raises #GP on Intel, and is dropped on AMD") {
-  const bool is_amd = pmu().vendor == Vendor::amd;
+  const bool is_amd = pmu().is_amd();
   // Intel's bit 48 enables the top-down metrics, on PMUs that have them.
   const std::uint64_t reserved =
       ~pmu().counter_bits() & ~(!is_amd && pmu().version > 2 ? bit(48) : 0);
@@ -62,7 +65,7 @@ PMU_TEST(GlobalControl, StartsAndStopsEachCounter, authority::global,
 PMU_TEST(
     GlobalControl, OneWriteSwitchesSeveralCounters, authority::global,
     "one write to global control stops one counter, starts another and leaves a third running") {
-  require(pmu().general_counters >= 3, "needs 3 general counters");
+  require(pmu().general_counters() >= 3, "needs 3 general counters");
   const Counter last = pmu().general_list().back();
   Program all = program().set_global_control(0);
   for (const Counter counter : {first, second, last}) all.enable(counter, Event::branches);
@@ -94,7 +97,8 @@ PMU_TEST(GlobalControl, DoesNotStartADisabledCounter, authority::global,
 }
 
 PMU_TEST(GlobalControl, HoldsBackAnOverflow, authority::global,
-         "a counter that global control holds raises no PMI until it is let go") {
+         "a counter that global control holds raises no PMI until it is let go",
+         .features = {Feature::sampling}) {
   expect_pmi_after(taking_pmis()
                        .set_before_overflow(first, period)
                        .enable(first, sampling(Event::branches))

@@ -6,13 +6,16 @@ namespace vpmu {
 namespace {
 
 struct GlobalStatus : PmuSuite {
+  static constexpr Features features{Feature::sampling};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+
   void check_prerequisites() override { require_global_control(); }
 
   Reading status_after(Program steps) { return run(steps.read_status()).last(); }
 
   // Intel flags other conditions in the top bits.
   Check<Reading> flags_only(std::uint64_t bits) {
-    return HasBits(pmu().vendor == Vendor::amd ? low_bits(64) : low_bits(48), bits);
+    return HasBits(pmu().is_amd() ? low_bits(64) : low_bits(48), bits);
   }
 
   Program overflow_all() {
@@ -21,7 +24,8 @@ struct GlobalStatus : PmuSuite {
     return all;
   }
 
-  // Of the counters that overflow_all() knows how to overflow. A newer PMU may have more.
+  // Returns the flags of the counters that overflow_all() knows how to overflow. A newer PMU may
+  // have more.
   std::uint64_t all_flags() {
     std::uint64_t bits = 0;
     for (const Counter counter : pmu().counters()) bits |= counter.global_bit();
@@ -137,7 +141,7 @@ PMU_TEST(
   run(overflow_of(first));
   for (const std::uint64_t value : {0UL, first.global_bit(), second.global_bit(), low_bits(64)}) {
     EXPECT_THAT(try_write(pmu().global_status(), value),
-                pmu().vendor == Vendor::amd ? DoesNotFault() : Faults());
+                pmu().is_amd() ? DoesNotFault() : Faults());
     EXPECT_THAT(status_after(program()), flags_only(first.global_bit()));
   }
 }
@@ -152,7 +156,7 @@ PMU_TEST(GlobalStatus, ClearRegisterReadsZero, authority::kvm,
 PMU_TEST(GlobalStatus, ClearingAbsentCounters, authority::global,
          "clearing an absent counter's bit of global status raises #GP on Intel, and is ignored on "
          "AMD") {
-  const bool is_amd = pmu().vendor == Vendor::amd;
+  const bool is_amd = pmu().is_amd();
   for (const unsigned position : bits_of(low_bits(is_amd ? 64 : 48) & ~pmu().counter_bits())) {
     EXPECT_THAT(try_write(pmu().global_status_clear(), bit(position)),
                 is_amd ? DoesNotFault() : Faults());
@@ -162,7 +166,7 @@ PMU_TEST(GlobalStatus, ClearingAbsentCounters, authority::global,
               DoesNotFault());
 }
 
-// KVM advertised PerfMonV2 without this register. Fixed by 68e61f6fd656 (Linux 6.12.54).
+// KVM advertised PerfMonV2 without this register. Commit 68e61f6fd656 (Linux 6.12.54) fixed that.
 PMU_TEST(
     GlobalStatus, SetAddsOneBitAtATime, authority::amd,
     "AMD's register that sets global status adds each bit, even twice, to those already flagged") {

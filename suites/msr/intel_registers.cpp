@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What is particular to Intel's general counters and capabilities.
+// These tests check what is particular to Intel's general counters and capabilities.
 #include "suites/common.hpp"
 
 namespace vpmu {
 namespace {
 
 struct IntelRegisters : PmuSuite {
+  static constexpr Features features{Feature::counting};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+
   void check_prerequisites() override { require_vendor(Vendor::intel); }
   void require_full_width() { require(pmu().has_full_width_aliases(), "needs full-width writes"); }
 };
@@ -87,8 +90,8 @@ PMU_TEST(IntelRegisters, CapabilitiesAreReadOnly, "SDM 4, IA32_PERF_CAPABILITIES
   EXPECT_THAT(try_read(intel::perf_capabilities), Reads(pmu().perf_capabilities));
 }
 
-// The checkpointed counter lost events once it had been enabled a second time, and the
-// rr debugger's replays diverged. Fixed by e644896f5106.
+// The checkpointed counter lost events once it had been enabled a second time, and the rr
+// debugger's replays diverged. Commit e644896f5106 fixed that.
 PMU_TEST(IntelRegisters, CheckpointedCounterCountsAgain, "SDM Intel TSX and Performance Monitoring",
          "IN_TXCP counts each time it is enabled, and only counter 2 has it") {
   require(pmu().transactions, "needs TSX");

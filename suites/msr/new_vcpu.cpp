@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A vCPU whose PMU nothing has touched.
+// These tests use a vCPU whose PMU nothing has touched.
 //
-// In 2012, OProfile counted nothing in a guest. Written for a version 1 PMU, it never wrote the
-// global control register, which KVM reset to 0. Fixed by f19a0c2c2e6a, broken again by
-// c49467a45fe0 (Linux 6.0), and fixed again by de120e1d692d.
+// In 2012, OProfile counted nothing in a guest. It was written for a version 1 PMU, so it never
+// wrote the global control register, which KVM reset to 0. Commit f19a0c2c2e6a fixed that,
+// c49467a45fe0 (Linux 6.0) broke it again, and de120e1d692d fixed it again.
 #include "harness/host/facts/plain_vcpu.hpp"
 #include "suites/common.hpp"
 
@@ -11,6 +11,9 @@ namespace vpmu {
 namespace {
 
 struct NewVcpu : PmuSuite {
+  static constexpr Features features{Feature::reset};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+
   void check_prerequisites() override { fresh_guest(); }
 };
 
@@ -41,23 +44,27 @@ PMU_TEST(NewVcpu, GlobalControlEnablesGeneralCounters, authority::reset,
 // QEMU overwrites the register on Intel, and so hides what KVM put there.
 PMU_TEST(NewVcpu, GlobalControlBeforeQemu, authority::reset,
          "KVM itself sets the general counters' bits of global control, in a vCPU that no QEMU has "
-         "touched") {
+         "touched",
+         .variants = no_variants) {
   require_kvm();
   require_setup(!host::why_kvm_is_unusable(), "needs the right to /dev/kvm: join the group kvm");
   const host::PlainVcpu vcpu;
   require(vcpu.pmu().has_global_control(), "needs a global control register");
-  EXPECT_THAT(vcpu.read(vcpu.pmu().global_control()).value_or(0), Is(vcpu.pmu().general_bits()));
+  EXPECT_THAT(vcpu.fd().read(vcpu.pmu().global_control()).value_or(0),
+              Is(vcpu.pmu().general_bits()));
 }
 
 PMU_TEST(NewVcpu, Version1ProfilerCounts, authority::reset,
-         "every general counter of a new vCPU counts without a write to global control") {
+         "every general counter of a new vCPU counts without a write to global control",
+         .features = {Feature::counting, Feature::reset}) {
   for (const Counter counter : pmu().general_list()) {
     EXPECT_THAT(count(counter, Event::branches, loop()), CountedExactly());
   }
 }
 
 PMU_TEST(NewVcpu, Version1ProfilerSamples, authority::reset,
-         "a profiler that knows no global register gets a PMI for each period") {
+         "a profiler that knows no global register gets a PMI for each period",
+         .features = {Feature::sampling, Feature::reset}) {
   constexpr std::uint64_t samples = 5;
   const std::uint64_t events = period_for(samples);
   const auto seen =

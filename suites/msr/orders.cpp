@@ -6,6 +6,9 @@ namespace vpmu {
 namespace {
 
 struct Orders : PmuSuite {
+  static constexpr Features features{Feature::counting};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+
   // Runs each sequence of `length` moves from a stopped counter, with work and a read after each
   // move.
   void expect_exact_in_every_order(Counter counter, const std::vector<Program>& moves,
@@ -54,7 +57,7 @@ PMU_TEST(Orders, WithGlobalControl, authority::global,
 
 PMU_TEST(Orders, OnAFixedCounter, authority::intel,
          "every sequence of three enables, writes and disables counts exactly on fixed counter 0") {
-  require(pmu().fixed_counters > 0, "needs fixed counters");
+  require(pmu().fixed_counters() > 0, "needs fixed counters");
   expect_exact_in_every_order(fixed(0), local_moves(fixed(0), Event::instructions), 3);
 }
 

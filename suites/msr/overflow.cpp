@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// When a counter overflows, and how many PMIs that raises.
+// These tests check when a counter overflows, and how many PMIs that raises.
 #include <algorithm>
 
 #include "suites/common.hpp"
@@ -8,6 +8,9 @@ namespace vpmu {
 namespace {
 
 struct Overflow : PmuSuite {
+  static constexpr Features features{Feature::sampling};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+
   static constexpr std::uint64_t samples = 5;
 
   Program armed(Counter counter, Rings rings = Rings::both, std::uint64_t events = period) {
@@ -16,7 +19,7 @@ struct Overflow : PmuSuite {
         .enable(counter, sampling(Event::branches, rings));
   }
 
-  // `handler` re-arms the counter. It counts only ring 3, so the handler costs it nothing.
+  // `handler` rearms the counter. The counter counts only ring 3, so the handler costs it nothing.
   void expect_a_pmi_each_period(Program handler) {
     const std::uint64_t events = period_for(samples);
     const auto seen = run(armed(first, Rings::user, events)
@@ -29,14 +32,15 @@ struct Overflow : PmuSuite {
 };
 
 PMU_TEST(Overflow, WrapsAndCountsOn, authority::overflow,
-         "every counter wraps to 0 and loses no event") {
+         "every counter wraps to 0 and loses no event",
+         .features = {Feature::sampling, Feature::counting}) {
   for (const Counter counter : pmu().counters()) {
     EXPECT_THAT(run(overflow_of(counter).read(counter))[0], CountedExactly());
   }
 }
 
 PMU_TEST(Overflow, EveryCounterRaisesOnePmi, authority::overflow,
-         "each counter's overflow raises one PMI") {
+         "each counter's overflow raises one PMI", .weight = Weight::basic) {
   for (const Counter counter : pmu().counters()) {
     SCOPED_TRACE(name_of(pmu().value_register(counter)));
     EXPECT_THAT(run(taking_pmis().then(overflow_of(counter, true)).count_pmis())[0], SawPmis(1));
@@ -51,8 +55,8 @@ PMU_TEST(Overflow, PmiComesAtTheRightEvent, authority::overflow,
 
 PMU_TEST(Overflow, PmiComesExactlyWhenTheCounterWraps, authority::overflow,
          "a counter that stops at its last value raises no PMI, and one event more does") {
-  // A known fault loses the PMI of an exact wrap now and then. With several tries, that cannot hide
-  // a fault that loses it always.
+  // A known bug loses the PMI of an exact wrap now and then. With several tries, that cannot hide a
+  // bug that always loses it.
   constexpr unsigned tries = 3;
   std::vector<std::uint64_t> pmis_of_exact_wraps;
   for (unsigned round = 0; round < tries; ++round) {
@@ -121,7 +125,7 @@ PMU_TEST(Overflow, StoppedCounterKeepsItsDistance, authority::overflow,
 
 PMU_TEST(Overflow, CounterThatStartedAtZeroCanBeArmed, authority::overflow,
          "a counter that has counted from 0 overflows at a value written later") {
-  // Another event first, so that KVM cannot reuse what an earlier test set up.
+  // The counter gets another event first, so that KVM cannot reuse what an earlier test set up.
   run(program().enable(first, Event::cycles).disable(first).set(first, 0));
   expect_pmi_after(program()
                        .enable(first, sampling(Event::branches))
@@ -132,14 +136,15 @@ PMU_TEST(Overflow, CounterThatStartedAtZeroCanBeArmed, authority::overflow,
 }
 
 PMU_TEST(Overflow, RearmedWhileStopped, authority::overflow,
-         "a handler that stops, writes and starts the counter gets a PMI each period") {
+         "a handler that stops, writes and starts the counter gets a PMI each period",
+         .weight = Weight::basic) {
   expect_a_pmi_each_period(program()
                                .disable(first)
                                .set_before_overflow(first, period_for(samples))
                                .enable(first, sampling(Event::branches, Rings::user)));
 }
 
-// A guest's NMI watchdog stopped after its first NMI on AMD. Fixed by 75189d1de1b3.
+// A guest's NMI watchdog stopped after its first NMI on AMD. Commit 75189d1de1b3 fixed that.
 PMU_TEST(Overflow, RearmedWhileRunning, authority::overflow,
          "a handler that only writes the counter gets a PMI each period") {
   expect_a_pmi_each_period(program().set_before_overflow(first, period_for(samples)));
@@ -168,8 +173,8 @@ PMU_TEST(Overflow, TwoCountersRaiseTheirOwnPmis, authority::overflow,
   EXPECT_THAT(seen[1], SawPmis(2));
 }
 
-// The host turned a branch event of period 1 into branch tracing, which a guest never sees.
-// Fixed by 91dcfae0ff2b.
+// The host turned a branch event of period 1 into branch tracing, which a guest never sees. Commit
+// 91dcfae0ff2b fixed that.
 PMU_TEST(Overflow, BranchPeriodOfOne, authority::overflow,
          "a branch counter at its last value raises one PMI") {
   const auto seen = run(taking_pmis()

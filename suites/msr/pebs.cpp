@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// PEBS's records and registers. suites/crossed has each setting with its opposite.
-#include "suites/msr/pebs.hpp"
+// These tests check PEBS's records and registers. suites/crossed tests each setting with its
+// opposite.
+#include "suites/msr/pebs_suite.hpp"
 
 namespace vpmu {
 namespace {
 
-struct Pebs : PebsSuite {};
+struct Pebs : PebsSuite {
+  static constexpr Features features{Feature::precise_sampling};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+};
 
-PMU_TEST(
-    Pebs, WritesARecordEachPeriod, manual,
-    "each period gives one PEBS record, with its size, its counter and an address in the loop") {
+PMU_TEST(Pebs, WritesARecordEachPeriod, manual,
+         "each period gives one PEBS record, with its size, its counter and an address in the loop",
+         .weight = Weight::basic) {
   constexpr std::uint32_t records = 4;
   const auto seen = run(sample(records).count_pmis());
   EXPECT_THAT(seen[0], holds_records(records));
@@ -48,14 +52,15 @@ PMU_TEST(Pebs, RefusesBadSettings, manual,
          "a non-canonical debug store area, and an absent counter's PEBS enable bit, raise #GP") {
   EXPECT_THAT(read_back(intel::ds_area, ds_address), Reads(ds_address));
   EXPECT_THAT(try_write(intel::ds_area, bit(63)), Faults());
-  EXPECT_THAT(try_write(intel::pebs_enable, bit(pmu().general_counters)), Faults());
+  EXPECT_THAT(try_write(intel::pebs_enable, bit(pmu().first_absent_general())), Faults());
 }
 
-// Adaptive records could hold the host's branch records. Withdrawn by 9e985cbf2942 (Linux 6.9).
+// Adaptive records could hold the host's branch records, so commit 9e985cbf2942 (Linux 6.9)
+// withdrew them.
 PMU_TEST(Pebs, AdaptiveRecordsAreNotOffered, authority::kvm,
          "the capability of adaptive PEBS is clear, and its register is absent") {
   require_msr_faults();
-  if (pmu().has_adaptive_pebs()) require_kvm();  // a CPU itself may offer them
+  if (pmu().has_adaptive_pebs()) require_kvm();  // A CPU itself may offer adaptive records.
   EXPECT_THAT(try_read(intel::perf_capabilities), HasBitsClear(intel::capability_adaptive_pebs));
   expect_absent(intel::pebs_data_config);
 }
@@ -63,7 +68,8 @@ PMU_TEST(Pebs, AdaptiveRecordsAreNotOffered, authority::kvm,
 // If the host's perf ran a counter's event on another hardware counter, that one was kept off in
 // the guest for as long as any counter had PEBS enabled.
 PMU_TEST(Pebs, LeavesOtherCountersCounting, manual,
-         "a counter without PEBS counts exactly while another has it enabled") {
+         "a counter without PEBS counts exactly while another has it enabled",
+         .features = {Feature::precise_sampling, Feature::counting}) {
   run(program().write(intel::ds_area, ds_address).write(intel::pebs_enable, first.global_bit()));
   EXPECT_THAT(count(second, Event::branches, loop()), CountedExactly());
   run(program().write(intel::pebs_enable, 0));
@@ -108,10 +114,11 @@ PMU_TEST(Pebs, ReloadOfZeroEndsTheRecords, manual,
 }
 
 // The overflows lie apart. No manual says how soon a record follows its overflow, and one that is
-// still due is lost if the other counter's PMI makes the host reprogram both. See docs/lab.md.
-PMU_TEST(
-    Pebs, WorksBesideOtherCounters, manual,
-    "the first counter gives its PEBS records while the second counts exactly and interrupts") {
+// still due is lost if the other counter's PMI makes the host reprogram both. docs/lab.md has more
+// on this.
+PMU_TEST(Pebs, WorksBesideOtherCounters, manual,
+         "the first counter gives its PEBS records while the second counts exactly and interrupts",
+         .features = {Feature::precise_sampling, Feature::sampling, Feature::counting}) {
   const auto seen = run(prepared()
                             .then(sampling_on())
                             .set_before_overflow(second, period + period / 100)
@@ -144,7 +151,7 @@ PMU_TEST(Pebs, WorksOnTwoCounters, manual, "two counters with PEBS each give the
   EXPECT_THAT(seen[2], Reads(first.global_bit()));
 }
 
-// The host's perf then runs each on the other's hardware counter.
+// With this order, the host's perf runs each counter's event on the other's hardware counter.
 PMU_TEST(Pebs, NeverNamesAnotherCounter, manual,
          "with the second counter started before the first, no PEBS record names the one that did "
          "not overflow") {
@@ -183,7 +190,7 @@ PMU_TEST(Pebs, EmulatedOverflowWritesARecord, manual,
   }
 }
 
-// With a record or without, the buffer is not full.
+// Whether a record is written or not, the buffer is not full.
 PMU_TEST(Pebs, EmulatedOverflowRaisesNoPmi, manual,
          "below the PEBS buffer's threshold, an overflow on or beside a KVM-executed branch raises "
          "no PMI") {

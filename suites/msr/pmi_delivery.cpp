@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// How the local APIC delivers the PMI.
+// These tests check how the local APIC delivers the PMI.
 #include "suites/common.hpp"
 
 namespace vpmu {
 namespace {
 
 struct PmiDelivery : PmuSuite {
+  static constexpr Features features{Feature::sampling};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+
   static constexpr const char* local_apic = "SDM 3A and APM 2, Local Vector Table";
 
   void expect_delivery(Delivery delivery, unsigned vector) {
@@ -23,7 +26,7 @@ struct PmiDelivery : PmuSuite {
     }
   }
 
-  // With a handler that leaves the entry as it finds it.
+  // The handler of these overflows leaves the LVT entry as it finds it.
   Observations overflow_twice(Delivery delivery) {
     return run(program()
                    .route_pmi(delivery)
@@ -78,8 +81,8 @@ PMU_TEST(PmiDelivery, MaskedEntryDropsIt, local_apic,
   expect_pmis_to_work();
 }
 
-// KVM left the entry unmasked, so PMIs kept coming to a guest that had not asked. Fixed by
-// a16eb25b09c0.
+// KVM left the entry unmasked, so PMIs kept coming to a guest that had not asked. Commit
+// a16eb25b09c0 fixed that.
 PMU_TEST(PmiDelivery, IntelMasksTheEntry, local_apic,
          "on Intel, a PMI masks its LVT entry and no second one comes") {
   require_vendor(Vendor::intel);
@@ -90,7 +93,8 @@ PMU_TEST(PmiDelivery, IntelMasksTheEntry, local_apic,
   }
 }
 
-// That fix masked it on AMD too, where `perf record` then got one sample. Fixed by 49ff3b4aec51.
+// The fix for Intel masked the entry on AMD too, where `perf record` then got one sample. Commit
+// 49ff3b4aec51 fixed that.
 PMU_TEST(PmiDelivery, AmdLeavesTheEntryUnmasked, local_apic,
          "on AMD, a PMI leaves its LVT entry unmasked and a second one comes") {
   require_vendor(Vendor::amd);

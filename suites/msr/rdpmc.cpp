@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The RDPMC instruction, as the CPU and as KVM's emulator run it.
+// These tests check the RDPMC instruction, as the CPU and as KVM's emulator run it.
 #include "suites/common.hpp"
 
 namespace vpmu {
 namespace {
 
 struct Rdpmc : PmuSuite {
+  static constexpr Features features{Feature::rdpmc};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+
   Reading try_rdpmc(std::uint32_t index, bool emulated = false) {
     Program attempt = program().rdpmc(index).may_fault();
     return run(emulated ? attempt.emulated() : attempt)[0];
@@ -13,7 +16,7 @@ struct Rdpmc : PmuSuite {
 
   void expect_whole_values(bool emulated) {
     for (const Counter counter : pmu().counters()) {
-      // Negative, so that every bit of the width is in use.
+      // The value is negative, so that every bit of the width is in use.
       run(program().set_before_overflow(counter, mark_for(counter)));
       EXPECT_THAT(try_rdpmc(counter.rdpmc_index(), emulated),
                   Reads(-mark_for(counter) & pmu().max_value(counter)));
@@ -30,7 +33,7 @@ struct Rdpmc : PmuSuite {
   void expect_high_bits_to_fault(bool emulated) {
     EXPECT_THAT(try_rdpmc(1U << 31, emulated), Faults());
     EXPECT_THAT(try_rdpmc(3U << 30, emulated), Faults());
-    if (pmu().fixed_counters == 0) {
+    if (pmu().fixed_counters() == 0) {
       EXPECT_THAT(try_rdpmc(1U << 30, emulated), Faults());
     }
   }
@@ -49,7 +52,8 @@ struct Rdpmc : PmuSuite {
   }
 };
 
-PMU_TEST(Rdpmc, ReadsEveryCounter, authority::rdpmc, "RDPMC gives each counter's whole value") {
+PMU_TEST(Rdpmc, ReadsEveryCounter, authority::rdpmc, "RDPMC gives each counter's whole value",
+         .weight = Weight::basic) {
   expect_whole_values(false);
 }
 
@@ -71,14 +75,14 @@ PMU_TEST(Rdpmc, AbsentCounterFaults, authority::rdpmc,
 }
 
 // KVM took bit 31 for the "fast" flag of the Pentium 4 (fixed by 5728a4a0ea79), and on AMD it
-// ignored bits 31:30 (fixed by ecb490770ad4 and d652981db08f). Both in Linux 6.9.
+// ignored bits 31:30 (fixed by ecb490770ad4 and d652981db08f). Linux 6.9 has these fixes.
 PMU_TEST(Rdpmc, HighIndexBitsFault, authority::rdpmc,
          "RDPMC raises #GP for index bits that select no kind of counter") {
   expect_high_bits_to_fault(false);
 }
 
 PMU_TEST(Rdpmc, UserModeNeedsPce, authority::rdpmc,
-         "RDPMC raises #GP in ring 3 unless CR4.PCE is set") {
+         "RDPMC raises #GP in ring 3 unless CR4.PCE is set", .weight = Weight::basic) {
   expect_cr4_to_guard_user_mode(false);
 }
 
@@ -94,7 +98,8 @@ PMU_TEST(
     EXPECT_THAT(try_rdpmc(index, emulated), Faults());
 }
 
-// AMD's CPUs check the index and the ring before they exit, so only these reach KVM's own checks.
+// AMD's CPUs check the index and the ring before they exit, so only the emulated tests reach KVM's
+// own checks.
 PMU_TEST(Rdpmc, EmulatedReadsEveryCounter, authority::rdpmc,
          "a KVM-executed RDPMC gives each counter's whole value") {
   require_forced_emulation();

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What counters and selectors hold, on either vendor.
+// These tests check what counters and selectors hold, on either vendor.
 #include "suites/common.hpp"
 
 namespace vpmu {
 namespace {
 
-struct Registers : PmuSuite {};
+struct Registers : PmuSuite {
+  static constexpr Features features{Feature::counting};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+};
 
 PMU_TEST(Registers, CountersAreSeparate, authority::counters, "each counter keeps its own value") {
   Program all = program();
@@ -56,11 +59,12 @@ PMU_TEST(Registers, CounterKeepsEveryBitOfItsWidth, authority::counters,
   }
 }
 
-// KVM kept the sign extension of a negative write, then took the first emulated instruction
-// for an overflow. A handler that wrote again never returned. Fixed by b29a2acd36dd.
+// KVM kept the sign extension of a negative write, then took the first emulated instruction for an
+// overflow. A handler that wrote again never returned. Commit b29a2acd36dd fixed that.
 PMU_TEST(Registers, NegativeWriteIsCutToWidth, authority::counters,
-         "a negative 64-bit value is cut to the counter's width, and overflows only in its time") {
-  const Msr narrow = pmu().vendor == Vendor::amd ? amd::legacy_counter(0) : intel::counter(0);
+         "a negative 64-bit value is cut to the counter's width, and overflows only in its time",
+         .features = {Feature::counting, Feature::sampling}) {
+  const Msr narrow = pmu().is_amd() ? amd::legacy_counter(0) : intel::counter(0);
   const auto seen = run(taking_pmis()
                             .write(narrow, -period)
                             .read(narrow)

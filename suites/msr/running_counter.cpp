@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Writes to a counter, or to its selector, while it runs.
+// These tests write to a counter, or to its selector, while it runs.
 //
 // Intel's manual tells software to stop a counter first, but OProfile did not, and Linux on AMD
-// does not. KVM once added the old count to the new value (fixed by 4400cf546b4b), and kept the
-// old distance to overflow (fixed by 168d918f2643, but see suites/known-issues.toml).
+// does not. KVM once added the old count to the new value (fixed by 4400cf546b4b), and kept the old
+// distance to overflow (fixed by 168d918f2643, but see suites/known-issues.toml).
 #include "suites/common.hpp"
 
 namespace vpmu {
 namespace {
 
 struct RunningCounter : PmuSuite {
+  static constexpr Features features{Feature::counting};
+  static constexpr Variants variants = on_a_shrunken_pmu;
+
   static constexpr std::uint64_t long_run = 1'000'000;
   static constexpr std::uint64_t near = 1'000;
 
@@ -57,39 +60,47 @@ PMU_TEST(RunningCounter, WriteReplacesEmulatedCounts, authority::counters,
 }
 
 PMU_TEST(RunningCounter, ArmingAtOnce, authority::overflow,
-         "a counter armed just after it started raises its PMI in time") {
+         "a counter armed just after it started raises its PMI in time",
+         .features = {Feature::sampling}) {
   EXPECT_THAT(pmis_after_arming(Event::branches, 1, near + skid()), SawPmis(1));
 }
 
 PMU_TEST(RunningCounter, ArmingAfterManyBranches, authority::overflow,
-         "a counter armed after a million branches raises its PMI in time") {
+         "a counter armed after a million branches raises its PMI in time",
+         .features = {Feature::sampling}) {
   EXPECT_THAT(pmis_after_arming(Event::branches, long_run, near + skid()), SawPmis(1));
 }
 
 PMU_TEST(RunningCounter, ArmingAfterManyBranchesIsNotLost, authority::overflow,
          "a counter armed after a million branches raises one PMI, at the latest after three "
-         "million more") {
+         "million more",
+         .features = {Feature::sampling}) {
   EXPECT_THAT(pmis_after_arming(Event::branches, long_run, 3 * long_run), SawPmis(1));
 }
 
 PMU_TEST(RunningCounter, ArmingAfterManyInstructions, authority::overflow,
-         "a counter armed after millions of instructions raises its PMI in time") {
+         "a counter armed after millions of instructions raises its PMI in time",
+         .features = {Feature::sampling}) {
   EXPECT_THAT(pmis_after_arming(Event::instructions, long_run, near + skid()), SawPmis(1));
 }
 
 PMU_TEST(RunningCounter, ZeroingAfterManyBranches, authority::overflow,
-         "a counter zeroed after a million branches raises no PMI") {
+         "a counter zeroed after a million branches raises no PMI",
+         .features = {Feature::sampling}) {
   expect_no_pmi_after_zeroing(Event::branches);
 }
 
-// KVM saw the counter go down and took that for an overflow. Fixed by fd89499a5151 (Linux 6.8).
+// KVM saw the counter go down and took that for an overflow. Commit fd89499a5151 (Linux 6.8) fixed
+// that.
 PMU_TEST(RunningCounter, ZeroingAfterManyInstructions, authority::overflow,
-         "a counter zeroed after millions of instructions raises no PMI") {
+         "a counter zeroed after millions of instructions raises no PMI",
+         .features = {Feature::sampling}) {
   expect_no_pmi_after_zeroing(Event::instructions);
 }
 
 PMU_TEST(RunningCounter, WritePutsOffAnOverflow, authority::overflow,
-         "a write that moves a running counter's overflow further away moves the PMI with it") {
+         "a write that moves a running counter's overflow further away moves the PMI with it",
+         .features = {Feature::sampling}) {
   expect_pmi_after(taking_pmis()
                        .set_before_overflow(first, period)
                        .enable(first, sampling(Event::branches))
@@ -132,7 +143,8 @@ PMU_TEST(RunningCounter, RewritingTheSameSelector, authority::counters,
 }
 
 PMU_TEST(RunningCounter, ChangingTheIntBit, authority::overflow,
-         "the INT bit at the time of the overflow decides whether a PMI comes") {
+         "the INT bit at the time of the overflow decides whether a PMI comes",
+         .features = {Feature::sampling}) {
   for (const bool in_the_end : {true, false}) {
     const auto seen = run(taking_pmis()
                               .set_before_overflow(first, period)

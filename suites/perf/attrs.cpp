@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The table of attrs: each precise level, by way of sampling, by scope, by the four exclude bits.
-// Each cell must give the errno of perf/rules.hpp, and if it opens, must see what it asked for.
+// These tests make a table of attrs: each precise level, by way of sampling, by scope, and by the
+// four exclude bits. Each cell must give the errno of perf/rules.hpp, and if it opens, it must see
+// what it asked for.
 #include "suites/perf/perf.hpp"
 
 namespace vpmu {
@@ -11,6 +12,8 @@ using perf::Scope;
 
 class AttrRow : public PerfSuite {
  public:
+  static constexpr Features features{Feature::counting};
+
   AttrRow(unsigned level, Sampling sampling, Scope scope)
       : row_{.sampling = sampling, .rate = rate_for(sampling), .precise_ip = level},
         scope_(scope) {}
@@ -37,9 +40,9 @@ class AttrRow : public PerfSuite {
       // A share of one or two samples would be a matter of luck.
       if (row_.samples() && !cell.attr.exclude_user && !cell.attr.exclude_host)
         cell.work.samples_in_loop = 8;
-      const auto fault =
-          perf::fault_in(subject().run_experiment(cell), cell, support(), !in_guest());
-      EXPECT_THAT(fault.value_or(""), IsNoComplaint()) << to_text(cell.attr, scope_);
+      const auto violation =
+          perf::violation_in(subject().run_experiment(cell), cell, support(), !in_guest());
+      EXPECT_THAT(violation.value_or(""), IsNoComplaint()) << to_text(cell.attr, scope_);
     }
   }
 
@@ -47,24 +50,34 @@ class AttrRow : public PerfSuite {
   Scope scope_;
 };
 
-[[maybe_unused]] const bool attr_rows_listed = [] {
+void add_attr_row(TestWording wording, unsigned level, Sampling sampling, Scope scope) {
+  TestInfo test = declared_test(declaration_of<AttrRow>, std::move(wording), [=] {
+    return std::unique_ptr<PmuTest>(new AttrRow(level, sampling, scope));
+  });
+  if (sampling != Sampling::none) test.features = {Feature::sampling};
+  if (level > 0) test.features = {Feature::precise_sampling};
+  add_on_host_and_guest(test);
+}
+
+void add_attr_rows() {
   for (unsigned level = 0; level <= perf::max_precise_ip; ++level) {
     for (const auto& [sampling, name, words] :
          {std::tuple{Sampling::none, "Counting", "counting"},
           {Sampling::period, "Period", "sampling by period"},
           {Sampling::frequency, "Frequency", "sampling by frequency"}}) {
       for (const auto& [scope, place] : {std::pair{Scope::task, "Task"}, {Scope::cpu, "Cpu"}}) {
-        add_on_host_and_guest<AttrRow>(
-            "Attrs", fmt::format("Level{}{}Per{}", level, name, place), authority::perf_driver,
-            fmt::format("perf obeys or rightly refuses each set of exclude bits when {} for a {} "
-                        "at precise_ip {}",
-                        words, scope == Scope::cpu ? "CPU" : "task", level),
+        add_attr_row(
+            {"Attrs", fmt::format("Level{}{}Per{}", level, name, place), authority::perf_driver,
+             fmt::format("perf obeys or rightly refuses each set of exclude bits when {} for a {} "
+                         "at precise_ip {}",
+                         words, scope == Scope::cpu ? "CPU" : "task", level)},
             level, sampling, scope);
       }
     }
   }
-  return true;
-}();
+}
+
+const Registration attr_rows(add_attr_rows);
 
 }  // namespace
 }  // namespace vpmu

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What vpmucheck-probe checks and no single event shows. A host that pins counters, or filters
-// events, tells its guest nothing: perf there opens the event, and reads 0.
+// These tests repeat what vpmucheck-probe checks and no single event shows. A host that pins
+// counters, or filters events, tells its guest nothing: perf there opens the event, and reads 0.
 #include <fmt/ranges.h>
 
 #include "harness/host/probe/answer.hpp"
@@ -10,7 +10,9 @@
 namespace vpmu {
 namespace {
 
-struct GuestCheckup : InGuest<PerfSuite> {
+struct GuestCheckup : GuestPerfSuite {
+  static constexpr Features features{Feature::counting};
+
   const perf::Checkup& checkup() {
     require_rights({.exclude_kernel = true});
     const perf::Checkup& seen = once_for_topic([this] { return subject().check_up(); });
@@ -22,8 +24,8 @@ struct GuestCheckup : InGuest<PerfSuite> {
 PMU_TEST(GuestCheckup, EveryCounterCounts, authority::perf,
          "each general counter that a Linux guest's perf hands out counts, all at once") {
   // On the target self, nothing is known of the host, and its contention is what the user suffers.
-  if (pool().platform().backend) will_use_counters(pmu().general_counters);
-  const perf::Checkup::Counting& seen = checkup().counting;
+  if (pool().platform().backend) will_use_counters(pmu().general_counters());
+  const perf::Checkup::CountingCheck& seen = checkup().counting;
   EXPECT_THAT(seen.counters_granted, IsAtLeast(1));
   EXPECT_THAT(seen.counters_counting, Is(seen.counters_granted)) << "counters counted";
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What a user of perf relies on: counts, samples, groups and multiplexing, on a known loop.
+// These tests check, on a known loop, what a user of perf relies on: counts, samples, groups and
+// multiplexing.
 #include "harness/host/facts/contention.hpp"
 #include "suites/perf/perf.hpp"
 
@@ -7,6 +8,8 @@ namespace vpmu {
 namespace {
 
 struct Perf : PerfSuite {
+  static constexpr Features features{Feature::counting};
+
   static constexpr std::uint64_t long_run = 20'500'000;
   static constexpr std::uint64_t sample_period = 1'000'000;
 
@@ -20,11 +23,11 @@ struct Perf : PerfSuite {
     return through_perf(outcome.turns * per_turn, Seconds(outcome.seconds));
   }
 
-  // By CPUID, the general counters that perf has here: those that no pinned event holds, and all.
+  // Returns how many general counters no pinned event holds, and how many CPUID says there are.
   std::pair<unsigned, unsigned> general_counters() {
-    if (in_guest() && pool().platform().backend) return {free_counters(), pmu().general_counters};
+    if (in_guest() && pool().platform().backend) return {free_counters(), pmu().general_counters()};
     const host::Facts facts = host::Facts::gather();
-    const unsigned all = facts.pmu.general_counters;
+    const unsigned all = facts.pmu.general_counters();
     // A mediated guest has the watchdog's counter, but the host's own events do not.
     return {std::min(host::counters_left_by_host(facts), all - (facts.nmi_watchdog ? 1 : 0)), all};
   }
@@ -40,30 +43,34 @@ struct Perf : PerfSuite {
   }
 };
 
-PERF_TEST(Perf, CountsInstructions, authority::perf, "perf counts a loop's instructions") {
+PERF_TEST(Perf, CountsInstructions, authority::perf, "perf counts a loop's instructions",
+          .weight = Weight::basic) {
   const perf::Measurement outcome = run_experiment(user_loop(Event::instructions));
   EXPECT_THAT(outcome.counts[0].value, IsWithin(events_of(outcome, perf::instructions_per_turn)));
 }
 
-PERF_TEST(Perf, CountsBranches, authority::perf, "perf counts a loop's branches") {
+PERF_TEST(Perf, CountsBranches, authority::perf, "perf counts a loop's branches",
+          .weight = Weight::basic) {
   const perf::Measurement outcome = run_experiment(user_loop());
   EXPECT_THAT(outcome.counts[0].value, IsWithin(events_of(outcome)));
 }
 
-PERF_TEST(Perf, CountsByRdpmc, authority::perf,
-          "user space reads a perf event's count with RDPMC") {
+PERF_TEST(Perf, CountsByRdpmc, authority::perf, "user space reads a perf event's count with RDPMC",
+          .features = {Feature::rdpmc}, .weight = Weight::basic) {
   const perf::Measurement outcome = run_experiment(user_loop());
   require_setup(outcome.count_by_rdpmc.has_value(),
                 "needs /sys/bus/event_source/devices/cpu/rdpmc on");
   EXPECT_THAT(*outcome.count_by_rdpmc, IsWithin(events_of(outcome)));
 }
 
-PERF_TEST(Perf, SamplesOnceAPeriod, authority::perf, "perf gives one sample for each period") {
+PERF_TEST(Perf, SamplesOnceAPeriod, authority::perf, "perf gives one sample for each period",
+          .features = {Feature::sampling}, .weight = Weight::basic) {
   EXPECT_THAT(sample_the_loop().samples.total, Is(long_run / sample_period));
 }
 
 PERF_TEST(Perf, SamplesLieInTheLoop, authority::perf,
-          "perf's samples of a loop have user mode and an address in the loop") {
+          "perf's samples of a loop have user mode and an address in the loop",
+          .features = {Feature::sampling}, .weight = Weight::basic) {
   const perf::Samples samples = sample_the_loop().samples;
   // An interrupt that comes during the skid takes a sample with it.
   EXPECT_THAT(samples.in_window, IsAtLeast(std::max(samples.total * 3 / 4, 1UL)));
@@ -103,7 +110,7 @@ PERF_TEST(Perf, MultiplexingLosesNothing, authority::perf,
   request.work = {.turns = long_run, .min_milliseconds = 800};
   const perf::Measurement outcome = run_experiment(request);
   std::uint64_t sum = 0;
-  for (const perf::Count& count : std::span(outcome.counts).first(request.copies)) {
+  for (const perf::EventReading& count : std::span(outcome.counts).first(request.copies)) {
     sum += count.value;
     EXPECT_THAT(count.time_running, IsBetween(0, count.time_enabled - 1));
   }
@@ -115,7 +122,9 @@ PERF_TEST(Perf, MultiplexingLosesNothing, authority::perf,
   EXPECT_THAT(sum, IsWithin({each.nominal * counters, 0, each.above * counters}));
 }
 
-using GuestPerf = InGuest<PerfSuite>;
+struct GuestPerf : GuestPerfSuite {
+  static constexpr Features features{Feature::counting};
+};
 
 PMU_TEST(GuestPerf, BootLogIsClean, authority::perf_driver,
          "the guest's kernel boots with no warning, such as of an unchecked MSR access") {
@@ -128,9 +137,10 @@ PMU_TEST(GuestPerf, BootLogIsClean, authority::perf_driver,
   }
 }
 
-// On AMD it stopped after its first NMI. Fixed by 75189d1de1b3 (Linux 5.18).
+// On AMD, the watchdog stopped after its first NMI. Commit 75189d1de1b3 (Linux 5.18) fixed that.
 PMU_TEST(GuestPerf, WatchdogKeepsTicking, authority::perf_driver,
-         "the NMI watchdog of a Linux guest's busy CPU gets an NMI for each period") {
+         "the NMI watchdog of a Linux guest's busy CPU gets an NMI for each period",
+         .features = {Feature::sampling}) {
   require_rights({.exclude_kernel = true});
   will_use_counters(2);
   const perf::WatchdogOutcome outcome = subject().await_watchdog(2);

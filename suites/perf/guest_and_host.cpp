@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The host's perf on a vCPU thread, while the guest runs a known workload.
+// These tests run the host's perf on a vCPU thread, while the guest runs a known workload.
 //
 // In 2020 a patch made `:u` imply exclude_guest, which would have hidden guest user space from
 // `perf kvm`. These tests pin down what the exclude bits mean; area `tool` checks who sets them.
-#include <future>
 #include <ranges>
 
 #include "harness/host/facts/contention.hpp"
@@ -13,6 +12,8 @@ namespace vpmu {
 namespace {
 
 struct GuestFromHost : PerfSuite {
+  static constexpr Features features{Feature::host_profiling};
+
   static constexpr std::uint64_t kernel_turns = 20'000'000;
   static constexpr std::uint64_t user_turns = 30'000'000;
   // Skid and counted VM entries lengthen a loop, which must not make room for another sample.
@@ -75,7 +76,7 @@ PMU_TEST(GuestFromHost, CountsGuestKernelMode, authority::perf,
                kernel_turns);
 }
 
-// On Intel, such events stayed on in the guest. Fixed by 971079464001.
+// On Intel, such events stayed on in the guest. Commit 971079464001 fixed that.
 PMU_TEST(GuestFromHost, ExcludeGuestCountsTheHost, authority::perf,
          "a host event with exclude_guest counts the host's work for the guest, and not the "
          "guest's loops") {
@@ -101,17 +102,20 @@ PMU_TEST(GuestFromHost, ThePartsAddUp, authority::perf,
 }
 
 PMU_TEST(GuestFromHost, SamplesGuestKernelMode, authority::perf,
-         "samples in the guest's ring 0 reach the host with that mode and their address") {
+         "samples in the guest's ring 0 reach the host with that mode and their address",
+         .weight = Weight::basic) {
   expect_samples(perf::Mode::guest_kernel, 0, kernel_turns);
 }
 
 PMU_TEST(GuestFromHost, SamplesGuestUserMode, authority::perf,
-         "samples in the guest's ring 3 reach the host with that mode and their address") {
+         "samples in the guest's ring 3 reach the host with that mode and their address",
+         .weight = Weight::basic) {
   expect_samples(perf::Mode::guest_user, 1, user_turns);
 }
 
 PMU_TEST(GuestFromHost, BothCountAtOnce, authority::transparency,
-         "host and guest count the same loop, and both are right") {
+         "host and guest count the same loop, and both are right",
+         .features = {Feature::host_profiling, Feature::counting}) {
   will_use_counters(2);
   const perf::PerfEvent event = on_vcpu(guest_branches);
   const auto seen = run_under(
@@ -134,10 +138,8 @@ PMU_TEST(GuestFromHost, HostCountsBesideABusyGuestPmu, authority::transparency,
                                  {.turns = 3 * user_turns}};
   require_rights(request.attr);
   guest().start(busy.loop(3 * user_turns).count_pmis());
-  const perf::Measurement outcome = std::async(std::launch::async, [&] {
-                                      host::move_to_cpu(cpu);
-                                      return subject().run_experiment(request);
-                                    }).get();
+  perf::Measurement outcome;
+  run_on_host_cpu(cpu, [&] { outcome = subject().run_experiment(request); });
   EXPECT_THAT(without_faults(guest().finish())[0].value(), IsAtLeast(1));
   EXPECT_THAT(outcome.counts[0].value,
               IsWithin(through_perf(outcome.turns, Seconds(outcome.seconds))));

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The mediated PMU belongs to the guest while the guest runs, and to the host's perf otherwise.
 // So perf cannot watch guests, and neither side may see what the other left in the counters.
-#include <future>
 
 #include "harness/host/facts/contention.hpp"
 #include "harness/host/facts/plain_vcpu.hpp"
@@ -13,12 +12,14 @@ namespace {
 constexpr perf::Attr watching_guests{.exclude_kernel = true};
 constexpr perf::Attr host_only{.exclude_kernel = true, .exclude_guest = true};
 
-int error_opening(const perf::Attr& attr, perf::Place place = {}) {
+int error_opening(const perf::Attr& attr, perf::EventTarget place = {}) {
   return perf::PerfEvent(attr, place).error();
 }
 
 // These tests have no guest, and make their own VMs on /dev/kvm.
 struct MediatedRules : PerfSuite {
+  static constexpr Features features{Feature::host_profiling};
+
   void check_prerequisites() override {
     require_mediated_pmu();
     require_dedicated_host("keeps other VMs from starting");
@@ -84,6 +85,9 @@ PMU_TEST(MediatedRules, OtherEventsAreExempt, authority::kvm,
 }
 
 struct MediatedIsolation : PerfSuite {
+  static constexpr Features features{Feature::isolation};
+  static constexpr Weight weight = Weight::vital;
+
   static constexpr std::uint64_t exits = 1000;
   static constexpr std::uint64_t guest_turns = 50'000'000;
 
@@ -93,7 +97,8 @@ struct MediatedIsolation : PerfSuite {
     require_rights({.exclude_guest = true});
   }
 
-  // It counts what KVM does for the guest, in the same hardware counters that the guest uses.
+  // The event counts what KVM does for the guest, in the same hardware counters that the guest
+  // uses.
   perf::PerfEvent beside_the_guest(perf::Attr attr) {
     attr.exclude_guest = true;
     perf::PerfEvent event = on_vcpu(attr);
@@ -103,7 +108,7 @@ struct MediatedIsolation : PerfSuite {
 
   std::vector<perf::PerfEvent> on_every_host_counter(const perf::Attr& attr) {
     std::vector<perf::PerfEvent> events;
-    for (unsigned index = 0; index < require_kvm().pmu.general_counters; ++index) {
+    for (unsigned index = 0; index < require_kvm().pmu.general_counters(); ++index) {
       events.push_back(beside_the_guest(attr));
     }
     return events;
@@ -112,7 +117,8 @@ struct MediatedIsolation : PerfSuite {
 
 PMU_TEST(MediatedIsolation, GuestSeesNoHostCounts, authority::transparency,
          "with the host on every counter, a guest's stopped counter holds and its running one is "
-         "exact") {
+         "exact",
+         .features = {Feature::isolation, Feature::counting}) {
   const auto events = on_every_host_counter({.event = Event::branches});
   Program marking = program();
   for (const Counter counter : pmu().counters()) marking.set(counter, mark_for(counter));
@@ -126,7 +132,8 @@ PMU_TEST(MediatedIsolation, GuestSeesNoHostCounts, authority::transparency,
 }
 
 PMU_TEST(MediatedIsolation, HostSeesNoGuestCounts, authority::transparency,
-         "with the guest on every counter, the host counts its exits and not its loop") {
+         "with the guest on every counter, the host counts its exits and not its loop",
+         .features = {Feature::isolation, Feature::host_profiling}) {
   Program busy = program();
   for (const Counter counter : pmu().general_list()) {
     busy.set(counter, mark_for(counter)).enable(counter, Event::branches);
@@ -147,13 +154,13 @@ PMU_TEST(
   require_dedicated_host("looks at counters that are not its own");
   const unsigned cpu = host::usable_cpus().front();
   guest().vm().pin(0, cpu);
-  // Each counter, before and after a system call.
-  const auto look = [&, counters = pmu().counters()] {
-    host::move_to_cpu(cpu);
+  // This reads each counter before and after a system call.
+  using ValuePairs = std::vector<std::pair<std::uint64_t, std::uint64_t>>;
+  const auto look = [counters = pmu().counters()] {
     const perf::PerfEvent own({.event = Event::branches, .exclude_guest = true});
     own.enable();
     require_setup(own.count_by_rdpmc().has_value(), "needs /sys/devices/cpu/rdpmc to be 1 or 2");
-    std::vector<std::pair<std::uint64_t, std::uint64_t>> values;
+    ValuePairs values;
     for (const Counter counter : counters) {
       const auto index = static_cast<int>(counter.rdpmc_index());
       const std::uint64_t before = __builtin_ia32_rdpmc(index);
@@ -162,13 +169,15 @@ PMU_TEST(
     }
     return values;
   };
-  const auto earlier = std::async(std::launch::async, look).get();
+  ValuePairs earlier;
+  run_on_host_cpu(cpu, [&] { earlier = look(); });
   Program marking = program();
   for (const Counter counter : pmu().counters())
     marking.set(counter, mark_for(counter))
         .enable(counter, {.event = event_for(counter), .rings = Rings::user});
   run(marking);
-  const auto later = std::async(std::launch::async, look).get();
+  ValuePairs later;
+  run_on_host_cpu(cpu, [&] { later = look(); });
   for (std::size_t index = 0; const Counter counter : pmu().counters()) {
     const auto [before, after] = later[index];
     const bool is_the_hosts = earlier[index].first != earlier[index].second;
@@ -200,7 +209,8 @@ PMU_TEST(MediatedIsolation, GuestGetsNoHostPmis, authority::transparency,
 }
 
 PMU_TEST(MediatedIsolation, HostGetsNoGuestPmis, authority::transparency,
-         "the guest's overflows give the host no sample and no unknown NMI") {
+         "the guest's overflows give the host no sample and no unknown NMI",
+         .features = {Feature::isolation, Feature::host_profiling}) {
   require_host_log();
   constexpr std::uint64_t never_reached = 1ULL << 40;
   auto events = on_every_host_counter({.sampling = perf::Sampling::period, .rate = never_reached});
@@ -213,7 +223,8 @@ PMU_TEST(MediatedIsolation, HostGetsNoGuestPmis, authority::transparency,
 }
 
 PMU_TEST(MediatedIsolation, GuestCannotStopTheHostsCounters, authority::transparency,
-         "the host counts on after the guest has closed global control and frozen its counters") {
+         "the host counts on after the guest has closed global control and frozen its counters",
+         .features = {Feature::isolation, Feature::host_profiling}) {
   require_global_control();
   Program stopping = program().set_global_control(0);
   if (pmu().vendor == Vendor::amd) stopping.write(amd::global_status_set, amd::status_freeze_bits);

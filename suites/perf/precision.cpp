@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// CheckResult the highest precise level by trying.
+// These tests find the highest precise level by trying.
 //
-// In 2017 the kernel began to refuse precise_ip without a sample period (18e7a45af91a). perf's
-// probe had none, so it silently fell to level 0. Fixed in the tool by 7a1ac110c22e.
+// In 2017, commit 18e7a45af91a made the kernel refuse precise_ip without a sample period. perf's
+// own search for the level had no period, so it silently fell to level 0. Commit 7a1ac110c22e fixed
+// the tool.
 #include "suites/perf/perf.hpp"
 
 namespace vpmu {
 namespace {
 
 struct Precision : PerfSuite {
+  static constexpr Features features{Feature::precise_sampling};
+
   perf::Experiment sampling_at(unsigned level) {
     return {on_host_side({.event = event_,
                           .sampling = perf::Sampling::period,
@@ -18,7 +21,7 @@ struct Precision : PerfSuite {
             {.turns = 10'000'000}};
   }
 
-  unsigned probed_level() {
+  unsigned highest_level_that_opens() {
     require_rights(sampling_at(0).attr);
     event_ = event_to_sample_at(support().max_precise());
     unsigned level = perf::max_precise_ip;
@@ -32,12 +35,12 @@ struct Precision : PerfSuite {
 
 PERF_TEST(Precision, ProbeFindsTheAdvertisedLevel, authority::perf_driver,
           "the highest precise_ip that opens is the one advertised") {
-  EXPECT_THAT(probed_level(), Is(support().max_precise()));
+  EXPECT_THAT(highest_level_that_opens(), Is(support().max_precise()));
 }
 
 PERF_TEST(Precision, ProbedLevelSamples, authority::perf,
           "the highest precise_ip that opens gives samples, most of them in the loop") {
-  const perf::Experiment request = sampling_at(probed_level());
+  const perf::Experiment request = sampling_at(highest_level_that_opens());
   const perf::Samples samples = run_experiment(request).samples;
   // The kernel's share grows with the machine's load, so the loop is held to its own length.
   // No CPU does more than two turns in a cycle, and interrupts may take half of the samples.
@@ -48,9 +51,9 @@ PERF_TEST(Precision, ProbedLevelSamples, authority::perf,
 }
 
 PERF_TEST(Precision, NeedsAPeriod, authority::perf_driver,
-          "a precise_ip that samples gives EINVAL without a period") {
+          "a precise_ip that samples gives EINVAL without a period", .weight = Weight::basic) {
   require_precise_events();
-  const unsigned level = probed_level();
+  const unsigned level = highest_level_that_opens();
   EXPECT_THAT(run_experiment(sampling_at(level)).samples.total, IsAtLeast(1));
   EXPECT_THAT(subject()
                   .run_experiment({{.event = sampling_at(level).attr.event, .precise_ip = level}})

@@ -2,8 +2,8 @@
 // Guests survive whatever the host samples.
 //
 // In 2012, `perf record -e cycles:p` killed every VM on the host, even with exclude_guest: a PEBS
-// record armed before VM entry was written after it, through the guest's page tables. Fixed by
-// 26a4f3c08de4. It came back twice, and was fixed by 971079464001 and 58f6217e5d01.
+// record armed before VM entry was written after it, through the guest's page tables. Commit
+// 26a4f3c08de4 fixed that. The bug came back twice, and was fixed by 971079464001 and 58f6217e5d01.
 #include "suites/survival/survival.hpp"
 
 namespace vpmu {
@@ -33,7 +33,7 @@ struct Survival : SurvivalFixture {
     return {.sampling = perf::Sampling::frequency, .rate = frequency, .precise_ip = level};
   }
 
-  // Attrs that sample by period and by frequency, in both rings together and in each alone.
+  // Returns attrs that sample by period and by frequency, in both rings together and in each alone.
   std::vector<perf::Attr> attrs_at(unsigned level, Watched watched) {
     const perf::Attr by_period{
         .sampling = perf::Sampling::period, .rate = 100'000, .precise_ip = level};
@@ -50,7 +50,8 @@ struct Survival : SurvivalFixture {
     return attrs;
   }
 
-  // The attrs of the 2012 report, at any precise level: `perf record` without and with call graphs.
+  // This samples with the attrs of the 2012 report, at any precise level. They are those of `perf
+  // record` without and with call graphs.
   void sample_as_in_the_report(unsigned level, Scope scope) {
     for (const std::uint64_t sample_type : {263U, 423U}) {
       for (const bool exclude_guest : {true, false}) {
@@ -89,7 +90,13 @@ class SurvivalRow : public Survival {
   Scope scope_;
 };
 
-[[maybe_unused]] const bool survival_rows_listed = [] {
+void add_survival_row(TestWording wording, unsigned level, Watched watched, Scope scope) {
+  add_to_catalogue(declared_test(declaration_of<SurvivalRow>, std::move(wording), [=] {
+    return std::unique_ptr<PmuTest>(new SurvivalRow(level, watched, scope));
+  }));
+}
+
+void add_survival_rows() {
   for (const auto& [scope, topic] :
        {std::pair{Scope::task, "SurvivalPerThread"}, {Scope::cpu, "SurvivalPerCpu"}}) {
     for (unsigned level = 0; level <= perf::max_precise_ip; ++level) {
@@ -97,16 +104,17 @@ class SurvivalRow : public Survival {
            {std::tuple{Watched::host_and_guest, "Everything", "host and guest"},
             {Watched::host_only, "ExcludeGuest", "the host alone"},
             {Watched::guest_only, "ExcludeHost", "guests alone"}}) {
-        add_test<SurvivalRow>(
-            topic, fmt::format("Level{}{}", level, name), authority::transparency,
-            fmt::format("guests are unharmed while the host samples {} at precise_ip {}, on {}",
-                        words, level, scope == Scope::cpu ? "every CPU" : "their threads"),
+        add_survival_row(
+            {topic, fmt::format("Level{}{}", level, name), authority::transparency,
+             fmt::format("guests are unharmed while the host samples {} at precise_ip {}, on {}",
+                         words, level, scope == Scope::cpu ? "every CPU" : "their threads")},
             level, watched, scope);
       }
     }
   }
-  return true;
-}();
+}
+
+const Registration survival_rows(add_survival_rows);
 
 PMU_TEST(Survival, RecordCyclesPrecisely, authority::transparency,
          "guests are unharmed while the host samples their threads with the attrs of `perf record "
@@ -123,17 +131,20 @@ PMU_TEST(Survival, RecordCyclesPreciselyPerCpu, authority::transparency,
 
 PMU_TEST(Survival, RecordCycles, authority::transparency,
          "guests are unharmed while the host samples their threads with the attrs of `perf record "
-         "-e cycles`") {
+         "-e cycles`",
+         .weight = Weight::basic) {
   sample_as_in_the_report(0, Scope::task);
 }
 
 PMU_TEST(Survival, BothSample, authority::transparency,
-         "guests get their own samples, and no others, while the host samples") {
+         "guests get their own samples, and no others, while the host samples",
+         .features = {Feature::host_profiling, Feature::sampling}) {
   sample_while_guests_do(0);
 }
 
 PMU_TEST(Survival, BothSampleAndTheHostPrecisely, authority::transparency,
-         "guests get their own samples, and no others, while the host samples precisely") {
+         "guests get their own samples, and no others, while the host samples precisely",
+         .features = {Feature::host_profiling, Feature::sampling}) {
   sample_while_guests_do(1);
 }
 

@@ -5,7 +5,8 @@ namespace vpmu {
 namespace {
 
 constexpr Seconds shortest_run = 200ms;
-// The host is given up on after both. On a busy machine, time alone would not do.
+// A test stops waiting for samples once both this time and these rounds have passed. On a busy
+// machine, time alone would not do.
 constexpr Seconds sampling_timeout = 60s;
 constexpr unsigned fewest_rounds_without_samples = 100;
 constexpr std::uint64_t periods_per_round = 3;
@@ -14,8 +15,8 @@ constexpr std::uint64_t periods_per_round = 3;
 bool takes_samples(const perf::Attr& attr) { return attr.precise_ip == 0 || !attr.exclude_host; }
 
 // A record can overshoot only if it is armed just before a VM entry, which is in the kernel, so
-// those must be many. It does harm only if the guest is still running when it lands, so work
-// follows each entry.
+// there must be many entries. A record does harm only if the guest is still running when it lands,
+// so work follows each entry.
 Program exits_for(const perf::Attr& attr) {
   const bool can_overshoot = attr.precise_ip > 0 && takes_samples(attr) && !attr.exclude_kernel;
   // The host's user mode runs only when QEMU handles an exit.
@@ -35,11 +36,12 @@ bool SurvivalFixture::run_under_sampling(const perf::Attr& attr, perf::Scope sco
   SCOPED_TRACE("while the host sampled " + name);
 
   std::deque<perf::PerfEvent> events;
-  for (const perf::Place place : places_for(attr, scope)) {
+  for (const perf::EventTarget place : places_for(attr, scope)) {
     const int error = events.emplace_back(attr, place).error();
     require_setup(error != EACCES, "needs the right to watch QEMU: run as root or as its user");
     if (error != 0 && error == perf::expected_errno(attr, support(), scope)) {
-      const char* lack = support().ibs ? "PEBS, as IBS never takes" : "PEBS or IBS that takes";
+      const char* lack =
+          support().has_sampler() ? "PEBS, as IBS never takes" : "PEBS or IBS that takes";
       refusals_.push_back(fmt::format("needs {} {} ({})", lack, name, perf::errno_name(error)));
       measure("refused_attrs", static_cast<double>(refusals_.size()));
       return false;
@@ -48,7 +50,7 @@ bool SurvivalFixture::run_under_sampling(const perf::Attr& attr, perf::Scope sco
   }
   has_sampled_ = true;
   plant_canary();
-  // Discards the guest's NMIs from before this event was enabled.
+  // This also discards the guest's NMIs from before the event was enabled.
   EXPECT_THAT(pool().linux_guest().check_health().warnings, IsNoComplaint())
       << "in the Linux guest's log, before the event was enabled";
 
@@ -71,12 +73,13 @@ void SurvivalFixture::skip_if_refused() const {
                 (refusals_.size() > 1 ? fmt::format(" and {} more", refusals_.size() - 1) : "")};
 }
 
-std::vector<perf::Place> SurvivalFixture::places_for(const perf::Attr& attr, perf::Scope scope) {
+std::vector<perf::EventTarget> SurvivalFixture::places_for(const perf::Attr& attr,
+                                                           perf::Scope scope) {
   std::vector<pid_t> threads{-1};
   if (scope == perf::Scope::task) {
     threads = {guest().vm().vcpu_thread(0), pool().linux_guest().vm().vcpu_thread(0)};
   }
-  std::vector<perf::Place> places;
+  std::vector<perf::EventTarget> places;
   for (const pid_t thread : threads) {
     // An inherited event has a ring buffer only if it is for one CPU.
     if (scope == perf::Scope::task && !attr.inherit) {
@@ -165,7 +168,7 @@ void SurvivalFixture::check_guests(Guests guests) {
   }
   EXPECT_THAT(damaged_words, Is(0)) << "in the bare guest's memory canary";
 
-  const LinuxGuest::Health health = pool().linux_guest().check_health();
+  const LinuxGuest::HealthReport health = pool().linux_guest().check_health();
   EXPECT_THAT(health.damaged_words, Is(0)) << "in the Linux guest's memory canary";
   if (guests == Guests::idle_pmus) {
     EXPECT_THAT(health.nmis, Is(0)) << "NMIs in the Linux guest";

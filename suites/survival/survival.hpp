@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Two busy guests, one bare and one running Linux, under the host's sampling.
+// This fixture keeps two guests busy, one bare and one running Linux, while the host samples.
 #pragma once
 
 #include <deque>
@@ -11,10 +11,17 @@ namespace vpmu {
 class SurvivalFixture : public PerfSuite {
  public:
   static constexpr Area area = Area::survival;
-  static constexpr HostSetup host = HostSetup::pebs_overshoots;
+  static constexpr Features features{Feature::host_profiling};
+  static constexpr Weight weight = Weight::vital;
+  static constexpr HostNeeds needs{.name = "pebs-overshoots", .pebs_overshoots = true};
+  static constexpr TestTraits traits{.host_group = "survival",
+                                     .usual_time = std::chrono::seconds(2),
+                                     .runs_without_qemu = false,
+                                     .is_replayable = false,
+                                     .profiles_linux_guest = true};
 
  protected:
-  // Whether the guests use their own PMUs meanwhile.
+  // This says whether the guests use their own PMUs meanwhile.
   enum class Guests { idle_pmus, sampling };
 
   // Keeps the guests busy until the host has its samples, and then examines them.
@@ -25,17 +32,18 @@ class SurvivalFixture : public PerfSuite {
   // Skips the test if the PMU refused every attr. What it refuses, no user can run either.
   void skip_if_refused() const;
 
-  // Runs once the host is sampling. The project's own tests harm a guest here, to see it noticed.
+  // This runs once the host is sampling. The project's own tests harm a guest here, to see it
+  // noticed.
   virtual void meanwhile() {}
 
-  // How many the host must take with each attr.
+  // The host must take this many samples with each attr.
   std::uint64_t samples_wanted = 5;
 
   static constexpr std::uint32_t canary_words = 256;
   static constexpr std::uint32_t canary_stride = protocol::area_size / canary_words;
 
  private:
-  std::vector<perf::Place> places_for(const perf::Attr& attr, perf::Scope scope);
+  std::vector<perf::EventTarget> places_for(const perf::Attr& attr, perf::Scope scope);
   void plant_canary();
   perf::Samples keep_busy(std::deque<perf::PerfEvent>& events, std::uint64_t wanted, Guests guests,
                           const Program& exits);

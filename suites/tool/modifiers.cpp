@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The attr that perf makes of each event modifier.
+// These tests check the attr that perf makes of each event modifier.
 //
-// In 2012, `:p` cleared exclude_guest (fixed by 1342798cc13e). In 2020 a patch made `:u` set it
+// In 2012, `:p` cleared exclude_guest, which 1342798cc13e fixed. In 2020 a patch made `:u` set it
 // even under `perf kvm`; as merged, 943b69ac1884 exempts that. perf 6.13 sets it only for `:H`
 // (35c8d21371e9, 88bc63d00eb6), so the same command counts guests there and not before.
 #include "suites/tool/tool.hpp"
@@ -9,39 +9,41 @@
 namespace vpmu {
 namespace {
 
-enum class Verb { stat, kvm_record };
+enum class PerfVerb { stat, kvm_record };
 
-// The conditions under which perf sets a bit of the attr.
-enum class Set { never, always, before_6_13 };
+// These are the conditions under which perf sets a bit of the attr.
+enum class WhenSet { never, always, before_6_13 };
 
 struct Modifier {
   const char* name;
   const char* event;
   Rings rings;
   unsigned precise_ip;
-  Set exclude_guest;
-  Set exclude_guest_under_kvm;
+  WhenSet exclude_guest;
+  WhenSet exclude_guest_under_kvm;
 };
 
 // When sampling, `:P` starts at the highest level and steps down. When counting, it does nothing.
 constexpr std::array modifiers{
-    Modifier{"None", "cycles", Rings::both, 0, Set::before_6_13, Set::never},
-    Modifier{"User", "cycles:u", Rings::user, 0, Set::before_6_13, Set::never},
-    Modifier{"Kernel", "cycles:k", Rings::kernel, 0, Set::never, Set::never},
-    Modifier{"Precise", "cycles:p", Rings::both, 1, Set::before_6_13, Set::before_6_13},
-    Modifier{"MostPrecise", "cycles:P", Rings::both, 3, Set::never, Set::never},
-    Modifier{"Guest", "cycles:G", Rings::both, 0, Set::never, Set::never},
-    Modifier{"Host", "cycles:H", Rings::both, 0, Set::always, Set::always},
+    Modifier{"None", "cycles", Rings::both, 0, WhenSet::before_6_13, WhenSet::never},
+    Modifier{"User", "cycles:u", Rings::user, 0, WhenSet::before_6_13, WhenSet::never},
+    Modifier{"Kernel", "cycles:k", Rings::kernel, 0, WhenSet::never, WhenSet::never},
+    Modifier{"Precise", "cycles:p", Rings::both, 1, WhenSet::before_6_13, WhenSet::before_6_13},
+    Modifier{"MostPrecise", "cycles:P", Rings::both, 3, WhenSet::never, WhenSet::never},
+    Modifier{"Guest", "cycles:G", Rings::both, 0, WhenSet::never, WhenSet::never},
+    Modifier{"Host", "cycles:H", Rings::both, 0, WhenSet::always, WhenSet::always},
 };
 
 class ModifierRow : public ToolSuite {
  public:
-  ModifierRow(Verb verb, const Modifier& modifier) : verb_(verb), modifier_(modifier) {}
+  static constexpr Features features{Feature::host_profiling};
+
+  ModifierRow(PerfVerb verb, const Modifier& modifier) : verb_(verb), modifier_(modifier) {}
 
  private:
   // perf may rightly fail to open the event, so its command has to be one that always ends.
   perf_event_attr attr() {
-    if (verb_ == Verb::kvm_record) {
+    if (verb_ == PerfVerb::kvm_record) {
       return tool().first_attr({"kvm", "--guest", "record", "-vv", "--no-buildid", "--no-bpf-event",
                                 "-e", modifier_.event, "cat"});
     }
@@ -59,43 +61,53 @@ class ModifierRow : public ToolSuite {
   void body() override {
     SCOPED_TRACE(fmt::format("{} in perf {}", modifier_.event, to_text(tool().version())));
     const perf_event_attr seen = attr();
-    const Set when =
-        verb_ == Verb::stat ? modifier_.exclude_guest : modifier_.exclude_guest_under_kvm;
+    const WhenSet when =
+        verb_ == PerfVerb::stat ? modifier_.exclude_guest : modifier_.exclude_guest_under_kvm;
     const bool old = has_the_old_default();
-    EXPECT_THAT(seen.exclude_guest, Is(when == Set::always || (when == Set::before_6_13 && old)));
+    EXPECT_THAT(seen.exclude_guest,
+                Is(when == WhenSet::always || (when == WhenSet::before_6_13 && old)));
     EXPECT_THAT(seen.exclude_user, Is(!includes(modifier_.rings, Ring::user)));
     EXPECT_THAT(seen.exclude_kernel, Is(!includes(modifier_.rings, Ring::kernel)));
-    const bool idle_p = verb_ == Verb::stat && modifier_.precise_ip == perf::max_precise_ip;
+    const bool idle_p = verb_ == PerfVerb::stat && modifier_.precise_ip == perf::max_precise_ip;
     EXPECT_THAT(seen.precise_ip, Is(idle_p ? 0 : modifier_.precise_ip));
 
     // Under `perf kvm`, whether the other modifiers keep exclude_host has changed back and forth.
     const bool guest_only = std::string_view(modifier_.event).ends_with('G');
-    if (verb_ == Verb::stat || guest_only || when == Set::always) {
+    if (verb_ == PerfVerb::stat || guest_only || when == WhenSet::always) {
       EXPECT_THAT(seen.exclude_host, Is(guest_only));
     } else {
       measure("exclude_host", static_cast<double>(seen.exclude_host));
     }
   }
 
-  Verb verb_;
+  PerfVerb verb_;
   Modifier modifier_;
 };
 
-[[maybe_unused]] const bool modifier_rows_listed = [] {
+void add_modifier_row(TestWording wording, PerfVerb verb, const Modifier& modifier) {
+  add_to_catalogue(declared_test(declaration_of<ModifierRow>, std::move(wording), [=] {
+    return std::unique_ptr<PmuTest>(new ModifierRow(verb, modifier));
+  }));
+}
+
+void add_modifier_rows() {
   for (const auto& [verb, topic, words] :
-       {std::tuple{Verb::stat, "Modifiers", "perf stat"},
-        {Verb::kvm_record, "KvmModifiers", "perf kvm --guest record"}}) {
+       {std::tuple{PerfVerb::stat, "Modifiers", "perf stat"},
+        {PerfVerb::kvm_record, "KvmModifiers", "perf kvm --guest record"}}) {
     for (const Modifier& modifier : modifiers) {
-      add_test<ModifierRow>(topic, modifier.name, authority::perf_tool,
-                            fmt::format("`{} -e {}` asks for the right exclude bits and precise_ip",
-                                        words, modifier.event),
-                            verb, modifier);
+      add_modifier_row({topic, modifier.name, authority::perf_tool,
+                        fmt::format("`{} -e {}` asks for the right exclude bits and precise_ip",
+                                    words, modifier.event)},
+                       verb, modifier);
     }
   }
-  return true;
-}();
+}
 
-struct KvmModifiers : ToolSuite {};
+const Registration modifier_rows(add_modifier_rows);
+
+struct KvmModifiers : ToolSuite {
+  static constexpr Features features{Feature::host_profiling};
+};
 
 // The bug of 2020 came back in dcbe6e51a0bb (perf 6.17), but only where both sides are asked for.
 PMU_TEST(KvmModifiers, UserWithHostAndGuest, authority::perf_tool,

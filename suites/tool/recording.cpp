@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What `perf record` really gets.
+// These tests check what `perf record` really gets.
 #include "suites/tool/tool.hpp"
 
 namespace vpmu {
 namespace {
 
-struct Recording : ToolSuite {};
+struct Recording : ToolSuite {
+  static constexpr Features features{Feature::host_profiling};
+};
 
 // This is the command that the patch of 2020 would have broken.
 PMU_TEST(Recording, KvmUserModifierSeesGuestUserMode, authority::perf_tool,
@@ -22,7 +24,7 @@ PMU_TEST(Recording, KvmUserModifierSeesGuestUserMode, authority::perf_tool,
   EXPECT_THAT(samples.in_window, IsAtLeast(10));
 }
 
-// In 2017 the default silently fell to level 0. Fixed by 7a1ac110c22e.
+// In 2017 the default silently fell to level 0. Commit 7a1ac110c22e fixed that.
 PMU_TEST(Recording, DefaultEventIsMostPrecise, authority::perf_tool,
          "`perf record` asks for precise_ip 3, and settles on the highest that the PMU gives") {
   require_cycles_at(support().max_precise());
@@ -32,7 +34,7 @@ PMU_TEST(Recording, DefaultEventIsMostPrecise, authority::perf_tool,
 
   const perf_event_attr settled = tool().recording("default.data").attr;
   // IBS refuses exclude_guest, and then it depends on perf's version which of the two gives way.
-  if (support().ibs && settled.exclude_guest != 0) return;
+  if (support().has_sampler() && settled.exclude_guest != 0) return;
   EXPECT_THAT(settled.precise_ip, Is(support().max_precise()));
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What the tests that run the perf program share.
+// This is the fixture of the tests that run the perf program.
 #pragma once
 
 #include "harness/host/perf_tool/perf_tool.hpp"
@@ -10,14 +10,14 @@ namespace vpmu {
 class ToolSuite : public PerfSuite {
  public:
   static constexpr Area area = Area::tool;
+  static constexpr TestTraits traits{.host_group = "tool",
+                                     .usual_time = std::chrono::seconds(2),
+                                     .runs_without_qemu = false,
+                                     .is_replayable = false,
+                                     .uses_perf_tool = true};
 
  protected:
-  const PerfTool& tool() {
-    require_rights_to_try({});
-    std::any& kept = pool().experiments["the perf tool"];
-    if (!kept.has_value()) kept = skip_if_missing([&] { return PerfTool(settings().perf); });
-    return std::any_cast<const PerfTool&>(kept);
-  }
+  const PerfTool& tool();
 };
 
 }  // namespace vpmu

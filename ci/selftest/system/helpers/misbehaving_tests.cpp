@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Tests that misbehave on purpose, to show what the harness makes of each.
+// These tests misbehave on purpose, to show what the harness makes of each.
 #include <sched.h>
 
 #include <csignal>
@@ -8,6 +8,7 @@
 #include "harness/base/bytes.hpp"
 #include "harness/guest/agent/messages.hpp"
 #include "harness/host/facts/contention.hpp"
+#include "harness/host/facts/vms.hpp"
 #include "suites/survival/survival.hpp"
 #include "vm-images/lab-host/frames.hpp"
 
@@ -15,6 +16,8 @@ namespace vpmu {
 namespace {
 
 struct Misbehaving : PmuSuite {
+  static constexpr Features features{Feature::other};
+
   void check_something() { EXPECT_THAT(count(first, Event::branches, loop()), CountedExactly()); }
 };
 
@@ -94,7 +97,7 @@ PMU_TEST(Tricks, FailsEveryThirdTime, "", "") {
 }
 
 struct Pins : Misbehaving {
-  // To the most confined of QEMU's threads.
+  // Returns how many CPUs the most confined of QEMU's threads may run on.
   std::uint64_t cpus_allowed() {
     int fewest = CPU_SETSIZE;
     const fs::path threads = fmt::format("/proc/{}/task", guest().vm().process().pid());
@@ -132,8 +135,12 @@ PMU_TEST(Affinity, OfQemuIsThatOfTheHarness, "", "") {
   }
 }
 
-// Harm that comes while the host samples.
+// These tests harm a guest or the host while the host samples.
 class Harmed : public SurvivalFixture {
+ public:
+  static constexpr Features features{Feature::other};
+  static constexpr Weight weight = Weight::ordinary;
+
  protected:
   void sample_while(std::function<void()> harm) {
     harm_ = std::move(harm);
@@ -153,15 +160,15 @@ PMU_TEST(Harmed, InTheBareCanary, "", "") {
   sample_while([&] { run(program().store(canary_stride, 0)); });
 }
 PMU_TEST(Harmed, InTheLinuxCanary, "", "") {
-  sample_while([&] { linux_guest().misbehave(protocol::InjectedFault::damage_canary); });
+  sample_while([&] { linux_guest().misbehave(protocol::Misbehavior::damage_canary); });
 }
 PMU_TEST(Harmed, InTheGuestsLog, "", "") {
-  sample_while([&] { linux_guest().misbehave(protocol::InjectedFault::warn); });
+  sample_while([&] { linux_guest().misbehave(protocol::Misbehavior::warn); });
 }
 
 PMU_TEST(Harmed, InTheGuestsLogAfterItsChecks, "", "") {
   EXPECT_THAT(linux_guest().boot_warnings(), IsNoComplaint());
-  linux_guest().misbehave(protocol::InjectedFault::warn);
+  linux_guest().misbehave(protocol::Misbehavior::warn);
 }
 
 PMU_TEST(Harmed, InTheHostsLog, "", "") {
@@ -176,7 +183,7 @@ PMU_TEST(Harmed, ByAStrayNmi, "", "") {
 }
 
 PMU_TEST(Harmed, ByAPanicOfLinux, "", "") {
-  sample_while([&] { linux_guest().misbehave(protocol::InjectedFault::panic); });
+  sample_while([&] { linux_guest().misbehave(protocol::Misbehavior::panic); });
 }
 
 PMU_TEST(Harmed, ByAStrayException, "", "") {
@@ -209,9 +216,9 @@ PMU_TEST(HarmsItsHost, ByAWarning, "", "") {
 
 PMU_TEST(HarmsItsHost, ByTakingItsCounters, "", "") {
   guest();
-  static std::vector<UniqueFd> events;  // must outlast the test, until its verdict
-  for (unsigned index = 0; index < require_kvm().pmu.general_counters; ++index) {
-    events.push_back(host::take_general_counter(pmu().vendor, 0, host::Priority::pinned));
+  static std::vector<UniqueFd> events;  // The events must outlast the test, until its verdict.
+  for (unsigned index = 0; index < require_kvm().pmu.general_counters(); ++index) {
+    events.push_back(host::take_general_counter(0, host::Priority::pinned));
   }
   check_something();
 }

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "suites/perf/perf.hpp"
+
+namespace vpmu {
+
+void PerfSuite::check_prerequisites() {
+  will_use_counters(1);
+  if (!in_guest()) {
+    require_kvm();
+    guest();  // A guest turns the CPU's virtualization on.
+  }
+  if (!support().has_pmu) throw UnexpectedFault("Linux found no working PMU");
+}
+
+bool PerfSuite::in_guest() const { return info().machine.runs_linux; }
+
+perf::Subject& PerfSuite::subject() {
+  if (in_guest() && pool().platform().backend) return pool().linux_guest();
+  return this_kernel_;
+}
+
+const perf::KernelSupport& PerfSuite::support() {
+  if (!support_) {
+    support_ = subject().support();
+    support_->beside_mediated_vm = !in_guest() && host_is_mediated();
+  }
+  return *support_;
+}
+
+void PerfSuite::require_rights(const perf::Attr& attr, perf::Scope scope) {
+  require_rights_to_try(attr, scope);
+  const bool only_mediation_refuses_it = perf::expected_errno(attr, support(), scope) !=
+                                         perf::expected_errno(on_host_side(attr), support(), scope);
+  require_setup(!only_mediation_refuses_it, "needs enable_mediated_pmu=N, to watch guests");
+}
+
+perf::PerfEvent PerfSuite::on_vcpu(const perf::Attr& attr, const perf::PerfEvent* leader) {
+  require_rights({.exclude_guest = attr.exclude_guest});  // The event always watches the kernel.
+  perf::PerfEvent event(attr, {guest().vm().vcpu_thread(0)}, leader);
+  require_setup(event.error() != EACCES,
+                "needs the right to watch QEMU: run as root or as its user");
+  require_opened(event.error(), attr);
+  return event;
+}
+
+void PerfSuite::require_rights_to_try(const perf::Attr& attr, perf::Scope scope) {
+  if (const auto remedy = perf::missing_right(attr, scope, support()))
+    throw Skipped{*remedy, SkipCause::setup};
+  if (&subject() != &this_kernel_ || scope == perf::Scope::task || !attr.samples()) return;
+  require_dedicated_host("samples whole CPUs");
+}
+
+perf::Attr PerfSuite::on_host_side(perf::Attr attr) {
+  const bool goes_to_ibs = support().has_sampler() && attr.precise_ip > 0;
+  if (support().beside_mediated_vm && !goes_to_ibs) attr.exclude_guest = true;
+  return attr;
+}
+
+void PerfSuite::require_host_log() {
+  require_setup(pool().host_log && pool().host_log->is_readable(), perf::KernelLog::needs);
+}
+
+void PerfSuite::require_precise_events() {
+  const bool is_amd_guest =
+      in_guest() && support().driver.precise_sampling == arch::PreciseSampling::by_sampler;
+  require(support().max_precise() > 0,
+          is_amd_guest ? "needs PEBS, as KVM never gives a guest IBS" : "needs PEBS or IBS");
+}
+
+void PerfSuite::require_cycles_at(unsigned level, perf::Scope scope) {
+  if (!support().lacks_cycles_at(level, scope)) return;
+  require_setup(!support().has_sampler(), "needs Linux 6.2, for IBS on a task");
+  throw Skipped{"needs PEBS that can sample cycles at that level"};
+}
+
+Event PerfSuite::event_to_sample_at(unsigned level, perf::Scope scope) {
+  if (support().has_only_loads_at(level)) return Event::loads;
+  require_cycles_at(level, scope);
+  return Event::cycles;
+}
+
+Estimate PerfSuite::through_perf(std::uint64_t events, Seconds time) {
+  return pool().overcount().added_to(Tolerances::through_perf(events, time));
+}
+
+perf::Measurement PerfSuite::run_experiment(const perf::Experiment& request) {
+  require_rights(request.attr, request.scope);
+  const perf::Measurement outcome = subject().run_experiment(request);
+  require_opened(outcome.error, request.attr, request.scope);
+  return outcome;
+}
+
+void PerfSuite::require_opened(int error, const perf::Attr& attr, perf::Scope scope) {
+  if (error == 0) return;
+  throw UnexpectedFault(fmt::format("{}: observed {}, expected success", to_text(attr, scope),
+                                    perf::errno_name(error)));
+}
+
+void add_on_host_and_guest(const TestInfo& test) {
+  TestInfo on_host = test;
+  on_host.topic.insert(0, "Host");
+  on_host.summary.insert(0, "on the host, ");
+  on_host.features = {Feature::host_profiling};
+  if (test.features.main() != Feature::sampling) on_host.weight = Weight::ordinary;
+  add_to_catalogue(std::move(on_host));
+
+  TestInfo in_guest = test;
+  in_guest.topic.insert(0, "Guest");
+  in_guest.summary.insert(0, "in a Linux guest, ");
+  in_guest.machine = GuestPerfSuite::machine;
+  add_to_catalogue(std::move(in_guest));
+}
+
+void add_perf_test(const TestRecord& record) { add_on_host_and_guest(declared_test(record)); }
+
+}  // namespace vpmu
