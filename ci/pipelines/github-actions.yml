@@ -1,5 +1,6 @@
-# A nightly run on self-hosted runners, one job for each class of host, and a merged report.
-# Copy this to .github/workflows/ in a fork, and list your runners' labels.
+# This workflow runs the suites every night on self-hosted runners, with one job for each class of
+# host, and merges their reports. Copy it to .github/workflows/ in a fork, and list your runners'
+# labels.
 name: vpmucheck
 on:
   schedule:

@@ -1,5 +1,6 @@
-# A nightly run on self-hosted shell runners, one job for each class of host, and a merged report.
-# Copy this to .gitlab-ci.yml in a fork, list your runners' tags, and add a pipeline schedule.
+# This pipeline runs the suites every night on self-hosted shell runners, with one job for each
+# class of host, and merges their reports. Copy it to .gitlab-ci.yml in a fork, list your runners'
+# tags, and add a pipeline schedule.
 stages: [test, report]
 
 workflow:
@@ -12,7 +13,8 @@ conformance:
     matrix:
       - HOST_CLASS: [intel-icelake, amd-milan]
   tags: [$HOST_CLASS]
-  resource_group: vpmucheck-$HOST_CLASS  # two runs on one host would contend for its counters
+  # Two runs on one host would contend for its counters.
+  resource_group: vpmucheck-$HOST_CLASS
   timeout: 1h
   script:
     # The baseline is this runner's last green night. To accept a regression, delete it.

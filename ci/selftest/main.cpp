@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The main of the project's own tests.
+// This is the main function of the unit tests and of the system tests.
 #include <gtest/gtest.h>
 
 #include "harness/base/supervisor.hpp"
@@ -10,7 +10,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
     vpmu::libvirt::set_environment();
     testing::InitGoogleTest(&argc, argv);
     const int status = RUN_ALL_TESTS();
-    // GoogleTest calls it a success if nothing ran.
+    // GoogleTest reports success even if no test ran.
     return testing::UnitTest::GetInstance()->successful_test_count() > 0 ? status : EXIT_FAILURE;
   });
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What libvirt and the harness add to a guest's start: the time until the agent is ready, beside
-// the same guest under QEMU alone. Both use the system's QEMU and TCG.
+// This benchmark measures what libvirt and the harness add to a guest's start. It times how soon
+// the agent is ready, through libvirt and under QEMU alone. Both use the system's QEMU with TCG.
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -56,12 +56,14 @@ int compare() {
   libvirt::DomainSpec spec{agent_vm(), libvirt::Accelerator::tcg, qemu.binary,
                            host::find_firmware(qemu.firmware_folders(), "qboot.rom")};
   spec.vm.cpu_model = "qemu64";
-  through_libvirt(spec);  // warms the caches
+  // The first start only warms the caches.
+  through_libvirt(spec);
 
   std::vector<Seconds> ours;
   std::vector<Seconds> bare;
   for (std::size_t round = 0; round < rounds; ++round) {
-    std::this_thread::sleep_for(300ms);  // for libvirt to finish with the last domain
+    // libvirt needs a moment to destroy the last domain.
+    std::this_thread::sleep_for(300ms);
     bare.push_back(directly(spec));
     ours.push_back(through_libvirt(spec));
   }

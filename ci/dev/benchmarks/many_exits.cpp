@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The memory that counting exits takes, as the number of events grows a hundredfold.
+// This benchmark measures the memory that counting exits takes, as the events grow a hundredfold.
 //
-//   benchmark-many-exits           ten million made-up events, straight into the tally
-//   benchmark-many-exits EVENTS    real ones, through the tracer; run this in the lab
+//   benchmark-many-exits           feeds ten million made-up events to the tally
+//   benchmark-many-exits EVENTS    traces real events, and so must run in the lab
 #include <fmt/core.h>
 
 #include <future>

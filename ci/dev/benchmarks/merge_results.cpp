@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The time and memory of `vpmucheck report` in each format, and the time that Chromium takes to
-// open the page. The COUNT result files are made from a real one, as if ten CPU models had run a
-// new kernel every night.
+// This benchmark measures the time and memory of `vpmucheck report` in each format, and the time
+// that Chromium takes to open the page. It makes COUNT result files from a real one, as if ten CPU
+// models had run a new kernel every night.
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -13,7 +13,7 @@
 namespace vpmu {
 namespace {
 
-// As in real results, each host's reproducers name it, and no two runs measure the same.
+// As in real results, each reproducer names its host, and no two runs have the same measurements.
 Results night_of(Results run, unsigned index) {
   constexpr unsigned cpu_models = 10;
   const unsigned night = index / cpu_models;
@@ -40,8 +40,8 @@ double seconds_in(const timeval& time) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
 }
 
-// A process learns only the highest peak among all its children, so each report has a parent of
-// its own.
+// getrusage() gives only the highest peak among all of a process's children, so each report gets a
+// parent process of its own.
 void time_report(const fs::path& results, const char* format, const fs::path& report) {
   std::fflush(stdout);
   if (const pid_t parent = checked(fork(), "fork"); parent > 0) {
@@ -70,7 +70,7 @@ void time_opening(const fs::path& page) {
   browser.open(page);
   const Seconds taken = Clock::now() - started;
   fmt::print("Chromium draws its first screen, of {} cells, in {:.1f} s\n",
-             browser.evaluate("document.querySelectorAll('main tbody td').length").get<int>(),
+             browser.evaluate<int>("document.querySelectorAll('main tbody td').length"),
              taken.count());
 }
 

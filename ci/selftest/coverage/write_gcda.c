@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Goes into a module that has one object built with -fprofile-arcs -fprofile-info-section, after
-// that object. A path that is written to the parameter `write_gcda` gets the counts. So the kernel
-// needs no gcov of its own. The layouts are those of GCC's libgcov.h and gcov-io.h, from GCC 12 on.
+// This file gives a module a parameter `write_gcda`. Writing a path to it stores gcov's counts in
+// that file, so the kernel needs no gcov of its own. The module must have one object that is built
+// with -fprofile-arcs -fprofile-info-section, and this file must be linked after it. The structs
+// follow libgcov.h and gcov-io.h of GCC 12 and later.
 #include <linux/fs.h>
 #include <linux/moduleparam.h>
 
@@ -29,10 +30,10 @@ struct object_counts {
   const struct function_counts* const* functions;
 };
 
-// The linker puts this just after the compiler's own pointer.
+// The linker puts this variable just after the compiler's own pointer to the counts.
 static const struct object_counts* const section_end __used __section(".gcov_info");
 
-// The object refers to this, and nothing calls it.
+// The instrumented object refers to this function, but nothing calls it.
 void __gcov_merge_add(void) {}
 
 #define PUT(...)                                            \

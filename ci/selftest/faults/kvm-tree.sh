@@ -1,11 +1,12 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Sourced by the scripts that build KVM's modules for a stack's kernel, from Debian's linux-source.
+# The scripts that build KVM's modules from Debian's linux-source share these functions.
 # shellcheck source=ci/selftest/faults/sources.sh
 source "$(dirname "${BASH_SOURCE[0]}")/sources.sh"
 
-# Sets $version, $work (a folder in the cache) and $kvm (arch/x86/kvm in it), and holds that folder
-# until close_kvm_tree: open_kvm_tree STACK
+# Sets $version, $work (a folder in the cache) and $kvm (its arch/x86/kvm). The folder stays locked
+# until close_kvm_tree.
+# Usage: open_kvm_tree STACK
 open_kvm_tree() {
   version=$(kernel_of_stack "$1")
   work=$cache/kvm-$version
@@ -21,7 +22,8 @@ open_kvm_tree() {
 
 close_kvm_tree() { exec 8>&-; }
 
-# A newer Debian's build tools need its libraries, so they are made to run on those.
+# A newer Debian's build tools need that release's libraries, so each tool gets a wrapper that loads
+# them.
 bring_libraries_for() {
   local libraries tool
   libraries=$("$vpmucheck" lab fetch --unpack {libc6,libelf1t64,libxxhash0,libzstd1,zlib1g}/trixie)
@@ -34,15 +36,16 @@ bring_libraries_for() {
   done
 }
 
-# Leaves $kvm as Debian has it. It undoes only the last edits, so that make has little to do.
+# Restores $kvm to Debian's source. It copies only the files that differ, so that make rebuilds
+# little.
 restore_kvm() {
-  local parts tools
+  local packages tools
   if [[ ! -d $work/pristine ]]; then
-    parts=$("$vpmucheck" lab fetch --unpack "linux-headers-$release" "linux-headers-$base-common" \
+    packages=$("$vpmucheck" lab fetch --unpack "linux-headers-$release" "linux-headers-$base-common" \
       "linux-kbuild-$base")
     say "unpacking KVM's source"
     rm -rf "$work/tree" "$work/pristine.partial"
-    cp -a "$parts" "$work/tree"
+    cp -a "$packages" "$work/tree"
     tools=("$work/tree/usr/lib/linux-kbuild-$base"/{scripts/mod/modpost.real-lsb-64,tools/objtool/objtool.real-x86})
     [[ $(ldd "${tools[@]}" 2>&1) != *"not found"* ]] || bring_libraries_for "${tools[@]}"
     unpack_source "$version" "$headers" "linux-source-${version%.*}"/{arch/x86/kvm,virt}
@@ -52,7 +55,8 @@ restore_kvm() {
   (cd "$work/pristine" && find . -type f ! -exec cmp -s {} "$kvm/{}" \; -exec cp {} "$kvm/{}" \;)
 }
 
-# Sets $selftests_folder to tools/testing/selftests/kvm, in as much of the source as they need.
+# Unpacks the sources that KVM's selftests need, and sets $selftests_folder to their
+# tools/testing/selftests/kvm.
 unpack_selftests() {
   local source=$work/for-selftests
   selftests_folder=$source/tools/testing/selftests/kvm
@@ -66,7 +70,8 @@ unpack_selftests() {
   mv "$source.partial" "$source"
 }
 
-# Builds selftests whose sources are in $selftests_folder/x86, and copies them: make_selftests FOLDER NAME...
+# Builds the named selftests from their sources in $selftests_folder/x86, and copies them to FOLDER.
+# Usage: make_selftests FOLDER NAME...
 make_selftests() {
   local folder=$1
   shift
@@ -77,7 +82,8 @@ make_selftests() {
   cp "${@/#/$selftests_folder/x86/}" "$folder"
 }
 
-# Builds kvm.ko and each vendor's module, and copies them: make_kvm FOLDER VENDOR...
+# Builds kvm.ko and each vendor's module, and copies them to FOLDER.
+# Usage: make_kvm FOLDER VENDOR...
 make_kvm() {
   local folder=$1 vendor wanted=() built=("$kvm/kvm.ko")
   shift

@@ -1,10 +1,11 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Sourced by the scripts that build Debian's linux-source with a fault in it.
+# The scripts that build Debian's linux-source with a planted fault share these functions.
 # shellcheck source=ci/setup/common.sh
-source "$(dirname "${BASH_SOURCE[0]}")/../../lib/common.sh"
+source "$(dirname "${BASH_SOURCE[0]}")/../../setup/common.sh"
 
-# The plan names the kernel that Debian offers only once the cache has it.
+# Prints a stack's kernel version. If the stack follows Debian, a plan names the version only once
+# the cache has that kernel, so the stack is booted first.
 kernel_of_stack() {
   [[ $1 != *-or-newer ]] || "$vpmucheck" lab exec --stack "$1" true >&2
   "$vpmucheck" run --dry-run --target lab-amd --stack "$1" | sed -n '1s/.*: Linux \([0-9.]*\),.*/\1/p'
@@ -12,7 +13,7 @@ kernel_of_stack() {
 
 package_of_kernel() { "$vpmucheck" lab kernels | awk -v version="$1" '$1 == version { print $2 }'; }
 
-# unpack_source VERSION FOLDER [ARGUMENTS OF tar]
+# Usage: unpack_source VERSION FOLDER [ARGUMENTS OF tar]
 unpack_source() {
   local series=${1%.*} tools packaged package
   tools=$(package_of_kernel "$1" | sed 's/^linux-image/linux-kbuild/; s/-cloud-amd64$//')
@@ -22,7 +23,7 @@ unpack_source() {
     tar -xC "$2" --strip-components=1 "${@:3}"
 }
 
-# edit_one_line FILE SED_SCRIPT
+# Usage: edit_one_line FILE SED_SCRIPT
 edit_one_line() {
   local changed
   changed=$(sed -e "$2" "$1" | diff "$1" - | grep -c '^<' || true)

@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// For libFuzzer: any text is refused with its cause, or read as it would be written.
+// This is a target for libFuzzer. The parser must either refuse a text with a SetupError, or return
+// a reproducer that stays the same when it is written and parsed again.
 #include "harness/arch/x86/reproducer/text.hpp"
 #include "harness/base/errors.hpp"
 
-// NOLINTNEXTLINE(readability-identifier-naming): the name that libFuzzer looks for
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer looks for this name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
-  vpmu::Reproducer read;
+  std::vector<vpmu::Reproducer> forms;
   try {
-    read = vpmu::parse_reproducer({bytes, bytes + size}, "fuzzed");
+    forms = vpmu::parse_for_each_vendor({bytes, bytes + size}, "fuzzed");
   } catch (const vpmu::SetupError&) {
     return 0;
   }
-  if (vpmu::parse_reproducer(to_text(read), "written") != read) std::abort();
+  for (const vpmu::Reproducer& form : forms) {
+    if (vpmu::parse_for_each_vendor(to_text(form), "written") != std::vector{form}) std::abort();
+  }
   return 0;
 }

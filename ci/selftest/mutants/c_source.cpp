@@ -12,7 +12,7 @@ bool is_letter(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
 }
 
-// Of the comment, directive or white space at the start, or else 0.
+// Returns the length of the comment, directive or white space that the text starts with, or 0.
 std::size_t length_to_skip(std::string_view text) {
   const auto up_to = [&](std::size_t end) { return std::min(end, text.size()); };
   if (text.starts_with("/*")) return up_to(text.find("*/")) + 2;
@@ -74,7 +74,7 @@ class SiteFinder {
  private:
   [[nodiscard]] const std::string& text(std::size_t at) const { return tokens_.at(at).text; }
 
-  // Steps over a whole pair of brackets.
+  // Returns the index after this token, or after its closing bracket if it opens a pair.
   [[nodiscard]] std::size_t next_after(std::size_t at) const {
     int depth = 0;
     do {
@@ -85,7 +85,7 @@ class SiteFinder {
     return at;
   }
 
-  // The first of these outside any brackets.
+  // Returns the index of the first token that is one of `ends` and lies outside any brackets.
   [[nodiscard]] std::size_t find_any(std::size_t at,
                                      std::initializer_list<std::string_view> ends) const {
     while (std::ranges::count(ends, text(at)) == 0) at = next_after(at);
@@ -93,11 +93,11 @@ class SiteFinder {
   }
 
   void add(Site::Kind kind, std::size_t begin, std::size_t end) {
-    const auto part = std::span(tokens_).subspan(begin, end - begin);
-    if (!part.empty()) sites_.push_back({kind, function_, {part.begin(), part.end()}});
+    const auto range = std::span(tokens_).subspan(begin, end - begin);
+    if (!range.empty()) sites_.push_back({kind, function_, {range.begin(), range.end()}});
   }
 
-  // How statements nest does not matter here, so each head is just stepped over.
+  // The nesting of statements does not matter here, so each head is read and then stepped over.
   void read_body(std::size_t at, std::size_t end) {
     while (at < end) {
       const std::string& word = text(at);

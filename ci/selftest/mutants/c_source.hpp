@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Finds the places in a C file where code can be swapped at run time. It reads the kernel's style,
-// and is no parser of C.
+// This file finds the sites in a C file where code can be swapped at run time. It understands the
+// kernel's coding style, and is not a full parser of C.
 #pragma once
 
 #include <span>
@@ -15,21 +15,24 @@ struct Token {
   std::size_t offset;
   unsigned line;
 
-  [[nodiscard]] bool is_word() const;  // a name, a keyword or a number
+  // A word is a name, a keyword or a number.
+  [[nodiscard]] bool is_word() const;
 };
 
 struct Site {
   enum class Kind {
     condition,
-    value,      // of an initializer, or the first or last part of a `for`
-    statement,  // with its semicolon
+    // A value is an initializer, or the first or last clause of a `for`.
+    value,
+    // A statement includes its semicolon.
+    statement,
   };
   Kind kind;
   std::string function;
   std::vector<Token> tokens;
 };
 
-// In the order of the file. Assertions and log messages are left out.
+// Returns the sites in the order of the file. Assertions and log messages are left out.
 std::vector<Site> sites_in(std::string_view source);
 
 }  // namespace vpmu::mutants

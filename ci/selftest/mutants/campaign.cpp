@@ -20,7 +20,8 @@ constexpr std::array pmu_files{"pmu.c", "pmu.h", "svm/pmu.c", "vmx/pmu_intel.c"}
 
 using Hosts = std::vector<std::pair<std::string, KindOfHost>>;
 
-// The first four run all their tests. The others are there for a few paths that those do not take.
+// The first four hosts run all tests. Each of the others runs one topic, to reach code that the
+// first four never run.
 Hosts kinds_of_host() {
   return {{"ice-lake-sp", {{.cpu = "ice-lake-sp"}}},
           {"ice-lake-sp-mediated", {{.mediated = true, .cpu = "ice-lake-sp"}}},
@@ -44,8 +45,9 @@ void in_parallel(const std::vector<std::function<void()>>& tasks) {
                     [&](std::size_t index) { tasks[index](); });
 }
 
-// A few tests of different topics, of those that reach the mutant most often for their time.
-std::vector<Trial> likeliest_trials(const Survey& survey, std::size_t mutant) {
+// Returns trials of the few tests that reach the mutant most often per second. Each test is of
+// another topic.
+std::vector<MutantTrial> likeliest_trials(const Survey& survey, std::size_t mutant) {
   constexpr std::size_t tests_tried = 4;
   std::multimap<double, std::string, std::greater<>> ranked;
   for (const News& test : survey.tests) {
@@ -53,7 +55,7 @@ std::vector<Trial> likeliest_trials(const Survey& survey, std::size_t mutant) {
     const double times = test.reached.contains(mutant) ? test.reached.at(mutant) : 1;
     ranked.emplace(times / test.seconds, test.trial.test);
   }
-  std::vector<Trial> trials;
+  std::vector<MutantTrial> trials;
   std::set<std::string> topics;
   for (const auto& [rank, id] : ranked) {
     if (topics.size() < tests_tried && topics.insert(id.substr(0, id.find('.'))).second)
@@ -62,11 +64,11 @@ std::vector<Trial> likeliest_trials(const Survey& survey, std::size_t mutant) {
   return trials;
 }
 
-// Every test that reaches any of them.
-std::vector<Trial> all_trials(const Survey& survey, const Numbers& group) {
-  std::vector<Trial> trials;
+// Returns a trial for every test that reaches a mutant of the group.
+std::vector<MutantTrial> all_trials(const Survey& survey, const Numbers& group) {
+  std::vector<MutantTrial> trials;
   for (const News& test : survey.tests) {
-    Trial trial{test.trial.test};
+    MutantTrial trial{test.trial.test};
     std::ranges::copy_if(group, std::inserter(trial.mutants, trial.mutants.end()),
                          [&](std::size_t one) { return survey.reaches(test, one); });
     if (!trial.mutants.empty()) trials.push_back(std::move(trial));
@@ -74,9 +76,10 @@ std::vector<Trial> all_trials(const Survey& survey, const Numbers& group) {
   return trials;
 }
 
-// Most mutants fail the first tests that reach them, so a first pass tries each alone on a few. The
-// second runs all tests, with many mutants on at once. One of them may hide another, which can only
-// lower the score: a mutant is caught only by a test that fails with it alone.
+// Most mutants fail the first tests that reach them, so the first pass tries each mutant alone on a
+// few tests. The second pass runs all tests, with many mutants on at once. One mutant may then hide
+// another. That can only lower the score, because a mutant counts as caught only if a test fails
+// with it alone.
 class Campaign {
  public:
   explicit Campaign(const CampaignOptions& options)
@@ -134,7 +137,7 @@ class Campaign {
     std::vector<std::function<void()>> tasks;
     for (Numbers left = left_for(pass, host); !left.empty();) {
       Numbers some;
-      std::vector<Trial> trials;
+      std::vector<MutantTrial> trials;
       while (!left.empty() && some.size() < in_one_task) {
         const std::size_t one = *some.insert(left.extract(left.begin())).position;
         std::ranges::move(likeliest_trials(score_.surveys.at(host), one),
@@ -145,7 +148,7 @@ class Campaign {
     in_parallel(tasks);
   }
 
-  // Neighbours are the likeliest to hide each other, so they are dealt to different groups.
+  // Neighbouring mutants are the likeliest to hide each other, so they go into different groups.
   void try_in_groups(const std::string& host) {
     constexpr std::size_t number_of_groups = 4;
     const std::string pass = host + ", in groups";
@@ -161,7 +164,7 @@ class Campaign {
     in_parallel(tasks);
   }
 
-  // A mutant that shows nothing itself may still hide another of its group.
+  // A mutant that has no visible effect may still hide another mutant of its group.
   void try_without(const Unseen& unseen) {
     std::vector<std::function<void()>> tasks;
     for (const auto& [host, options] : hosts_) {
@@ -176,9 +179,9 @@ class Campaign {
   }
 
   void carry_out(const std::string& pass, const std::string& host, const Numbers& mutants,
-                 const std::vector<Trial>& trials, const Numbers& kept_on) {
+                 const std::vector<MutantTrial>& trials, const Numbers& kept_on) {
     links_.at(host).run_trials(score_.surveys.at(host), trials, kept_on,
-                               [&](const Trial& trial, const std::string& failure) {
+                               [&](const MutantTrial& trial, const std::string& failure) {
                                  const std::scoped_lock lock(mutex_);
                                  score_.caught[*trial.mutants.begin()] = {host, trial.test,
                                                                           failure};
@@ -204,7 +207,7 @@ void plant(const fs::path& kvm, const fs::path& folder, std::size_t count, std::
     std::ranges::move(mutants_of(file, read_file(kvm / file)), std::back_inserter(all));
   const Score score{all.size(), draw(all, count, seed)};
   for (const char* file : pmu_files) {
-    // The others include the header.
+    // The other files include pmu.h, so only pmu.h needs the include.
     const std::string start =
         file == std::string("pmu.h") ? "#include \"mutant_switch.h\"\n#line 1\n" : "";
     write_file(kvm / file, start + planted(file, read_file(kvm / file), score.drawn));

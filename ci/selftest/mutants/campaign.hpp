@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Tries the mutants on each kind of lab host, and keeps the score in a folder.
+// A campaign tries the mutants on each kind of lab host, and keeps the score in a folder.
 #pragma once
 
 #include "ci/selftest/mutants/mutation.hpp"
@@ -7,16 +7,17 @@
 
 namespace vpmu::mutants {
 
-// Edits the PMU's files in arch/x86/kvm, and notes the mutants in `folder`.
+// Plants the mutants in the PMU's files in arch/x86/kvm, and lists them in `folder`.
 void plant(const fs::path& kvm, const fs::path& folder, std::size_t count, std::uint64_t seed);
 
 struct CampaignOptions {
-  fs::path folder{};  // with the modules in modules/
+  // This folder holds the score, and has the built modules in its subfolder `modules`.
+  fs::path folder{};
   fs::path unseen{};
   bool retries_survivors = false;
 };
 
-// Goes on from where the folder says, and prints the score. Returns what print_score() does.
+// Resumes the campaign in the folder, and prints the score. Returns the result of print_score().
 bool run_campaign(const CampaignOptions& options);
 
 }  // namespace vpmu::mutants

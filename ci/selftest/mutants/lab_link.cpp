@@ -9,15 +9,19 @@
 namespace vpmu::mutants {
 namespace {
 
-lab::Sysroot sysroot_for(lab::Options options, const fs::path& modules) {
-  const Vendor vendor = lab::required_vendor(options).value();
-  options.modules = {modules / "kvm.ko", modules / fmt::format("kvm-{}.ko", name_of(vendor))};
-  return resolve(lab::host_spec_for(options, vendor));
+const arch::PmuFamily& family_of(const lab::Options& options) {
+  return arch::pmu_family(arch::lab_cpu(options.cpu.value()).family);
 }
 
-void leave_out(std::size_t mutant, Orders& orders) {
+lab::Sysroot sysroot_for(lab::Options options, const fs::path& modules) {
+  const arch::PmuFamily& family = family_of(options);
+  options.modules = {modules / "kvm.ko", modules / fmt::format("kvm-{}.ko", family.name)};
+  return resolve(lab::host_spec_for(options, family));
+}
+
+void leave_out(std::size_t mutant, WorkerOrders& orders) {
   orders.kept_on.erase(mutant);
-  for (Trial& trial : orders.trials) trial.mutants.erase(mutant);
+  for (MutantTrial& trial : orders.trials) trial.mutants.erase(mutant);
 }
 
 }  // namespace
@@ -25,23 +29,24 @@ void leave_out(std::size_t mutant, Orders& orders) {
 LabLink::LabLink(const KindOfHost& kind, const fs::path& modules, std::size_t mutants)
     : sysroot_(sysroot_for(kind.options, modules)), tests_(kind.tests), mutants_(mutants) {
   const lab::Options& options = kind.options;
-  const model::Config cpu = lab::cpu_for(options, lab::required_vendor(options).value(), false);
+  const arch::LabCpuConfig cpu = lab::cpu_for(options, family_of(options));
   boot_ = {.emulator = lab::emulator(std::nullopt),
            .cpu = cpu,
            .cpus = kind.cpus,
            .kernel_arguments = lab::kernel_arguments_for(options, cpu.cpu),
            .uses_snapshot = true,
            .command = {lab::harness_in_image, worker_verb},
-           .timeout = 30s,  // for which the harness would wait for a guest
+           // The harness would wait this long for a guest.
+           .timeout = 30s,
            .on_console = [](const std::string&) {}};
 }
 
-std::optional<std::string> LabLink::boot(Orders orders,
+std::optional<std::string> LabLink::boot(WorkerOrders orders,
                                          const std::function<void(const News&)>& listen) const {
   orders.cpu = {std::string(boot_.cpu.cpu.name), boot_.cpu.cpu.max_skid};
   orders.mutants = mutants_;
   lab::Sysroot sysroot = sysroot_;
-  sysroot.extras.add_text(orders_in_image, nlohmann::json(orders).dump());
+  sysroot.extras.add_text(orders_in_image, JsonValue(orders).text());
   std::string line;
   std::string errors;
   lab::Boot boot = boot_;
@@ -49,7 +54,7 @@ std::optional<std::string> LabLink::boot(Orders orders,
   boot.on_output = [&](std::string_view bytes) {
     for (const char byte : bytes) {
       line += byte;
-      if (byte == '\n') listen(nlohmann::json::parse(std::exchange(line, {})).get<News>());
+      if (byte == '\n') listen(JsonValue::parse(std::exchange(line, {})).view().as<News>());
     }
   };
   try {
@@ -71,13 +76,14 @@ Survey LabLink::survey() const {
   return found;
 }
 
-// A death may be an earlier mutant's doing, so it counts only in the first trial of a boot.
-void LabLink::run_trials(const Survey& survey, std::vector<Trial> trials, const Numbers& kept_on,
-                         const OnCatch& on_catch) const {
-  Orders left{
+// An earlier mutant may have caused the host's death, so a death counts only in a boot's first
+// trial.
+void LabLink::run_trials(const Survey& survey, std::vector<MutantTrial> trials,
+                         const Numbers& kept_on, const OnCatch& on_catch) const {
+  WorkerOrders left{
       .reached_at_load = survey.reached_at_load, .trials = std::move(trials), .kept_on = kept_on};
   while (!left.trials.empty()) {
-    std::vector<Trial> started;
+    std::vector<MutantTrial> started;
     const std::size_t before = left.trials.size();
     const auto death = boot(left, [&](const News& news) {
       if (news.kind == News::Kind::starting) started.push_back(news.trial);
@@ -88,19 +94,19 @@ void LabLink::run_trials(const Survey& survey, std::vector<Trial> trials, const 
     });
     if (left.trials.empty()) return;
     if (started.empty()) throw SetupError("{}", death.value_or("the lab host tried nothing"));
-    const Trial suspects = left.trials.front();
+    const MutantTrial suspects = left.trials.front();
     const bool is_alone = suspects.mutants.size() == 1 && left.kept_on.empty();
     if (is_alone && left.trials.size() < before) continue;
     if (is_alone) {
-      // Either it killed the host, or the test failed with it and went on failing without it.
+      // Either the mutant killed the host, or the test failed with it and kept failing without it.
       on_catch(suspects, death.value_or("the test fails from then on"));
       leave_out(*suspects.mutants.begin(), left);
       continue;
     }
-    std::vector<Trial> singly;
+    std::vector<MutantTrial> singly;
     for (const std::size_t one : suspects.mutants) singly.push_back({suspects.test, {one}});
     left.trials.erase(left.trials.begin());
-    run_trials(survey, singly, {}, [&](const Trial& trial, const std::string& failure) {
+    run_trials(survey, singly, {}, [&](const MutantTrial& trial, const std::string& failure) {
       on_catch(trial, failure);
       leave_out(*trial.mutants.begin(), left);
     });

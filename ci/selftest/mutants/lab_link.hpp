@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Boots lab hosts with the mutants' modules, and sees their trials through whatever dies.
+// This class boots lab hosts with the mutated modules, and finishes their trials even if hosts die.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +17,7 @@ struct KindOfHost {
   unsigned cpus = 1;
 };
 
-// Which mutants each test reaches on one kind of host.
+// A survey records which mutants each test reaches on one kind of host.
 struct Survey {
   Numbers reached_at_load{};
   std::vector<News> tests{};
@@ -29,22 +29,21 @@ struct Survey {
     return std::ranges::any_of(tests, [&](const News& test) { return reaches(test, mutant); });
   }
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, reached_at_load, tests)
 
-// Several threads may call its members at once.
+// Several threads may call this class's members at once.
 class LabLink {
  public:
   LabLink(const KindOfHost& kind, const fs::path& modules, std::size_t mutants);
 
   [[nodiscard]] Survey survey() const;
 
-  using OnCatch = std::function<void(const Trial& trial, const std::string& failure)>;
-  void run_trials(const Survey& survey, std::vector<Trial> trials, const Numbers& kept_on,
+  using OnCatch = std::function<void(const MutantTrial& trial, const std::string& failure)>;
+  void run_trials(const Survey& survey, std::vector<MutantTrial> trials, const Numbers& kept_on,
                   const OnCatch& on_catch) const;
 
  private:
   // Returns why the host or its command ended too soon, if either did.
-  std::optional<std::string> boot(Orders orders,
+  std::optional<std::string> boot(WorkerOrders orders,
                                   const std::function<void(const News&)>& listen) const;
 
   lab::Sysroot sysroot_;

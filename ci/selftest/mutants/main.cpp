@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The program behind ci/selftest/mutants/run.
+// ci/selftest/mutants/run calls this program to plant the mutants and to try them.
 #include <CLI/CLI.hpp>
 
 #include "ci/selftest/mutants/campaign.hpp"

@@ -5,7 +5,7 @@
 
 #include <linux/build_bug.h>
 
-/* A parameter's text has a page, and a count takes up to four bytes of it. */
+/* A parameter's text must fit in a page, and each count takes up to four bytes of it. */
 #define MAX_MUTANTS 1000
 
 extern unsigned char mutants_on[MAX_MUTANTS];
@@ -14,7 +14,7 @@ extern unsigned char mutants_reached[MAX_MUTANTS];
 #define MUTANT(number) \
   (mutants_reached[number] += mutants_reached[number] < 255, mutants_on[number])
 
-/* Some hold only where a loop is unrolled, which a switch prevents. */
+/* Some of these assertions hold only if a loop is unrolled, which a mutant's switch prevents. */
 #undef BUILD_BUG_ON
 #define BUILD_BUG_ON(condition) ((void)0)
 

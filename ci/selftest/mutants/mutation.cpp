@@ -16,7 +16,7 @@ struct Swap {
   std::string text;
 };
 
-// On one line, with the source's own spacing.
+// Returns the tokens as one line, with a space wherever the source has white space.
 std::string text_of(std::span<const Token> tokens, const Token* swapped = nullptr,
                     const std::string& replacement = "") {
   std::string text;
@@ -76,11 +76,12 @@ std::vector<Swap> swaps_for(const Site& site) {
   std::vector<Swap> swaps;
   const bool is_condition = site.kind == Site::Kind::condition;
   if (is_condition) swaps.push_back({"negation", fmt::format("!({})", text_of(tokens))});
-  // Without its `return`, a function may end with no value.
+  // A `return` with a value is never dropped, because the function could then end without a value.
   const bool returns_a_value = tokens[0].text == "return" && tokens.size() > 2;
   if (site.kind == Site::Kind::statement && !returns_a_value) swaps.push_back({"statement", ""});
   for (std::size_t at = 0; at < tokens.size(); ++at) {
-    if (is_condition && at == 0 && tokens[0].text == "!") continue;  // often the negation again
+    // Dropping a leading `!` would often repeat the negation.
+    if (is_condition && at == 0 && tokens[0].text == "!") continue;
     if (const auto swap = swap_for(tokens, at))
       swaps.push_back({swap->rule, text_of(tokens, &tokens[at], swap->text)});
   }
@@ -112,8 +113,8 @@ std::vector<Mutant> draw(std::vector<Mutant> all, std::size_t count, std::uint64
 
 std::string planted(const std::string& file, std::string source, const std::vector<Mutant>& drawn) {
   const std::vector<Site> sites = sites_in(source);
-  std::map<std::size_t, std::string, std::greater<>>
-      choices;  // the last first, so that offsets hold
+  // The last site is edited first, so that the offsets of the others stay valid.
+  std::map<std::size_t, std::string, std::greater<>> choices;
   for (std::size_t number = 0; number < drawn.size(); ++number) {
     const Mutant& mutant = drawn[number];
     if (mutant.file != file) continue;

@@ -6,7 +6,7 @@
 namespace vpmu::mutants {
 namespace {
 
-std::vector<std::string> faults_in(const std::string& body) {
+std::vector<std::string> mutated_texts_in(const std::string& body) {
   std::vector<std::string> texts;
   for (const Mutant& mutant : mutants_of("a.c", "static int f(int a)\n{\n" + body + "\n}\n"))
     texts.push_back(mutant.after);
@@ -14,17 +14,18 @@ std::vector<std::string> faults_in(const std::string& body) {
 }
 
 TEST(Mutants, FollowEachRule) {
-  EXPECT_THAT(faults_in("if (a < 2) return a;"), ElementsAre("!(a < 2)", "a <= 2", "a < 3"));
-  EXPECT_THAT(faults_in("b &= ~0xffull;"),
+  EXPECT_THAT(mutated_texts_in("if (a < 2) return a;"), ElementsAre("!(a < 2)", "a <= 2", "a < 3"));
+  EXPECT_THAT(mutated_texts_in("b &= ~0xffull;"),
               ElementsAre("", "b |= ~0xffull;", "b &= 0xffull;", "b &= ~0x100ull;"));
-  EXPECT_THAT(faults_in("struct s x = { .on = true, .n = 1 };"), ElementsAre("false", "0"));
-  EXPECT_THAT(faults_in("for (i = 0; i; i++) break;"), ElementsAre("i = 1", "!(i)", "i--", ""));
+  EXPECT_THAT(mutated_texts_in("struct s x = { .on = true, .n = 1 };"), ElementsAre("false", "0"));
+  EXPECT_THAT(mutated_texts_in("for (i = 0; i; i++) break;"),
+              ElementsAre("i = 1", "!(i)", "i--", ""));
 }
 
 TEST(Mutants, LeaveAloneWhatWouldNotCompileOrRun) {
   EXPECT_THAT(
-      faults_in("/* a + 1; */\n#define B \\\n 1 + 2;\nWARN_ON(a > 1);\nu64 *p = (u64 *)&a;\n"
-                "switch (a) { case 1 ... 2: default: return p - q; }"),
+      mutated_texts_in("/* a + 1; */\n#define B \\\n 1 + 2;\nWARN_ON(a > 1);\nu64 *p = (u64 *)&a;\n"
+                       "switch (a) { case 1 ... 2: default: return p - q; }"),
       IsEmpty());
 }
 

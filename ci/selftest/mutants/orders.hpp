@@ -1,61 +1,72 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What the campaign asks of a lab host, and what it hears back. Both ends are the same program.
+// These are the messages between the campaign and its worker in a lab host. Both ends are the same
+// program.
 #pragma once
 
+#include <map>
 #include <set>
+#include <string>
+#include <vector>
 
-#include "harness/base/json.hpp"
-#include "harness/runner/fixture/platform.hpp"
+#include "harness/base/json_value.hpp"
+#include "harness/runner/fixture/settings.hpp"
 
 namespace vpmu::mutants {
 
-// Indexes into the list of those that were drawn.
+// A mutant's number is its index in the list of drawn mutants.
 using Numbers = std::set<std::size_t>;
 
-// One test, with some mutants on.
-struct Trial {
+// A trial runs one test with some mutants switched on.
+struct MutantTrial {
   std::string test{};
   Numbers mutants{};
 
-  bool operator==(const Trial&) const = default;
+  bool operator==(const MutantTrial&) const = default;
 };
 
-struct Orders {
+struct WorkerOrders {
   EmulatedCpu cpu{};
   std::size_t mutants = 0;
   Numbers reached_at_load{};
-  std::string survey{};  // a glob for tests to run with no mutant on, to see which each reaches
-  // A trial whose test fails is followed by one for each of its mutants alone. Once a mutant is
-  // caught, it is left out of the rest.
-  std::vector<Trial> trials{};
-  Numbers kept_on{};  // also in trials that do not reach them, as switching needs a new guest
+  // If this glob is set, the worker runs its tests with no mutant on, to see which each reaches.
+  std::string survey{};
+  // If a trial's test fails, the worker tries each of its mutants alone. A mutant that has been
+  // caught is left out of the remaining trials.
+  std::vector<MutantTrial> trials{};
+  // These mutants stay on even in trials that do not reach them, because switching needs a new
+  // guest.
+  Numbers kept_on{};
 };
 
-// A line of the lab host's output.
+// The worker prints one of these as a line of JSON for each thing that happens.
 struct News {
   enum class Kind {
-    loaded,    // `reached` is by the loading of the modules
-    surveyed,  // a test that ran and did not fail
+    // The modules have loaded, and `reached` has the mutants that loading them reached.
+    loaded,
+    // A test of the survey has run without failing.
+    surveyed,
     starting,
     caught,
-    cleared,  // the first of the trials that were left is done
+    // The first of the remaining trials is done.
+    cleared,
   };
   Kind kind = Kind::starting;
-  Trial trial{};
+  MutantTrial trial{};
   std::string detail{};
-  std::map<std::size_t, unsigned> reached{};  // how often, up to 255
+  // This counts how often each mutant was reached, up to 255.
+  std::map<std::size_t, unsigned> reached{};
   double seconds = 0;
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, test, mutants)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orders, cpu.name, cpu.max_skid, mutants, reached_at_load, survey,
-                                   trials, kept_on)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(News, kind, trial, detail, reached, seconds)
+void json_fields(JsonFields& field, MutantTrial& trial);
+void json_fields(JsonFields& field, WorkerOrders& orders);
+void json_fields(JsonFields& field, News& news);
 
 inline constexpr const char* orders_in_image = "/lab/orders.json";
 inline constexpr const char* worker_verb = "carry-out";
 
-// In the lab host. Ends early if an earlier mutant has left the kernel unfit to judge by.
+// Runs the worker in the lab host. It returns early if a mutant has damaged the kernel so that
+// later trials would mean nothing.
 void carry_out_orders();
 
 }  // namespace vpmu::mutants

@@ -12,8 +12,6 @@
 namespace vpmu::mutants {
 namespace {
 
-using nlohmann::json;
-
 constexpr std::size_t least_percent = 95;
 constexpr const char* score_file = "score.json";
 constexpr const char* surveys_file = "surveys.json";
@@ -23,28 +21,64 @@ bool is_reached(const Score& score, std::size_t number) {
                              [&](const auto& named) { return named.second.reaches(number); });
 }
 
-std::string share(std::size_t part, std::size_t whole) {
-  return fmt::format("{} of {} ({:.1f}%)", part, whole,
-                     100.0 * static_cast<double>(part) / static_cast<double>(whole));
+std::string share(std::size_t count, std::size_t whole) {
+  return fmt::format("{} of {} ({:.1f}%)", count, whole,
+                     100.0 * static_cast<double>(count) / static_cast<double>(whole));
 }
 
 }  // namespace
 
+void json_fields(JsonFields& field, Mutant& mutant) {
+  field("id", mutant.id);
+  field("file", mutant.file);
+  field("site", mutant.site);
+  field("function", mutant.function);
+  field("rule", mutant.rule);
+  field("before", mutant.before);
+  field("after", mutant.after);
+}
+
+void json_fields(JsonFields& field, Catch& caught) {
+  field("host", caught.host);
+  field("test", caught.test);
+  field("failure", caught.failure);
+}
+
+void json_fields(JsonFields& field, Survey& survey) {
+  field("reached_at_load", survey.reached_at_load);
+  field("tests", survey.tests);
+}
+
 Score load_score(const fs::path& folder) {
-  const json stored = json::parse(read_file(folder / score_file));
-  return {stored.at("possible"), stored.at("drawn"), stored.at("caught"),
-          json::parse(try_read_file(folder / surveys_file).value_or("{}")), stored.at("finished")};
+  const JsonValue file = JsonValue::parse(read_file(folder / score_file));
+  const JsonValue surveys = JsonValue::parse(try_read_file(folder / surveys_file).value_or("{}"));
+  const JsonView stored = file.view();
+  Score score{.possible = stored.at("possible").as<std::size_t>(),
+              .drawn = stored.at("drawn").as<std::vector<Mutant>>(),
+              .surveys = surveys.view().as<decltype(Score::surveys)>(),
+              .finished = stored.at("finished").as<decltype(Score::finished)>()};
+  for (const JsonView pair : stored.at("caught").items())
+    score.caught[pair.items().at(0).as<std::size_t>()] = pair.items().at(1).as<Catch>();
+  return score;
 }
 
 void save_score(const Score& score, const fs::path& folder) {
-  write_file(folder / score_file, json_for_output({{"possible", score.possible},
-                                                   {"drawn", score.drawn},
-                                                   {"caught", score.caught},
-                                                   {"finished", score.finished}}));
+  JsonValue catches = JsonValue::array();
+  for (const auto& [number, caught] : score.caught) {
+    JsonValue pair;
+    pair.push_back(number);
+    pair.push_back(caught);
+    catches.push_back(std::move(pair));
+  }
+  write_file(folder / score_file,
+             json_for_output(JsonValue::object({{"possible", score.possible},
+                                                {"drawn", score.drawn},
+                                                {"caught", std::move(catches)},
+                                                {"finished", score.finished}})));
 }
 
 void save_surveys(const Score& score, const fs::path& folder) {
-  write_file(folder / surveys_file, json(score.surveys).dump());
+  write_file(folder / surveys_file, JsonValue(score.surveys).text());
 }
 
 Unseen load_unseen(const fs::path& file) {

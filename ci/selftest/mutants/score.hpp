@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What a campaign has found so far.
+// The score records what a campaign has found so far.
 #pragma once
 
 #include "ci/selftest/mutants/lab_link.hpp"
@@ -14,27 +14,32 @@ struct Catch {
 };
 
 struct Score {
-  std::size_t possible = 0;  // of which `drawn` are a sample
+  // The rules can make this many mutants, and `drawn` is a sample of them.
+  std::size_t possible = 0;
   std::vector<Mutant> drawn{};
   std::map<std::size_t, Catch> caught{};
-  std::map<std::string, Survey> surveys{};    // by host
-  std::map<std::string, Numbers> finished{};  // by pass and host
+  // The key is the host's name.
+  std::map<std::string, Survey> surveys{};
+  // The key names a pass and its host.
+  std::map<std::string, Numbers> finished{};
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Mutant, id, file, site, function, rule, before, after)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Catch, host, test, failure)
+void json_fields(JsonFields& field, Mutant& mutant);
+void json_fields(JsonFields& field, Catch& caught);
+void json_fields(JsonFields& field, Survey& survey);
 
 // The surveys are large and seldom change, so they have a file of their own.
 Score load_score(const fs::path& folder);
 void save_score(const Score& score, const fs::path& folder);
 void save_surveys(const Score& score, const fs::path& folder);
 
-// By id, why no guest or VMM can see a mutant. A line holds ids, and an indented one their reason.
+// This maps a mutant's id to the reason why no guest or VMM can see it. In the file, a line holds
+// ids, and the indented line after it gives their reason.
 using Unseen = std::map<std::string, std::string>;
 Unseen load_unseen(const fs::path& file);
 
-// Lists the survivors, and gives the figures. Returns whether the score is good enough, and
-// none that is listed as unseen was caught.
+// Prints the surviving mutants and the totals. Returns true if the score is high enough and no
+// mutant that is listed as unseen was caught.
 bool print_score(const Score& score, const Unseen& unseen);
 
 }  // namespace vpmu::mutants

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The campaign's end in the lab host: it switches mutants on and off, and runs tests.
+// The worker runs in the lab host. It switches mutants on and off, and runs tests.
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "ci/selftest/mutants/orders.hpp"
+#include "harness/arch/host_names.hpp"
 #include "harness/guest/vm/direct/backend.hpp"
 #include "harness/runner/run/attempt.hpp"
 #include "harness/runner/run/verdict.hpp"
@@ -16,9 +17,7 @@ namespace {
 const fs::path parameters = "/sys/module/kvm/parameters";
 
 void tell(const News& news) {
-  const auto text =
-      nlohmann::json(news).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
-  write_all(STDOUT_FILENO, text + '\n');
+  write_all(STDOUT_FILENO, JsonValue(news).text({.ascii = true}) + '\n');
 }
 
 void set_parameter(const char* name, const std::string& value) {
@@ -26,14 +25,14 @@ void set_parameter(const char* name, const std::string& value) {
   write_all(file.get(), value);
 }
 
-// Those that need no QEMU, and no second process.
+// Returns the tests that need neither QEMU nor a second process.
 std::map<std::string, TestInfo> tests_to_try() {
   constexpr std::array others{"Mediated*", "Exits.OfCounterAccesses", "Exits.OfSelectorWrites",
                               "Exits.OfRdpmcAndGlobalRegisters"};
   std::map<std::string, TestInfo> tests;
   for (const TestInfo& test : catalogue()) {
     const auto names_it = [&](const char* glob) { return test.matches(glob); };
-    if (runs_without_qemu(test.area) || std::ranges::any_of(others, names_it))
+    if (test.traits.runs_without_qemu || std::ranges::any_of(others, names_it))
       tests.emplace(test.id(), test);
   }
   return tests;
@@ -41,10 +40,10 @@ std::map<std::string, TestInfo> tests_to_try() {
 
 class Worker {
  public:
-  explicit Worker(Orders orders) : orders_(std::move(orders)) {
+  explicit Worker(WorkerOrders orders) : orders_(std::move(orders)) {
     std::vector<std::string> ids;
     for (const TestInfo& test : catalogue()) ids.push_back(test.id());
-    policy_.issues = load_known_issues(libexec("known-issues.toml"), ids);
+    policy_.issues = load_known_issues(libexec("known-issues.toml"), ids, arch::host_names());
   }
 
   void survey() {
@@ -53,7 +52,7 @@ class Worker {
     pool_->tolerances();
     for (const TestInfo& test : catalogue()) {
       if (!tests_.contains(test.id()) || !test.matches(orders_.survey)) continue;
-      // Each on its own, so that it is seen to reach what a guest's start and end do.
+      // Each test gets a new guest, so that it also reaches the code for a guest's start and end.
       pool_->stop_guests();
       pool_->experiments.clear();
       take_reached();
@@ -72,7 +71,7 @@ class Worker {
   }
 
   void run_trials() {
-    for (Trial trial : orders_.trials) {
+    for (MutantTrial trial : orders_.trials) {
       std::erase_if(trial.mutants, [this](std::size_t one) { return caught_.contains(one); });
       if (!trial.mutants.empty() && !judge(trial)) return;
       tell({.kind = News::Kind::cleared});
@@ -80,19 +79,20 @@ class Worker {
   }
 
  private:
-  // Returns whether the kernel is still fit.
-  bool judge(const Trial& trial) {
-    Trial together = trial;
+  // Returns false if the test also fails with no mutant on, which means that the kernel is damaged.
+  bool judge(const MutantTrial& trial) {
+    MutantTrial together = trial;
     std::ranges::set_difference(orders_.kept_on, caught_,
                                 std::inserter(together.mutants, together.mutants.end()));
     const auto failure = failure_of(together);
     if (!failure) return true;
     return std::ranges::all_of(trial.mutants, [&](std::size_t one) {
-      const Trial alone{trial.test, {one}};
+      const MutantTrial alone{trial.test, {one}};
       const auto own = alone == together ? failure : failure_of(alone);
       if (!own) return true;
       if (failure_of({trial.test})) return false;
-      // A test that fails by chance must not catch it. The kernel gives most warnings only once.
+      // The failure must recur, so that a flaky test catches no mutant. A kernel's warning is
+      // exempt, because the kernel gives most warnings only once.
       if (own->find("kernel warned") == std::string::npos && !failure_of(alone)) return true;
       caught_.insert(one);
       tell({News::Kind::caught, alone, *own});
@@ -100,10 +100,10 @@ class Worker {
     });
   }
 
-  std::optional<std::string> failure_of(const Trial& trial) {
+  std::optional<std::string> failure_of(const MutantTrial& trial) {
     tell({.trial = trial});
     if (!pool_ || trial.mutants != on_) switch_to(trial.mutants);
-    // A run would then end at once, as one that can test nothing or not what was asked.
+    // If KVM has turned a mode off, a real run would stop at once, so the mutant counts as caught.
     for (const char* name : {"enable_pmu", "enable_mediated_pmu"}) {
       if (facts_.kvm_has(name, "Y") && !pool_->platform().kvm_host->kvm_has(name, "Y"))
         return fmt::format("KVM has turned {} off", name);
@@ -125,7 +125,7 @@ class Worker {
     return result;
   }
 
-  // A new pool probes the tolerances again, as a run on a faulty kernel would.
+  // A new pool measures the tolerances again, as a real run on a kernel with this bug would.
   void switch_to(const Numbers& mutants) {
     pool_.reset();
     const auto is_reached_at_load = [this](std::size_t one) {
@@ -150,7 +150,7 @@ class Worker {
   void reload_kvm(const std::string& parameter) const {
     const std::string of_vendor = fmt::format("kvm_{}", name_of(facts_.cpu.vendor));
     for (const std::string& name : {of_vendor, std::string("kvm")}) {
-      // The last VM may take a moment to let go of it.
+      // The last VM may take a moment to release the module.
       if (!wait_until([&] { return syscall(SYS_delete_module, name.c_str(), 0) == 0; }, after(5s)))
         throw SetupError("cannot unload {}", name);
     }
@@ -175,7 +175,7 @@ class Worker {
     return reached;
   }
 
-  Orders orders_;
+  WorkerOrders orders_;
   const std::map<std::string, TestInfo> tests_ = tests_to_try();
   const host::Facts facts_ = host::Facts::gather();
   verdict::Policy policy_;
@@ -187,7 +187,7 @@ class Worker {
 }  // namespace
 
 void carry_out_orders() {
-  const auto orders = nlohmann::json::parse(read_file(orders_in_image)).get<Orders>();
+  const auto orders = JsonValue::parse(read_file(orders_in_image)).view().as<WorkerOrders>();
   Worker worker(orders);
   orders.survey.empty() ? worker.run_trials() : worker.survey();
 }

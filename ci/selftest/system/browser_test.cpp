@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The HTML report, as a reader meets it in Chromium.
+// These tests use the HTML report in Chromium, as a reader would.
 #include <fmt/format.h>
 
 #include "ci/selftest/system/chromium.hpp"
 #include "ci/selftest/system/driver.hpp"
-#include "reports/analysis/made_up_runs.hpp"
+#include "reports/testing/made_up_runs.hpp"
 
 namespace vpmu {
 namespace {
@@ -18,7 +18,7 @@ constexpr Chromium::Key down_key{"ArrowDown", 40};
 
 class Browser : public testing::Test {
  protected:
-  // One serves all, as it takes longer to start than any test does to run.
+  // All tests share one browser, because it takes longer to start than any test takes to run.
   static void SetUpTestSuite() { browser = std::make_unique<Chromium>(); }
   static void TearDownTestSuite() { browser.reset(); }
   void SetUp() override { browser->resize(1280, 800); }
@@ -41,18 +41,18 @@ class Browser : public testing::Test {
     return page;
   }
 
-  // Its known failure has the same words on every host, and that host's own values.
+  // The run's known failure has the same reason on every host, but values that name its own host.
   static Results lab_run(const std::string& cpu, unsigned kernel = 7) {
     TestResult known = made_up_test("Filters.Edge", Status::known_fail, "Edges are lost.");
     known.authority = "SDM 1.2";
-    known.findings = {{false, "seen on " + cpu, "100", "100 to 102"}};
+    known.check_results = {{false, "seen on " + cpu, "100", "100 to 102"}};
     known.evidence = {{"reproducer.txt", "# Made on " + cpu + "\nformat 1\n\nloop 1\n"}};
     return made_up_lab_run(cpu, kernel, {made_up_test("Counting.Branches", Status::pass), known});
   }
 
-  // What can be seen of each element that matches.
+  // Returns the visible text of each element that matches the selector.
   static Words texts_of(const std::string& selector) {
-    return browser->evaluate(fmt::format(
+    return browser->evaluate<Words>(fmt::format(
         "[...document.querySelectorAll({})].map((one) => one.innerText)", literal(selector)));
   }
 
@@ -76,16 +76,16 @@ class Browser : public testing::Test {
 
   static std::string copied_by(const std::string& label) {
     click(fmt::format("button[aria-label='Copy the {}']", label));
-    browser->evaluate(
+    browser->act(
         "new Promise(function look(done) {"
         "  const button = document.querySelector(\"button[aria-label='Copy the " +
         label +
         "']\");"
         "  button.textContent === 'Copy' ? setTimeout(look, 5, done) : done(); })");
-    return browser->evaluate("navigator.clipboard.readText()");
+    return browser->evaluate<std::string>("navigator.clipboard.readText()");
   }
 
-  static std::string literal(const std::string& text) { return nlohmann::json(text).dump(); }
+  static std::string literal(const std::string& text) { return JsonValue(text).text(); }
 
   static constexpr const char* known_cell = "main td > [title='known issue']";
   static constexpr const char* open_dialog = "dialog[open]";
@@ -100,11 +100,12 @@ TEST_F(Browser, TheFirstScreenSaysWhatWorksOnEachCpuAndModeOfTheLab) {
   EXPECT_EQ(texts_of("main tbody td").size(), 12 * 10);
   EXPECT_THAT(text_of("main .legend"),
               AllOf(HasSubstr("not offered"), HasSubstr("A skip is never")));
-  EXPECT_LE(browser->evaluate("document.querySelector('table').getBoundingClientRect().bottom"),
-            800);
+  EXPECT_LE(
+      browser->evaluate<double>("document.querySelector('table').getBoundingClientRect().bottom"),
+      800);
 }
 
-TEST_F(Browser, AFeatureLeadsToItsFaultsAndItsTests) {
+TEST_F(Browser, AFeatureLeadsToItsKnownIssuesAndItsTests) {
   browser->open(page_of({lab_run("genoa")}));
   EXPECT_THAT(text_of("main li"), HasSubstr("Edges are lost."));
   click("main td a", "works except");
@@ -120,7 +121,7 @@ TEST_F(Browser, ACellShowsOnlyItsOwnEvidence) {
   browser->open(page_of({lab_run("genoa"), lab_run("milan")}), "#test=Edge");
   click("main td:last-child > [title='known issue']");
   EXPECT_THAT(
-      browser->evaluate("document.querySelector('dialog').textContent"),
+      browser->evaluate<std::string>("document.querySelector('dialog').textContent"),
       AllOf(HasSubstr("seen on milan"), HasSubstr("Made on milan"), Not(HasSubstr("genoa"))));
 }
 
@@ -216,7 +217,7 @@ TEST_F(Browser, FiltersTestsAndKeepsEmulationApart) {
 TEST_F(Browser, ALinkOutlivesNewResults) {
   browser->open(page_of({lab_run("milan")}), "#test=Edge");
   click(known_cell);
-  const std::string link = browser->evaluate("location.hash");
+  const std::string link = browser->evaluate<std::string>("location.hash");
   browser->open(page_of({lab_run("genoa"), lab_run("milan", 8), lab_run("milan")}), link);
   EXPECT_THAT(text_of(open_dialog),
               AllOf(HasSubstr("milan"), HasSubstr("7.1.0"), Not(HasSubstr("genoa"))));
@@ -243,7 +244,7 @@ TEST_F(Browser, AFailureHasItsCommandAndItsReproducerToCopy) {
   const std::string host =
       "--target lab-amd --lab-cpu genoa --stack debian13-or-newer --kernel 7.1.0 --mediated";
   EXPECT_EQ(copied_by("command"),
-            "vpmucheck run " + host + " --out rerun --filter Filters.Edge --repeat 3");
+            "vpmucheck run " + host + " --out repeated --filter Filters.Edge --repeat 3");
   EXPECT_EQ(copied_by("reproducer"), run.tests[1].evidence.at("reproducer.txt"));
   EXPECT_EQ(copied_by("command for the reproducer"), "vpmucheck replay reproducer.txt " + host);
 }
@@ -269,7 +270,7 @@ TEST_F(Browser, TextFromResultsStaysText) {
   EXPECT_THAT(copied_by("command"),
               testing::EndsWith(R"( --filter 'Own.</script><img src=x>'\''&#:%')"));
   EXPECT_EQ(copied_by("recorded command"), "vpmucheck run --tests /mine echo more");
-  EXPECT_EQ(browser->evaluate("performance.getEntriesByType('resource').length"), 0);
+  EXPECT_EQ(browser->evaluate<int>("performance.getEntriesByType('resource').length"), 0);
 }
 
 TEST_F(Browser, AnAddressThatMakesNoSenseStillGivesAPage) {
@@ -285,7 +286,7 @@ TEST_F(Browser, OnAPhoneNothingLiesOffTheSide) {
   static constexpr unsigned width = 360;
   const auto expect_to_fit = [](const char* view) {
     EXPECT_EQ(
-        browser->evaluate(fmt::format(
+        browser->evaluate<int>(fmt::format(
             "[...document.querySelectorAll('td, th, pre, select, button, h2')].filter((one) =>"
             "  one.getBoundingClientRect().right > {} || one.scrollWidth > one.clientWidth + "
             "1).length",
@@ -308,8 +309,8 @@ TEST_F(Browser, OnAPhoneNothingLiesOffTheSide) {
 TEST_F(Browser, ATableIsOneTabStopAndArrowsMoveInIt) {
   browser->open(published(), "#test=Counting.");
   EXPECT_GT(texts_of("main td > *").size(), 100);
-  ASSERT_EQ(browser->evaluate("[...document.querySelectorAll('main table *')]"
-                              ".filter((one) => one.tabIndex >= 0).length"),
+  ASSERT_EQ(browser->evaluate<int>("[...document.querySelectorAll('main table *')]"
+                                   ".filter((one) => one.tabIndex >= 0).length"),
             1);
 
   browser->open(page_of({lab_run("genoa"), lab_run("milan"), lab_run("rome")}));
@@ -318,9 +319,9 @@ TEST_F(Browser, ATableIsOneTabStopAndArrowsMoveInIt) {
   EXPECT_THAT(text_of(open_dialog), AllOf(HasSubstr("sampling: not tested"), HasSubstr("milan")));
   for (const auto& key : {escape_key, end_key}) browser->press(key);
   EXPECT_THAT(texts_of(open_dialog), IsEmpty());
-  EXPECT_EQ(browser->evaluate("document.activeElement.matches('tr:nth-child(2) td:last-child a')"),
-            true);
-  EXPECT_THAT(browser->evaluate("location.hash"), Not(HasSubstr("cell=")));
+  EXPECT_TRUE(
+      browser->evaluate<bool>("document.activeElement.matches('tr:nth-child(2) td:last-child a')"));
+  EXPECT_THAT(browser->evaluate<std::string>("location.hash"), Not(HasSubstr("cell=")));
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The verb `cache`, and the limit that the other verbs keep.
+// These tests check the verb `cache`, and that the other verbs keep the cache within its limit.
 #include "ci/selftest/system/driver.hpp"
 #include "harness/base/cache.hpp"
 
@@ -8,7 +8,7 @@ namespace {
 
 class CacheVerb : public testing::Test {
  protected:
-  // Makes the entry of `lab fetch PACKAGE`, so that the verb fetches nothing.
+  // Creates the cache entry of `lab fetch PACKAGE`, so that the verb downloads nothing.
   [[nodiscard]] fs::path plant(const std::string& package) const {
     const std::string name = "package-" + content_key(package);
     write_file(cache / name / "file.deb", std::string(1 << 16, 'x'));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A headless Chromium with one tab, driven as a user would, over the DevTools protocol on a pipe.
+// This class drives a headless Chromium with one tab, through the DevTools protocol on a pipe.
 #pragma once
 
 #include <sys/socket.h>
@@ -7,7 +7,7 @@
 #include <array>
 
 #include "harness/base/errors.hpp"
-#include "harness/base/json.hpp"
+#include "harness/base/json_value.hpp"
 #include "harness/base/process.hpp"
 #include "harness/base/supervisor.hpp"
 
@@ -15,9 +15,7 @@ namespace vpmu {
 
 class Chromium {
  public:
-  using Json = nlohmann::json;
-
-  // As the protocol wants a key: by its name, and by its Windows code.
+  // The protocol identifies a key by its name and by its Windows key code.
   struct Key {
     const char* name;
     int code;
@@ -29,11 +27,16 @@ class Chromium {
     checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
     pipe_ = UniqueFd(ends[0]);
     process_.emplace(Command{command_line()}, UniqueFd(ends[1]).get());
-    const Json tab = call("Target.createTarget", {{"url", "about:blank"}});
+    const JsonValue tab = call("Target.createTarget", {{"url", "about:blank"}});
     call("Browser.grantPermissions",
-         {{"permissions", {"clipboardReadWrite", "clipboardSanitizedWrite"}}});
-    session_ = call("Target.attachToTarget",
-                    {{"targetId", tab.at("targetId")}, {"flatten", true}})["sessionId"];
+         {{"permissions", std::array{"clipboardReadWrite", "clipboardSanitizedWrite"}}});
+    session_ =
+        call("Target.attachToTarget",
+             {{"targetId", tab.view().at("result").at("targetId").as_string()}, {"flatten", true}})
+            .view()
+            .at("result")
+            .at("sessionId")
+            .as_string();
     call("Emulation.setFocusEmulationEnabled", {{"enabled", true}});
     call("Page.enable");
     call("Runtime.enable");
@@ -42,7 +45,7 @@ class Chromium {
   Chromium(const Chromium&) = delete;
   Chromium& operator=(const Chromium&) = delete;
 
-  // It ends with its helpers once the pipe closes. Only if it does not is it killed.
+  // Chromium and its helper processes exit when the pipe closes. It is killed only if it stays.
   ~Chromium() {  // NOLINT(bugprone-exception-escape)
     pipe_ = UniqueFd();
     if (!was_interrupted()) std::ignore = process_->process().has_ended(after(10s));
@@ -56,7 +59,7 @@ class Chromium {
                                                 {"mobile", width <= widest_phone}});
   }
 
-  // Loads it anew, even if only the part after "#" differs. Returns once it has been drawn.
+  // Loads the page again even if only the fragment differs, and waits until it has been drawn.
   void open(const fs::path& page, const std::string& fragment = "") {
     for (const std::string& address :
          {std::string("about:blank"), "file://" + page.string() + fragment}) {
@@ -67,21 +70,15 @@ class Chromium {
     settle();
   }
 
-  // The value of a JavaScript expression, or of the promise that it gives.
-  Json evaluate(const std::string& expression) {
-    const Json reply = call("Runtime.evaluate", {{"expression", expression},
-                                                 {"returnByValue", true},
-                                                 {"awaitPromise", true},
-                                                 {"userGesture", true}});
-    if (reply.contains("exceptionDetails")) {
-      throw std::runtime_error(expression + ": " + reply["result"].dump());
-    }
-    return reply["result"].value("value", Json());
+  // Returns the value of a JavaScript expression. If that is a promise, this waits for its result.
+  template <typename T>
+  T evaluate(const std::string& expression) {
+    return run(expression).view().at("result").at("result").at("value").as<T>();
   }
 
   // Runs a script that acts on the page, and lets the page react.
   void act(const std::string& script) {
-    evaluate(script);
+    run(script);
     settle();
   }
 
@@ -100,17 +97,19 @@ class Chromium {
     settle();
   }
 
-  // Presses the browser's Back, and waits until it has arrived.
+  // Presses the browser's Back button, and waits for the navigation to end.
   void go_back() {
-    const Json history = call("Page.getNavigationHistory");
-    const Json& earlier = history.at("entries").at(history["currentIndex"].get<std::size_t>() - 1);
+    const JsonValue reply = call("Page.getNavigationHistory");
+    const JsonView history = reply.view().at("result");
+    const JsonView earlier =
+        history.at("entries").items().at(history.at("currentIndex").as_integer() - 1);
     moved_ = false;
-    call("Page.navigateToHistoryEntry", {{"entryId", earlier.at("id")}});
+    call("Page.navigateToHistoryEntry", {{"entryId", earlier.at("id").as_integer()}});
     while (!moved_) receive();
     settle();
   }
 
-  // What scripts have thrown and not caught, since the last call.
+  // Returns the exceptions that the page's scripts have left uncaught since the last call.
   std::vector<std::string> take_exceptions() { return std::exchange(exceptions_, {}); }
 
  private:
@@ -139,25 +138,38 @@ class Chromium {
     return line;
   }
 
-  // Events that are queued, such as hashchange, come before the task that follows the next frame.
+  // Waits for the task after the next frame. Queued events, such as hashchange, run before it.
   void settle() {
-    evaluate(
-        "new Promise((done) => setTimeout(() => requestAnimationFrame(() => setTimeout(done))))");
+    run("new Promise((done) => setTimeout(() => requestAnimationFrame(() => setTimeout(done))))");
   }
 
-  Json call(const char* method, const Json& parameters = Json::object()) {
-    Json request{{"id", ++requests_}, {"method", method}, {"params", parameters}};
-    if (!session_.empty()) request["sessionId"] = session_;
-    write_all(pipe_.get(), request.dump() + '\0');
+  // Runs JavaScript, and waits for its promise if it gives one. Throws if the script does.
+  JsonValue run(const std::string& script) {
+    JsonValue reply = call("Runtime.evaluate", {{"expression", script},
+                                                {"returnByValue", true},
+                                                {"awaitPromise", true},
+                                                {"userGesture", true}});
+    if (reply.view().at("result").find("exceptionDetails"))
+      throw std::runtime_error(script + ": " + reply.view().at("result").at("result").text());
+    return reply;
+  }
+
+  // Sends a request, and returns the whole reply.
+  JsonValue call(const char* method, std::initializer_list<JsonMember> parameters = {}) {
+    JsonValue request = JsonValue::object(
+        {{"id", ++requests_}, {"method", method}, {"params", JsonValue::object(parameters)}});
+    if (!session_.empty()) request.set("sessionId", session_);
+    write_all(pipe_.get(), request.text() + '\0');
     for (;;) {
-      const Json message = receive();
-      if (message.value("id", 0U) != requests_) continue;
-      if (message.contains("error")) throw std::runtime_error(method + (": " + message.dump()));
-      return message.at("result");
+      JsonValue message = receive();
+      const std::optional<JsonView> id = message.view().find("id");
+      if (!id || id->as_integer() != requests_) continue;
+      if (message.view().find("error")) throw std::runtime_error(method + (": " + message.text()));
+      return message;
     }
   }
 
-  Json receive() {
+  JsonValue receive() {
     const Deadline deadline = after(2min);
     while (unread_.find('\0') == std::string::npos) {
       if (!wait_readable(pipe_.get(), deadline)) throw Timeout("Chromium does not answer");
@@ -167,13 +179,15 @@ class Chromium {
       unread_.append(block.data(), static_cast<std::size_t>(size));
     }
     const std::size_t end = unread_.find('\0');
-    Json message = Json::parse(unread_.substr(0, end));
+    JsonValue message = JsonValue::parse(unread_.substr(0, end));
     unread_.erase(0, end + 1);
 
-    const std::string event = message.value("method", "");
+    const std::optional<JsonView> method = message.view().find("method");
+    const std::string event = method ? method->as_string() : "";
     loaded_ |= event == "Page.loadEventFired";
     moved_ |= event == "Page.navigatedWithinDocument" || event == "Page.frameNavigated";
-    if (event == "Runtime.exceptionThrown") exceptions_.push_back(message["params"].dump());
+    if (event == "Runtime.exceptionThrown")
+      exceptions_.push_back(message.view().at("params").text());
     return message;
   }
 

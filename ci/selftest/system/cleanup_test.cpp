@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// However a run ends, it leaves no process and no file but its results.
+// These tests check that a run leaves no process and no file but its results, however it ends.
 #include <fcntl.h>
 
 #include <csignal>
@@ -11,16 +11,16 @@ namespace {
 
 class Cleanup : public testing::Test {
  protected:
-  // Returns once a guest is running and one result is in.
+  // Starts a run, and returns once its guest is running and its first result is stored.
   void SetUp() override {
     const UniqueFd quiet(open("/dev/null", O_WRONLY | O_CLOEXEC));
     run_.emplace(Command{misbehaving_on(target(), "Waits") + Words{"--out", out_}}, quiet.get());
     wait_until([&] { return has_a_result() || run_->process().has_ended(Clock::now()); },
                after(25min));
     ASSERT_TRUE(has_a_result());
-    for (pid_t parent = run_->process().pid(); family_.size() < 2;) {
+    for (pid_t parent = run_->process().pid(); descendants_.size() < 2;) {
       parent = children_of(parent).at(0);
-      family_.emplace_back(parent);
+      descendants_.emplace_back(parent);
     }
     for (const pid_t pid : children_of(reaper().pid())) {
       const std::string line = read_file(fmt::format("/proc/{}/cmdline", pid));
@@ -36,8 +36,8 @@ class Cleanup : public testing::Test {
 
   [[nodiscard]] virtual std::string target() const { return "model-amd"; }
   [[nodiscard]] const ProcessHandle& qemu() const { return qemu_; }
-  [[nodiscard]] const ProcessHandle& reaper() const { return family_.at(0); }
-  [[nodiscard]] const ProcessHandle& worker() const { return family_.at(1); }
+  [[nodiscard]] const ProcessHandle& reaper() const { return descendants_.at(0); }
+  [[nodiscard]] const ProcessHandle& worker() const { return descendants_.at(1); }
 
   [[nodiscard]] const fs::path& out() const { return out_; }
 
@@ -60,7 +60,7 @@ class Cleanup : public testing::Test {
     return fs::exists(out_ / results_file_name) && !load_results(out_).tests.empty();
   }
 
-  // Oldest first.
+  // Returns the process's children, with the oldest first.
   static std::vector<pid_t> children_of(pid_t parent) {
     std::vector<pid_t> pids;
     const std::string list = read_file(fmt::format("/proc/{0}/task/{0}/children", parent));
@@ -70,7 +70,7 @@ class Cleanup : public testing::Test {
 
   fs::path out_ = make_scratch_folder("out");
   std::optional<Child> run_;
-  std::vector<ProcessHandle> family_;
+  std::vector<ProcessHandle> descendants_;
   ProcessHandle qemu_;
   fs::path scratch_;
 };

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// `compare` says that a series is fine only on evidence, and a refused one loses nothing.
+// These tests check that `compare` approves a series only on evidence, and that a refused command
+// destroys no file.
 #include "ci/selftest/system/stand_in_kernel.hpp"
 
 namespace vpmu {
 namespace {
 
-// The tree's Makefile copies Debian's kernel, and the tree's own copies of its modules.
+// The stand-in tree builds nothing. Its Makefile installs Debian's kernel image, and the copies of
+// Debian's modules that lie in the tree.
 class Compare : public testing::Test {
  protected:
   void SetUp() override {
@@ -61,7 +63,7 @@ modules:
   const Words one_test{"--not-mediated", "--filter", "Counting.Branches"};
 };
 
-// NOLINTNEXTLINE(readability-identifier-naming): it is named as matchers are
+// NOLINTNEXTLINE(readability-identifier-naming): GoogleMock's matchers are in CamelCase.
 MATCHER(ClaimsNothing, "") {
   return arg.find("Broke: nothing") == std::string::npos &&
          arg.find("For a cover letter") == std::string::npos;
@@ -90,7 +92,7 @@ TEST_F(Compare, CallsAWarningWhileKvmLoadsBroken) {
   EXPECT_THAT(run.output, HasSubstr("Tests that it breaks: Host.BootLogIsClean."));
 }
 
-// The test is mended as soon as the base has run it, so it fails there only the first time.
+// The reproducer is corrected as soon as the base has run it, so it fails there only once.
 TEST_F(Compare, NeitherCreditsNorKeepsAMishapOfTheBase) {
   make_a_harmless_change();
   const fs::path own = file_holding("rdmsr COUNTER0 expect 1\n", "mishap.txt").parent_path();

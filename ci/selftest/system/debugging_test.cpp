@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Replaying, exploring and judging a step of a search, as a user would.
+// These tests replay a reproducer, run the explorer and judge a step of a bisection.
 #include "ci/selftest/system/driver.hpp"
 
 namespace vpmu {
 namespace {
 
 TEST(Debugging, AFindingFailsUnderKvmAndPassesOnTheModel) {
-  const Outcome replay = invoke(vpmucheck({"replay", source_file("docs/findings/late-overflow.txt"),
-                                           "--target", "lab-amd", "--beside-model"}));
+  const Outcome replay =
+      invoke(vpmucheck({"replay", source_file("docs/findings/late-overflow/late-overflow.txt"),
+                        "--target", "lab-amd", "--beside-model"}));
   EXPECT_THAT(replay, Exited(1));
   EXPECT_THAT(replay.output,
               testing::ContainsRegex("lab-amd [^\n]*\nfail .*model-amd [^\n]*\npass "));
@@ -35,7 +36,8 @@ TEST(Debugging, AVerdictHasTheStatusesOfGitBisect) {
       Exited(128));
 }
 
-// The kernel's build and the second machine are stand-ins, so this shows only the script's logic.
+// Stand-ins replace the kernel's build and the second machine, so this test checks only the
+// script's logic.
 TEST(Debugging, AStepOverSshTellsGitWhatHappened) {
   const fs::path make = stand_in("make", R"(mkdir -p include/config arch/x86/boot
       echo 9.9 | tee include/config/kernel.release >arch/x86/boot/bzImage

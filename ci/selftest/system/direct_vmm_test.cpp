@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Guests straight on /dev/kvm, in the lab.
+// These tests run guests in the lab on the direct VMM, which uses /dev/kvm without QEMU.
 #include "ci/selftest/system/driver.hpp"
 
 namespace vpmu {
@@ -7,7 +7,7 @@ namespace {
 
 const Words direct{"--vmm", "direct"};
 
-TEST(DirectVmm, TellsQemusFaultsFromKvms) {
+TEST(DirectVmm, TellsQemusBugsFromKvms) {
   const Finished run(suites_on("lab-amd") +
                      Words{"--jobs", "1", "--filter", "SaveAndRestore.KeepsValues", "--filter",
                            "RunningCounter.ArmingA*", "--no-default-known-issues"});

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The doctor and the bug report, on hosts of the lab that really have each fault.
+// These tests run `doctor` and `bug-report` on lab hosts that really have each problem.
 #include "ci/selftest/system/driver.hpp"
 #include "harness/lab/boot/options.hpp"
 

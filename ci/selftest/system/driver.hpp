@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Runs the built programs as a user would.
+// The system tests use these helpers to run the built programs as a user would.
 #pragma once
 
 #include <algorithm>
@@ -19,10 +19,10 @@ inline Words operator+(Words words, const Words& more) {
 
 inline fs::path built(std::string_view program) { return own_executable().parent_path() / program; }
 
-// The limit leaves time to build the emulator.
+// Runs a command to its end. The timeout leaves time to build the emulator.
 inline Outcome invoke(const Words& words) { return run_command({words, {}, 25min}); }
 
-// One `run`, to its end.
+// The constructor runs a command with `--out folder` to its end. The members read its results.
 struct Finished : Outcome {
   explicit Finished(const Words& words, const fs::path& folder = make_scratch_folder("out"))
       : Outcome(invoke(words + Words{"--out", folder})), out(folder) {}
@@ -39,7 +39,7 @@ struct Finished : Outcome {
   fs::path out;
 };
 
-// NOLINTBEGIN(readability-identifier-naming): the name that GoogleTest looks for
+// NOLINTBEGIN(readability-identifier-naming): GoogleTest looks for this name.
 inline void PrintTo(const Outcome& outcome, std::ostream* out) { *out << outcome.status; }
 inline void PrintTo(const Finished& run, std::ostream* out) { *out << run.out; }
 inline void PrintTo(const TestResult& test, std::ostream* out) { *out << test.id; }
@@ -59,7 +59,8 @@ inline Words lab_exec(const Words& words) {
   return Words{built("vpmucheck"), "lab", "exec"} + words;
 }
 
-// What a script printed after each "== NAME", in one line.
+// A script heads each section of its output with "== NAME". This maps each name to the section's
+// text, joined into one line.
 using Sections = std::map<std::string, std::string>;
 inline Sections sections_in(const Outcome& run) {
   Sections sections;
@@ -74,14 +75,14 @@ inline Sections sections_in(const Outcome& run) {
   return sections;
 }
 
-// A folder for PATH, in which `name` is a shell script.
+// Creates a shell script called `name`, and returns its folder, which the caller adds to PATH.
 inline fs::path stand_in(const std::string& name, const std::string& script) {
   const fs::path file = file_holding("#!/bin/sh\n" + script + '\n', name);
   fs::permissions(file, fs::perms::owner_all);
   return file.parent_path();
 }
 
-// NOLINTBEGIN(readability-identifier-naming): named as matchers are
+// NOLINTBEGIN(readability-identifier-naming): GoogleMock's matchers are in CamelCase.
 MATCHER_P(Exited, status, "") {
   *result_listener << "it exited with " << arg.status << " and printed:\n" << arg.output;
   return arg.status == status;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The explorer's random programs, exported as selftests and built, must get the verdicts that their
-// originals get on the same lab host. --gtest_random_seed=N draws other programs.
+// These tests export the explorer's random programs as KVM selftests. Each selftest must get the
+// verdict that its original gets on the same lab host. --gtest_random_seed=N draws other programs.
 #include "ci/selftest/system/driver.hpp"
 #include "harness/arch/x86/explore/generator.hpp"
 #include "harness/arch/x86/reproducer/default_pmu.hpp"
@@ -50,7 +50,8 @@ class RandomReproducers {
     return traits;
   }
 
-  // Otherwise most programs would be refused. Their selectors for a single ring stay.
+  // Removes the steps that `export` refuses, because most programs have one. Selectors that count
+  // in a single ring stay.
   static void leave_out_what_is_refused(Script& script) {
     std::erase_if(script.lines, [](const Line& line) {
       const Op op = line.step.op;
@@ -84,14 +85,14 @@ Verdicts verdicts_of_reproducers(const fs::path& folder, const std::string& targ
   return verdicts;
 }
 
-// Each section is what one selftest printed, and then its exit status.
+// Builds and runs the selftests. Each section holds one selftest's output and its exit status.
 Sections output_of_selftests(const fs::path& sources, Vendor vendor) {
   const fs::path programs = make_scratch_folder("selftests");
   const Outcome build =
       invoke({source_file("ci/selftest/exports/build-selftests"), sources, programs});
   EXPECT_THAT(build, Exited(0));
   if (build.status != 0) return {};
-  // Naming one program brings the libraries that they all need.
+  // Passing one program with --file also brings in the shared libraries that all of them need.
   return sections_in(invoke(lab_exec(
       {"--vendor", std::string(name_of(vendor)), "--file", programs, "--file",
        fs::directory_iterator(programs)->path(), "sh", "-c",

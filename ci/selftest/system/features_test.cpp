@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The verb `features`, the table that ends a run, and the commands that reports offer.
+// These tests check the verb `features`, the table that ends a run, and the commands that reports
+// offer for running a test again.
 #include "ci/selftest/system/driver.hpp"
-#include "reports/analysis/made_up_runs.hpp"
 #include "reports/analysis/rerun.hpp"
 #include "reports/analysis/result_files.hpp"
+#include "reports/testing/made_up_runs.hpp"
 
 namespace vpmu {
 namespace {
@@ -24,7 +25,7 @@ TEST(Features, EndARunAndItsGuestCanMoveToItsTwin) {
   const fs::path first = run.out / "results.json";
   const fs::path second = run.out / "lab-intel/results.json";
   Results other_lab = run.results();
-  other_lab.part_of_parent = true;
+  other_lab.is_later_subrun = true;
   write_file(second, results_to_json(other_lab));
   EXPECT_THAT(invoke(vpmucheck({"features", first})).output, HasSubstr("left out"));
   EXPECT_THAT(invoke(vpmucheck({"features", first, second, "--migrate"})).output,
@@ -67,7 +68,7 @@ TEST(Features, ExitStatuses) {
   }
 }
 
-// Some of these skip a test of migration, as their guests have no PEBS.
+// Some of these runs skip a test of migration, because their guests have no PEBS.
 TEST(Features, AWholePublishedRunIsEvidenceEnoughForAMove) {
   for (const char* name : {"skylake-sp-7.3", "ice-lake-sp-7.3", "sapphire-rapids-7.3-mediated"}) {
     const fs::path run = source_file("reports/published/emulated") / name;
@@ -80,7 +81,7 @@ TEST(Features, EachPublishedCommandPlansTheHostThatItIsFor) {
   for (const fs::path& file :
        find_result_files({source_file("reports/published/emulated")}).files) {
     const Results run = load_results(file);
-    const std::string line = rerun_on(run.host, run.host, run.tests.front().cpu_model).run;
+    const std::string line = rerun_on(run, run.host, run.tests.front().cpu_model).run;
     const Outcome plan = invoke({"env", path, "sh", "-c", line + " --filter Counting --dry-run"});
     EXPECT_THAT(plan, Exited(0)) << line;
     EXPECT_THAT(plan.output, HasSubstr(run.host.lab_cpu));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// ci/fleet, against real sshd instances on loopback.
+// These tests run ci/fleet against real instances of sshd on the loopback interface.
 #include <netinet/in.h>
 #include <sys/socket.h>
 
@@ -12,7 +12,8 @@
 namespace vpmu {
 namespace {
 
-// Nobody listens on it, and while it lives, nobody else is given it.
+// This socket binds a port without listening on it, so that the kernel gives the port to no other
+// program.
 struct ReservedPort {
   ReservedPort() {
     const int yes = 1;
@@ -55,7 +56,8 @@ class Fleet : public testing::Test {
     ASSERT_TRUE(wait_until([&] { return port.answers(); }, after(30s)));
   }
 
-  // `ssh` is a shell script that stands between ci/fleet and the real one, which it gets as "$@".
+  // The argument `ssh` is a shell script that ci/fleet calls in place of ssh. The script gets the
+  // real command as "$@".
   Outcome run_fleet(const std::string& hosts, const Words& arguments,
                     const std::string& ssh = R"(exec "$@")") {
     const std::string run = fmt::format("FLEET_RUN=VPMUCHECK_CACHE={} {} run",

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A run as a gate: what was not checked never reads as passed.
+// These tests check a run as a gate in CI: a test that was not checked must never read as passed.
 #include <fcntl.h>
-#include <nlohmann/json.hpp>
 
 #include <csignal>
 
 #include "ci/selftest/system/driver.hpp"
-#include "harness/results/json.hpp"
+#include "harness/base/json_value.hpp"
 
 namespace vpmu {
 namespace {
@@ -27,8 +26,8 @@ class Gate : public testing::Test {
     run.wait(after(60s));
   }
 
-  static nlohmann::json json_from(const Words& words) {
-    return nlohmann::json::parse(invoke(vpmucheck(words + Words{"--json"})).output);
+  static JsonValue json_from(const Words& words) {
+    return JsonValue::parse(invoke(vpmucheck(words + Words{"--json"})).output);
   }
 
   const Words passing = misbehaving_on("model-amd", "Counting.Branches");
@@ -76,7 +75,7 @@ TEST_F(Gate, ATypoLeavesNoGreenReportInTheDefaultFolder) {
 
 TEST_F(Gate, AFailedBuildLeavesNoGreenReport) {
   ASSERT_THAT(Finished(passing, out), Exited(0));
-  // A checkout in which ci/build fails.
+  // In this checkout, ci/build fails.
   const fs::path checkout = make_scratch_folder("checkout");
   fs::create_directory(checkout / "ci");
   for (const char* name : {"ci/run-suites", "ci/setup"})
@@ -149,16 +148,16 @@ TEST_F(Gate, ResultsMayComeFromAPipe) {
 
 TEST_F(Gate, ARunKilledBeforeItsJournalNamesAHostStartsAgain) {
   const Words two_cpus = passing + Words{"--lab-cpu", "rome", "--lab-cpu", "milan"};
-  for (const auto& [line, part] : {std::pair{passing, std::string()}, {two_cpus, "milan"}}) {
+  for (const auto& [line, subrun] : {std::pair{passing, std::string()}, {two_cpus, "milan"}}) {
     ASSERT_THAT(Finished(line, out), Exited(0));
-    const fs::path folder = out / part;
+    const fs::path folder = out / subrun;
     const std::string cpu = load_results(folder).host.lab_cpu;
     const std::string journal = read_file(folder / "journal.jsonl");
     const std::size_t host_line = journal.find("{\"host\"");
     for (const std::size_t length : {std::size_t{0}, std::size_t{9}, host_line, host_line + 9}) {
       SCOPED_TRACE(fmt::format("{} bytes of the journal in {}", length, folder.string()));
       write_file(folder / results_file_name,
-                 results_to_json({.part_of_parent = !part.empty(), .part = part}));
+                 results_to_json({.is_later_subrun = !part.empty(), .subrun = part}));
       write_file(folder / "journal.jsonl", journal.substr(0, length));
       EXPECT_THAT(Finished(line + Words{"--resume"}, out), Exited(0));
       EXPECT_EQ(load_results(folder).count(Status::pass), 1);
@@ -186,7 +185,10 @@ TEST_F(Gate, ResumingTakesTheSameOptions) {
 }
 
 TEST_F(Gate, AJournalWithoutOptionsIsNotFinishedByANarrowerRun) {
-  fs::copy(source_file("ci/selftest/stored-formats/0.1/journal.jsonl"), out);
+  std::string journal = read_file(source_file("ci/selftest/stored-formats/0.1/journal.jsonl"));
+  // A journal that names no lab CPU would be refused for that reason first.
+  journal.insert(journal.find(R"("libvirt":)"), R"("lab_cpu":"genoa",)");
+  write_file(out / "journal.jsonl", journal);
   EXPECT_THAT(Finished(passing + Words{"--resume"}, out).output,
               HasSubstr("has Counting.Instructions"));
 }
@@ -218,7 +220,7 @@ TEST_F(Gate, AnExpectationThatNeverRanFails) {
   EXPECT_THAT(run.output, HasSubstr("never ran"));
 }
 
-// This also holds the known issues to every failure that they were written for.
+// This test also checks that the known issues still match every published failure.
 TEST_F(Gate, StoredFailuresAreTriagedWithoutASecondRun) {
   const Words issues{"--known-issues", source_file("suites/known-issues.toml")};
   for (const auto& folder : fs::directory_iterator(published)) {
@@ -232,16 +234,19 @@ TEST_F(Gate, StoredFailuresAreTriagedWithoutASecondRun) {
     EXPECT_THAT(output_of({report}), HasSubstr("not ok"));
     EXPECT_THAT(split(output_of({report + issues}), '\n'), Not(Contains(HasSubstr("not ok"))))
         << folder;
-    EXPECT_EQ(json_from({"diff", folder.path(), file})["regressed"], true);
-    EXPECT_EQ(json_from(Words{"diff", folder.path(), file} + issues)["regressed"], false);
+    EXPECT_TRUE(json_from({"diff", folder.path(), file}).view().at("regressed").as_bool());
+    EXPECT_FALSE(
+        json_from(Words{"diff", folder.path(), file} + issues).view().at("regressed").as_bool());
   }
 }
 
 TEST_F(Gate, TheListAndTheDoctorSpeakJson) {
   const auto listed = json_from({"list", "--filter", "Counting.Branches"});
-  EXPECT_EQ(listed.at("tests").at(0).at("id"), "Counting.Branches");
-  EXPECT_EQ(listed.at("tests").at(0).at("area"), "msr");
-  EXPECT_EQ(json_from({"doctor"}).at("fit"), invoke(vpmucheck({"doctor"})).status == 0);
+  const JsonView test = listed.view().at("tests").items().at(0);
+  EXPECT_EQ(test.at("id").as_string(), "Counting.Branches");
+  EXPECT_EQ(test.at("area").as_string(), "msr");
+  EXPECT_EQ(json_from({"doctor"}).view().at("fit").as_bool(),
+            invoke(vpmucheck({"doctor"})).status == 0);
 }
 
 }  // namespace

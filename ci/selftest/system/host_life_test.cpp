@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A lab host's kernel is judged from its boot to its shutdown, whichever tests were selected.
+// These tests check that a lab host's kernel is judged from its boot to its shutdown, whichever
+// tests were selected.
 #include "ci/selftest/system/driver.hpp"
 #include "ci/selftest/system/stand_in_kernel.hpp"
 #include "harness/results/host_results.hpp"

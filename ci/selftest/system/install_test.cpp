@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What `cmake --install` and `cpack` deliver. ci/dev/try-in-a-fresh-debian goes further.
+// These tests check the files that `cmake --install` and `cpack` deliver. The script
+// ci/dev/try-in-a-fresh-debian also installs the package in a new Debian root.
 #include "ci/selftest/system/driver.hpp"
 
 namespace vpmu {
@@ -7,7 +8,7 @@ namespace {
 
 struct Install : testing::Test {
   void SetUp() override {
-    // Installed in one place and used in another, as a package is.
+    // The tree is installed in one place and used in another, as a package is.
     const fs::path first = make_scratch_folder("prefix");
     output_of({{"cmake", "--install", built(""), "--prefix", first}});
     fs::rename(first, prefix);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Kernels in the forms that users have them. Only Debian's packages are real. The others are its
-// files, repacked in each distribution's layout and under its file names.
+// These tests open kernels in each form that users have them in. Only Debian's packages are real.
+// The others hold Debian's files, repacked in each distribution's layout and under its file names.
 #include "ci/selftest/system/driver.hpp"
 #include "harness/lab/debian/debian.hpp"
 #include "harness/lab/image/host_spec.hpp"

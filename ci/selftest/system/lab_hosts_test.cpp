@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The lab host, and what only a host can do to a run.
+// These tests check the lab host, and how a run handles a host that warns, contends or dies.
 #include "ci/selftest/system/driver.hpp"
 #include "harness/lab/image/host_spec.hpp"
 
@@ -21,12 +21,12 @@ TEST(LabHosts, LinuxTakesTheIntelModel) {
                     Not(HasSubstr("unchecked MSR"))));
 }
 
-TEST(LabHosts, CanBeMadeOfThisMachinesOwnParts) {
+TEST(LabHosts, CanBeMadeOfThisMachinesOwnPrograms) {
   const std::string kernel = lab::kernel_of_stack("debian12");
   const Finished run(suites_on("lab-amd") + Words{"--filter", "Counting.Branches", "--stack",
                                                   "local", "--kernel", kernel});
   EXPECT_THAT(run, Exited(0));
-  EXPECT_EQ(run.results().host.parts.at("qemu").origin, Origin::machine);
+  EXPECT_EQ(run.results().host.components.at("qemu").origin, Origin::machine);
   EXPECT_EQ(to_text(run.results().host.kernel_version), kernel);
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The ways of reaching libvirt, other than the embedded driver as whoever runs these tests.
+// These tests check how the program uses libvirt: through a daemon, as an ordinary user, and
+// without leaving the CPUs or the cgroup of its job.
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -47,7 +48,8 @@ TEST(Libvirt, KeepsQemuOnTheCpusOfTheRun) {
   EXPECT_THAT(Finished(on_one_cpu + misbehaving_on("model-amd", "Affinity")), Exited(0));
 }
 
-// A copy, since another user may not reach the checkout or the cache.
+// The test runs a copy of the program, because another user may not be able to read the checkout or
+// the cache.
 TEST(Libvirt, AsAnOrdinaryUser) {
   const fs::path home = make_scratch_folder("home");
   const fs::path emulator = lab::emulator(std::nullopt).parent_path();

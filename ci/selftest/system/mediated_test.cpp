@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The mediated PMU as a mode of the host. Its own promises are tests of the suites.
+// These tests check that the lab turns the mediated PMU on, and that the program detects it. The
+// suites test the mediated PMU's own behaviour.
 #include "ci/selftest/system/driver.hpp"
 
 namespace vpmu {

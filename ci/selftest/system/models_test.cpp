@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The control: with no KVM in the way, every test that can run must pass.
+// The bare model is the suites' control. Without KVM in between, every test that can run must pass.
 #include "ci/selftest/system/driver.hpp"
 
 namespace vpmu {

@@ -22,7 +22,7 @@ class MovingDebian : public testing::Test {
   }
   ~MovingDebian() override { invoke({"gpgconf", "--homedir", keys_, "--kill", "gpg-agent"}); }
 
-  // A process remembers what it has looked up, by the path of the cache. So the cache moves.
+  // A process remembers its lookups by the cache's path, so moving the cache makes it start afresh.
   void begin_another_run() {
     const fs::path moved = make_scratch_folder("cache");
     if (cache_) fs::rename(cache_folder(), moved);
@@ -35,7 +35,8 @@ class MovingDebian : public testing::Test {
     begin_another_run();
   }
 
-  // Makes these the only kernels, and gives the programs of the default stack these versions.
+  // Publishes an archive that has only these kernels, and these versions of the default stack's
+  // programs.
   void offer(const Words& kernels, const lab::ProgramVersions& versions) {
     std::string records;
     for (const char* name :
@@ -114,7 +115,7 @@ class MovingDebian : public testing::Test {
       release += fmt::format(" {} {} {}\n", sha256_in_hex(text), text.size(), index);
     }
     gpg({"--output", folder / "InRelease", "--clearsign", file_holding(release)});
-    // apt would take a file with the same second and size for the one that it has.
+    // apt does not fetch a file again if its size and its time, in seconds, are unchanged.
     fs::last_write_time(folder / "InRelease", published_ += 1s);
   }
 
@@ -128,7 +129,7 @@ class MovingDebian : public testing::Test {
 
 TEST_F(MovingDebian, TheDefaultStackTakesNewerVersionsAndSaysSo) {
   offer({"6.1.1", "98.1.1", "98.1.2", "99.0.1"}, {"97.0", pinned_versions.libvirt, "98.1"});
-  const lab::HostSpec spec = lab::host_spec_for({}, Vendor::amd);
+  const lab::HostSpec spec = lab::host_spec_for({}, arch::pmu_family("amd"));
   EXPECT_EQ(spec.stack, pinned.name);
   const auto use_the_default = [&] {
     EXPECT_EQ(perf_in(spec.stack_option()), "98.1.1");
@@ -143,7 +144,7 @@ TEST_F(MovingDebian, TheDefaultStackTakesNewerVersionsAndSaysSo) {
   EXPECT_THAT(Finished(suites_on("lab-amd") + Words{"--dry-run"}).output,
               AllOf(HasSubstr("Linux 98.1.2, QEMU 97.0"), Not(HasSubstr("  the stack"))));
 
-  // The newer versions are in the cache now, and still do not pass for the pinned ones.
+  // The cache has the newer versions by this point, but they must not pass for the pinned ones.
   const Outcome named = invoke(lab_exec({"--stack", pinned.name, "true"}));
   EXPECT_THAT(named, Exited(2));
   EXPECT_THAT(named.output, HasSubstr("give --stack " + spec.stack_option()));

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What a nightly run on bare metal relies on, staged in the lab.
+// These tests stage in the lab what a nightly run on bare metal relies on, such as resuming after a
+// crash.
 #include "ci/selftest/system/driver.hpp"
 
 namespace vpmu {
 namespace {
 
-// --noise makes `auto` take the labs on any machine.
+// The option --noise makes the target `auto` choose the labs on any machine.
 TEST(Nightly, BothLabsMakeOneRun) {
   const Words line{built("vpmucheck"), "run",      "--noise",  "1",
                    "--stack",          "debian12", "--filter", "New*.Version1ProfilerCounts"};
@@ -13,7 +14,7 @@ TEST(Nightly, BothLabsMakeOneRun) {
   EXPECT_THAT(run, Exited(0));
   EXPECT_EQ(run.results().count(Status::pass), 1);
   EXPECT_EQ(load_results(run.out / "lab-intel").count(Status::known_fail), 1);
-  // As if the host had died between the two.
+  // Removing the second subrun simulates a host that died between the two subruns.
   fs::remove_all(run.out / "lab-intel");
   const Finished resumed(line + Words{"--resume"}, run.out);
   EXPECT_THAT(resumed, Exited(0));

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// vpmucheck-probe, in guests of the lab that really have each fault.
+// These tests run vpmucheck-probe in guests of the lab that really have each problem.
 #include "ci/selftest/system/driver.hpp"
-#include "harness/base/json.hpp"
+#include "harness/base/json_value.hpp"
 #include "harness/lab/boot/options.hpp"
 
 namespace vpmu {
@@ -9,16 +9,17 @@ namespace {
 
 using testing::ContainsRegex;
 
-Sections guests_with(const Words& faults, const Words& lab_options = {}) {
+Sections guests_with(const Words& problems, const Words& lab_options = {}) {
   const Words files{lab::Kernel::find(lab::kernel_of_stack(lab::stack_of({})), {}).image,
                     built("vpmucheck-probe"), built("event-filter.so")};
   Words line = lab_options + Words{"--file", "/usr/bin/perf"};
   for (const std::string& file : files) line = line + Words{"--file", file};
-  return sections_in(invoke(lab_exec(
-      line + Words{source_file("ci/selftest/system/scripts/faulty-guests")} + files + faults)));
+  return sections_in(
+      invoke(lab_exec(line + Words{source_file("ci/selftest/system/scripts/misconfigured-guests")} +
+                      files + problems)));
 }
 
-TEST(Probe, NamesEachFaultOfAnAmdGuest) {
+TEST(Probe, NamesEachProblemOfAnAmdGuest) {
   Sections guests = guests_with({"none", "pinned", "filtered"});
   EXPECT_THAT(guests["none"], AllOf(HasSubstr("a guest of KVM counting works with: cycles"),
                                     HasSubstr("6 general counters"),
@@ -28,8 +29,8 @@ TEST(Probe, NamesEachFaultOfAnAmdGuest) {
   EXPECT_THAT(guests["pinned"],
               AllOf(HasSubstr("only 2 of the 6 advertised counters count: the host holds the rest"),
                     HasSubstr("ask: whoever runs the hypervisor"), HasSubstr("probe: 1")));
-  // In a mere guest, the bug report is of the target self. No guest can tell that its host is
-  // emulated.
+  // Inside a guest without KVM of its own, `bug-report` uses the target `self`. A guest cannot tell
+  // that its host is emulated.
   EXPECT_THAT(
       guests["pinned"],
       AllOf(HasSubstr("fail GuestCheckup.EveryCounterCounts"),
@@ -101,10 +102,12 @@ TEST(Probe, IsOneSmallStaticFileThatSpeaksJson) {
   EXPECT_LT(fs::file_size(probe), 4 << 20);
   EXPECT_THAT(output_of({{"readelf", "--program-headers", probe}}), Not(HasSubstr("INTERP")));
   const Outcome run = invoke({probe, "--json"});
-  const auto answer = parse_json(run.output);
-  EXPECT_EQ(answer.at("good"), run.status == 0);
-  const auto sample = parse_json(read_file(source_file("harness/host/probe/samples/probe-1.json")));
-  for (const auto& [key, value] : sample.items()) EXPECT_TRUE(answer.contains(key)) << key;
+  const JsonValue answer = JsonValue::parse(run.output);
+  EXPECT_EQ(answer.view().at("good").as_bool(), run.status == 0);
+  const JsonValue sample =
+      JsonValue::parse(read_file(source_file("harness/host/probe/samples/probe-1.json")));
+  for (const auto& [key, value] : sample.view().members())
+    EXPECT_TRUE(answer.view().find(key)) << key;
   EXPECT_THAT(invoke({probe, "--timeout", "1e-9"}).output, HasSubstr("the time ran out"));
   for (const char* mistake : {"--timeout=soon", "--timeout=0", "--timeout=nan", "--jsno", "stray"})
     EXPECT_THAT(invoke({probe, mistake}), Exited(2)) << mistake;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Bad luck and awkward places: each gets a clear message, and costs no result and no later run.
+// These tests stage interruptions, a full disk and awkward paths. Each must give a clear message,
+// lose no result, and spoil no later run.
 #include <fcntl.h>
 
 #include <csignal>
@@ -17,18 +18,19 @@ namespace {
 const Words a_short_run =
     suites_on("model-amd") + Words{"--filter", "NewVcpu", "--filter", "Rdpmc"};
 
-// Every process that a program starts inherits its environment, but for QEMU, which libvirt starts.
-// So both are found by the scratch folder's parent, which is theirs alone.
-class Watched {
+// This class runs a program with a TMPDIR of its own, and finds the program's processes by that
+// path. Most inherit it in their environment. QEMU, which libvirt starts, has it in its command
+// line.
+class WatchedProgram {
  public:
-  explicit Watched(const Words& words) {
+  explicit WatchedProgram(const Words& words) {
     checked(mkdtemp(tmp_.data()) != nullptr ? 0 : -1, "mkdtemp");
     const UniqueFd quiet(open("/dev/null", O_WRONLY | O_CLOEXEC));
     child_.emplace(Command{Words{"env", "TMPDIR=" + tmp_} + words}, quiet.get());
   }
-  Watched(const Watched&) = delete;
-  Watched& operator=(const Watched&) = delete;
-  ~Watched() { rmdir(tmp_.c_str()); }
+  WatchedProgram(const WatchedProgram&) = delete;
+  WatchedProgram& operator=(const WatchedProgram&) = delete;
+  ~WatchedProgram() { rmdir(tmp_.c_str()); }
 
   void kill_and_expect_nothing_left() {
     child_->process().signal(SIGKILL);
@@ -39,10 +41,10 @@ class Watched {
  private:
   [[nodiscard]] bool has_a_process() const {
     return std::ranges::any_of(all_processes(), [&](pid_t pid) {
-      const auto part = [&](const char* name) {
+      const auto proc_file = [&](const char* name) {
         return try_read_file(fmt::format("/proc/{}/{}", pid, name)).value_or("");
       };
-      return (part("cmdline") + part("environ")).find(tmp_) != std::string::npos;
+      return (proc_file("cmdline") + proc_file("environ")).find(tmp_) != std::string::npos;
     });
   }
 
@@ -66,7 +68,7 @@ TEST(Robustness, KilledAtRandomMoments) {
     const Seconds moment(moments(random));
     SCOPED_TRACE(fmt::format("killed after {:.3f} s", moment.count()));
     const fs::path out = make_scratch_folder("out");
-    Watched run(a_short_run + Words{"--out", out});
+    WatchedProgram run(a_short_run + Words{"--out", out});
     std::this_thread::sleep_for(moment);
     run.kill_and_expect_nothing_left();
     if (!fs::exists(out / results_file_name) || load_results(out).complete) continue;
@@ -95,10 +97,10 @@ TEST(Robustness, AnInterruptedDownload) {
       R"(case "$*" in indextargets*) exec /usr/bin/apt-get "$@" ;; *download*) )";
   const Words fetch{built("vpmucheck"), "lab", "fetch", "some-package"};
 
-  Watched first(with_path(stand_in("apt-get", apt + "echo half >a.deb; : >" + began.string() +
-                                                  "; sleep 600; esac"),
-                          cache) +
-                fetch);
+  WatchedProgram first(with_path(stand_in("apt-get", apt + "echo half >a.deb; : >" +
+                                                         began.string() + "; sleep 600; esac"),
+                                 cache) +
+                       fetch);
   ASSERT_TRUE(wait_until([&] { return fs::exists(began); }, after(60s)));
   first.kill_and_expect_nothing_left();
 
@@ -134,7 +136,7 @@ TEST(Robustness, AnInterruptedEmulatorBuildAndTwoAtOnce) {
            Words{built("vpmucheck"), "lab", "qemu", "--emulator-source", source, "--", "it ran"};
   };
 
-  Watched first(emulator_made_by("echo half >$1; sleep 600"));
+  WatchedProgram first(emulator_made_by("echo half >$1; sleep 600"));
   ASSERT_TRUE(wait_until([&] { return fs::exists(builds); }, after(60s)));
   first.kill_and_expect_nothing_left();
 
@@ -147,7 +149,7 @@ TEST(Robustness, AnInterruptedEmulatorBuildAndTwoAtOnce) {
 
 TEST(Robustness, TwoRunsOnOneOutputFolder) {
   const fs::path out = make_scratch_folder("out");
-  Watched first(misbehaving_on("model-amd", "Waits") + Words{"--out", out});
+  WatchedProgram first(misbehaving_on("model-amd", "Waits") + Words{"--out", out});
   ASSERT_TRUE(wait_until(
       [&] { return fs::exists(out / results_file_name) && !load_results(out).tests.empty(); },
       after(25min)));

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The whole program under ASan and UBSan, which the unit tests alone would leave out: the reaper,
-// the threads, libvirt's callbacks and the direct VMM.
+// These tests run the whole program under ASan and UBSan. They reach code that the unit tests do
+// not: the reaper, the threads, libvirt's callbacks and the direct VMM.
 #include "ci/selftest/system/driver.hpp"
 
 namespace vpmu {
 namespace {
 
-// The sanitized build puts its program beside the usual one, whose agents and model it uses.
-// libvirt never frees its embedded driver, and the topic Leaks looks for our own leaks.
+// The sanitized program lies beside the ordinary one, and uses its agents and its PMU model. Leak
+// detection is off, because libvirt never frees its embedded driver. The topic Leaks looks for this
+// project's own leaks.
 Words sanitized(const Words& words) {
   return Words{"env", "ASAN_OPTIONS=detect_leaks=0", built("vpmucheck-sanitized")} + words;
 }
@@ -24,7 +25,7 @@ TEST(Sanitized, ThreadsReadResultsForAReport) {
               Exited(0));
 }
 
-// The sanitized program is too large for a lab host's initramfs, so it goes along as a file.
+// The sanitized program is too large for a lab host's initramfs, so it is passed with --file.
 TEST(Sanitized, TheDirectVmmRunsInALabHost) {
   const Words run{"run",
                   "--target",

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A kernel developer's day: compare, trace, debug, and add tests of one's own.
+// These tests check a kernel developer's tools: comparing a series with its base, tracing,
+// debugging, and adding tests of one's own.
 #include "ci/selftest/system/driver.hpp"
 #include "harness/lab/image/host_spec.hpp"
 
@@ -10,7 +11,8 @@ using testing::ContainsRegex;
 
 const fs::path late_overflow = source_file("docs/findings/late-overflow/late-overflow.txt");
 
-// The words of the last line that starts with `opening`, for a shell that knows the program.
+// Finds the last `opening` in the output, and returns a command that runs the rest of its line in
+// `folder`, with the built programs on PATH.
 Words command_after(const std::string& opening, const std::string& output, const fs::path& folder) {
   const std::size_t start = output.rfind(opening) + opening.size();
   return {"env",
@@ -22,9 +24,10 @@ Words command_after(const std::string& opening, const std::string& output, const
           output.substr(start, output.find('\n', start) - start)};
 }
 
-// A real build takes minutes, so this tree's Makefile copies Debian's kernel, with the modules that
-// the file `modules` names. Those are really built, one of them with a fault.
-class Series : public testing::Test {
+// A kernel takes minutes to build, so the stand-in tree's Makefile installs Debian's image. It
+// takes KVM's modules from the folder that the file `modules` names. Those modules are really
+// built, once unchanged and once with a planted fault.
+class PatchSeries : public testing::Test {
  protected:
   static std::string modules_with(const Words& edit) {
     return last_lines(
@@ -68,7 +71,7 @@ modules:
   fs::path tree = make_scratch_folder("tree");
 };
 
-TEST_F(Series, CompareSaysWhatBrokeAndWhatWasFixed) {
+TEST_F(PatchSeries, CompareSaysWhatBrokeAndWhatWasFixed) {
   make_tree();
   EXPECT_THAT(compare(),
               AllOf(Exited(77), testing::Field(&Outcome::output, HasSubstr("No test ran"))));
@@ -103,7 +106,7 @@ TEST_F(Series, CompareSaysWhatBrokeAndWhatWasFixed) {
   EXPECT_EQ(output_of({{"git", "status", "--porcelain"}, tree}), " M modules\n");
 }
 
-TEST_F(Series, ATimelineShowsTheLateOverflowInOneLineAndLeavesNoKprobe) {
+TEST_F(PatchSeries, ATimelineShowsTheLateOverflowInOneLineAndLeavesNoKprobe) {
   const Outcome replay = invoke(lab_exec({"--file", late_overflow, "sh", "-c", R"(
       vpmucheck replay "$0" --target kvm --vmm direct --trace
       cd /sys/kernel/tracing && echo "left: [$(cat kprobe_events; ls instances)]")",
@@ -113,7 +116,7 @@ TEST_F(Series, ATimelineShowsTheLateOverflowInOneLineAndLeavesNoKprobe) {
   EXPECT_THAT(replay.output, AllOf(HasSubstr("the host (emulated) did"), HasSubstr("left: []")));
 }
 
-TEST_F(Series, OwnTestsJoinTheRunItsGateAndItsReports) {
+TEST_F(PatchSeries, OwnTestsJoinTheRunItsGateAndItsReports) {
   const fs::path own = file_holding("rdmsr COUNTER0 expect 0", "it's zero.txt").parent_path();
   write_file(own / "wrong.txt", "rdmsr COUNTER0 expect 1");
   write_file(own / "precise.txt", "needs pebs\nloop 1");
@@ -131,7 +134,7 @@ TEST_F(Series, OwnTestsJoinTheRunItsGateAndItsReports) {
               Ended(Status::error, "required"));
 }
 
-TEST_F(Series, ListShowsWhereATestIsAndWhatItRuns) {
+TEST_F(PatchSeries, ListShowsWhereATestIsAndWhatItRuns) {
   const Outcome listed = invoke(vpmucheck({"list", "--programs", "--filter", "Counting.Branches"}));
   EXPECT_THAT(
       listed.output,
@@ -140,7 +143,7 @@ TEST_F(Series, ListShowsWhereATestIsAndWhatItRuns) {
   EXPECT_THAT(invoke(vpmucheck({"list"})).output, Not(HasSubstr(".hpp:")));
 }
 
-TEST_F(Series, GdbStopsInKvmAndTheShellTakesCommands) {
+TEST_F(PatchSeries, GdbStopsInKvmAndTheShellTakesCommands) {
   const std::string script = R"script(
       echo 'vpmucheck run --target kvm --vmm direct --filter Counting.Branches --out /tmp/out; exit $((6 * 7))' |
         "$0" lab shell --gdb >log 2>&1 &
@@ -156,7 +159,7 @@ TEST_F(Series, GdbStopsInKvmAndTheShellTakesCommands) {
             ContainsRegex("pass +Counting.Branches"), HasSubstr("status 42")));
 }
 
-TEST_F(Series, ASearchAmongKernelsKeepsItsConsolesAndNamesReleases) {
+TEST_F(PatchSeries, ASearchAmongKernelsKeepsItsConsolesAndNamesReleases) {
   const auto kernel = lab::Kernel::find(lab::kernel_of_stack("debian13-or-newer"), {});
   const Finished search(vpmucheck({"bisect", "kernels", "--test", late_overflow, "--vmm", "direct",
                                    "--samples", "1", file_holding("no kernel"), kernel.image}));

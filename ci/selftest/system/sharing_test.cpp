@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Bug reports and the reports of many hosts, as a user makes them to pass them on.
+// These tests check the bug reports and the merged reports that users pass on to others.
 #include "ci/selftest/system/driver.hpp"
-#include "reports/analysis/made_up_runs.hpp"
 #include "reports/formats/formats.hpp"
+#include "reports/testing/made_up_runs.hpp"
 
 namespace vpmu {
 namespace {
@@ -13,17 +13,17 @@ class Sharing : public testing::Test {
     return invoke(vpmucheck(Words{"bug-report", "--out", out} + options));
   }
 
-  // Without a name, this returns the text of all files.
+  // Returns the text of one file in the archive, or of all its files if no name is given.
   [[nodiscard]] std::string packed(const std::string& name = "") const {
     return output_of({{"tar", "xzOf", archive, "vpmucheck-bug-report/" + name}});
   }
 
-  void store(const std::string& message, const std::string& part = "") const {
+  void store(const std::string& message, const std::string& subrun = "") const {
     Results run = made_up_run({made_up_test("Counting.Branches", Status::fail, message)});
     run.tests[0].evidence = {{"console.txt", message}};
-    run.part = part;
-    run.part_of_parent = !part.empty();
-    write_file(out / part / results_file_name, results_to_json(run));
+    run.subrun = subrun;
+    run.is_later_subrun = !subrun.empty();
+    write_file(out / subrun / results_file_name, results_to_json(run));
   }
 
   const fs::path out = make_scratch_folder("out");
@@ -64,17 +64,17 @@ TEST_F(Sharing, AFailedConnectionNamesNoUserOrHost) {
   EXPECT_THAT(packed(), AllOf(Not(HasSubstr("kimberly")), Not(HasSubstr("hush7"))));
 }
 
-TEST_F(Sharing, ABugReportHasEveryPartOfItsRun) {
-  store("in the first part");
-  store("in the second part", "lab-intel");
-  store("in the third part", "rome");
+TEST_F(Sharing, ABugReportHasEverySubrun) {
+  store("in the first subrun");
+  store("in the second subrun", "lab-intel");
+  store("in the third subrun", "rome");
   write_file(out / "other/results.json", read_file(out / results_file_name));
   EXPECT_THAT(bug_report().output, HasSubstr("left out " + (out / "other").string()));
   for (const char* name : {"summary.txt", "lab-intel/results.json",
                            "lab-intel/evidence/Counting.Branches/console.txt"}) {
-    EXPECT_THAT(packed(name), HasSubstr("in the second part")) << name;
+    EXPECT_THAT(packed(name), HasSubstr("in the second subrun")) << name;
   }
-  EXPECT_THAT(packed("report.html"), HasSubstr("in the third part"));
+  EXPECT_THAT(packed("report.html"), HasSubstr("in the third subrun"));
 }
 
 TEST_F(Sharing, ABugReportReplacesOnlyAnEarlierOne) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A lab host that is restored from a snapshot is as good as one that was booted.
+// These tests check that a lab host which is restored from a snapshot is as good as a booted one.
 #include "ci/selftest/system/driver.hpp"
 #include "harness/base/cache.hpp"
 #include "harness/lab/boot/emulator.hpp"
@@ -10,12 +10,12 @@ namespace {
 
 constexpr const char* restored = "restored from a snapshot";
 
-// Its cache has all that the real one has, but for what earlier boots have left.
+// The fixture's cache links to every entry of the real cache, except for the snapshots.
 class Snapshots : public testing::Test {
  protected:
   Snapshots() {
     lab::emulator(std::nullopt);
-    lab::HostSpec spec = lab::host_spec_for({}, Vendor::amd);
+    lab::HostSpec spec = lab::host_spec_for({}, arch::pmu_family("amd"));
     spec.with_shell = true;
     resolve(spec);
     for (const auto& entry : fs::directory_iterator(cache_folder())) {
@@ -26,7 +26,7 @@ class Snapshots : public testing::Test {
 
   [[nodiscard]] Words in_cache() const { return {"env", "VPMUCHECK_CACHE=" + cache_.string()}; }
 
-  // What the command printed, and then the console.
+  // Runs `lab exec`, and returns the command's output followed by the lab host's console.
   [[nodiscard]] std::string exec(const Words& words,
                                  const fs::path& program = built("vpmucheck")) const {
     const fs::path console = file_holding("");
@@ -54,7 +54,7 @@ TEST_F(Snapshots, GiveTheVerdictsOfAColdBoot) {
   for (const char* lab : {"lab-amd", "lab-intel"}) {
     SCOPED_TRACE(lab);
     const Words run = in_cache() + suites_on(lab);
-    // A known fault of KVM's fails that one test now and then, after any kind of boot.
+    // A known bug of KVM's sometimes fails the test that is left out, after either kind of boot.
     const Words tests{"--jobs", "1", "--area", "msr", "--filter", "!Overflow.PmiComesExactly*"};
     ASSERT_THAT(Finished(run + Words{"--filter", "Counting.Branches"}), Exited(0));
     const Finished cold(run + tests + Words{"--cold-boot"});
@@ -76,21 +76,21 @@ TEST_F(Snapshots, AreNeverStale) {
   const Words show{"--file", file, "sh", "-c", R"(date +%s; cat "$0" /proc/cmdline)", file};
   EXPECT_THAT(exec(show, copy), AllOf(HasSubstr("first content"), Not(HasSubstr(restored))));
 
-  // These come after the snapshot.
+  // Files and the time of day are passed in after the snapshot has been restored.
   write_file(file, "later content");
   const time_t before = std::time(nullptr);
   const std::string second = exec(show, copy);
   EXPECT_THAT(second, AllOf(HasSubstr("later content"), HasSubstr(restored)));
   EXPECT_GE(std::stol(second), before);
 
-  // These are in it.
+  // The kernel's arguments, the program and the PMU model are in the snapshot's cache key.
   EXPECT_THAT(exec(Words{"--append", "a_new_word"} + show, copy),
               AllOf(HasSubstr("a_new_word"), Not(HasSubstr(restored))));
-  for (const fs::path& part : {copy, copy.parent_path() / "libexec/pmu-model.so"}) {
-    const auto time = fs::last_write_time(part);
-    fs::resize_file(part, fs::file_size(part) + 1);
-    fs::last_write_time(part, time);
-    EXPECT_THAT(exec(show, copy), Not(HasSubstr(restored))) << part;
+  for (const fs::path& changed : {copy, copy.parent_path() / "libexec/pmu-model.so"}) {
+    const auto time = fs::last_write_time(changed);
+    fs::resize_file(changed, fs::file_size(changed) + 1);
+    fs::last_write_time(changed, time);
+    EXPECT_THAT(exec(show, copy), Not(HasSubstr(restored))) << changed;
   }
 }
 

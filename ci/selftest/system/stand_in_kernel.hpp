@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Debian's kernel, with a few bytes of a module changed. It stands in for a kernel that was built
-// from a series, which would take minutes.
+// These helpers change a few bytes in a module of Debian's kernel. The result stands in for a
+// kernel that was built from a series, which would take minutes.
 #pragma once
 
 #include "ci/selftest/system/driver.hpp"
@@ -12,8 +12,8 @@ inline lab::Kernel stock_amd_kernel() {
   return lab::Kernel::find(lab::kernel_of_stack("debian13-or-newer"), {}, {"kvm_amd"});
 }
 
-// The two texts must be of one length. The signature and the type information would no longer fit
-// the module, and objcopy drops both.
+// The text and its replacement must have the same length. The module's signature and type
+// information would no longer match it, so objcopy removes both.
 inline std::string module_with(std::string content, std::string_view text,
                                std::string_view replacement) {
   content.replace(content.find(text), text.size(), replacement);

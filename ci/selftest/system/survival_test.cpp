@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Each kind of harm, done on purpose, is caught and named, with the attr that was in use.
+// This test harms a guest or its host on purpose, in each way that the survival tests look for. The
+// failure must name the harm, and the perf_event_attr that the host was sampling with.
 #include "ci/selftest/system/driver.hpp"
 
 namespace vpmu {

@@ -1,6 +1,6 @@
-# Gives CTest the system tests. `ci/run-tests` leaves out those with the label `slow`, and
-# `ci/run-tests --all` runs every one. Each takes one core, and the longest stand first, so that no
-# core idles at the end.
+# This file registers the system tests with CTest. `ci/run-tests` leaves out those with the label
+# `slow`, and `ci/run-tests --all` runs every one. Each test takes one core. The longest come first,
+# so that no core idles at the end.
 
 function(add_system_test name labels)
   add_test(NAME system.${name} COMMAND ${ARGN})
@@ -32,9 +32,9 @@ add_system_test(FaultyKvm slow ${PROJECT_SOURCE_DIR}/ci/selftest/faults/run
 add_system_test(ExportedSelftests slow ${PROJECT_SOURCE_DIR}/ci/selftest/exports/run)
 
 # These topics and single tests boot many lab hosts, or whole guests.
-set(slow Snapshots LabHosts Survival Nightly Series Compare Exports HostLife Tools Robustness Kernels
+set(slow Snapshots LabHosts Survival Nightly PatchSeries Compare Exports HostLife Tools Robustness Kernels
   CleanupInTheLab MovingDebian Leaks Sanitized
-  Probe.NamesEachFaultOfAnAmdGuest Probe.NamesTheSettingThatGivesAnIntelGuestAPmu
+  Probe.NamesEachProblemOfAnAmdGuest Probe.NamesTheSettingThatGivesAnIntelGuestAPmu
   Probe.AdvisesATimerWhereNoInterruptComes Mediated.IsDetectedAndTheWatchdogIsNamed
   Mediated.ARunFailsIfKvmDidNotTurnItOn Plans.ResultsDescribeTheHostThatRanEachTest Models.Intel Models.WithNoise
   Doctor.ASurveyOfCountersCostsNoMoreSetUpOnMoreCpus Doctor.SaysWhenPerfNeedsAModifierToSeeGuests
@@ -67,7 +67,8 @@ foreach(topic ${quick_topics})
   add_system_test(${topic} quick system-tests --gtest_filter=${topic}.*-${slow_filter})
 endforeach()
 
-# With an arena for each thread, malloc takes megabytes more as they fill, which looks like a leak.
+# By default, malloc gives each thread an arena. Filling those takes megabytes, which would look
+# like a leak.
 list(FILTER slow_tests INCLUDE REGEX "^Leaks\\.")
 list(TRANSFORM slow_tests PREPEND system.)
 set_tests_properties(${slow_tests} PROPERTIES LABELS "system;slow;long" ENVIRONMENT MALLOC_ARENA_MAX=1)

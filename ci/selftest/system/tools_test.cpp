@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The verb `exits`, the target `self`, and a perf with the fault of 2020.
+// These tests check the verb `exits` and the target `self`. One also checks that the suites catch a
+// perf whose modifier `:u` hides guests.
 #include "ci/selftest/system/driver.hpp"
 
 namespace vpmu {
@@ -24,7 +25,7 @@ TEST(Tools, AnotherVmIsNoticedAndItsExitsAreCounted) {
                     HasSubstr("instances left: []")));
 }
 
-// The Intel model has PEBS, so this is where precise events really open.
+// The Intel model has PEBS, so precise events really open in this test.
 TEST(Tools, TheTargetSelfTestsTheKernelThatItRunsOn) {
   const Outcome run =
       invoke(lab_exec({"--vendor", "intel", "vpmucheck", "run", "--target", "self", "--filter",

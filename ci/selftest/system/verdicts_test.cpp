@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Each way for a guest to die, and each way for GoogleTest to hide a failure or a skip.
+// These tests try each way in which a guest can die, and each way in which GoogleTest could hide a
+// failure or a skip.
 #include "ci/selftest/system/driver.hpp"
 
 namespace vpmu {

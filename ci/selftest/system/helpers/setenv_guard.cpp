@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// For LD_PRELOAD. It aborts vpmucheck if that changes its environment once it has had a second
-// thread. Such a change races with getenv(), and would otherwise crash only now and then.
+// Tests preload this library. It aborts vpmucheck if the program changes its environment after it
+// has started a second thread. Such a change races with getenv(), and would otherwise crash only
+// now and then.
 #include <dlfcn.h>
 #include <sys/single_threaded.h>
 
@@ -27,7 +28,7 @@ Function* next_definition(const char* name) {
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc uses reserved names.
 extern "C" int setenv(const char* name, const char* value, int replace) noexcept {
   require_one_thread(name);
   return next_definition<int(const char*, const char*, int)>("setenv")(name, value, replace);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Runs a command under a seccomp filter that stops perf_event_open().
+// This program runs a command under a seccomp filter that blocks perf_event_open(). Docker's filter
+// refuses the call, and systemd's kills the caller.
 //
-//   without-perf refuse|kill COMMAND...      as Docker does, or as systemd does
+//   without-perf refuse|kill COMMAND...
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
