@@ -1,6 +1,6 @@
 vpmu_library(reports USES vpmu_runner)
 
-# The page is one file. Its scripts share one scope, and the last of them starts it.
+# The page is one file. Its scripts share one scope, and the last script starts the page.
 set(PAGE_SCRIPT "")
 foreach(name data address elements choices grid features tests compare dialog main)
   file(READ page/${name}.js text)

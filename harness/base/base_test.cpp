@@ -5,6 +5,7 @@
 
 #include "harness/base/cache.hpp"
 #include "harness/base/process.hpp"
+#include "harness/base/sorting.hpp"
 #include "harness/base/testing/support.hpp"
 #include "harness/base/text.hpp"
 #include "harness/base/version.hpp"
@@ -34,10 +35,50 @@ TEST(Files, SplitsAndTails) {
   EXPECT_EQ(last_lines("", 1), "");
 }
 
+TEST(Sorting, KeepsTheOrderOfEqualItems) {
+  std::vector<std::string> words{"ccc", "b", "aaa", "a"};
+  sort_stably(words, [](const auto& one, const auto& other) { return one.size() < other.size(); });
+  EXPECT_THAT(words, ElementsAre("b", "a", "ccc", "aaa"));
+}
+
 TEST(Versions, CompareByNumber) {
   EXPECT_LT(parse_version("6.9"), parse_version("6.12.43+deb12-cloud"));
   EXPECT_EQ(to_text(parse_version("7.2-rc1").value()), "7.2.0");
   EXPECT_FALSE(parse_version("v6"));
+}
+
+TEST(Versions, OfADebianKernelHaveItsStableLevel) {
+  EXPECT_EQ(to_text(kernel_version("6.1.0-47-cloud-amd64", "#1 SMP Debian 6.1.170-3 (2026)")),
+            "6.1.170");
+  EXPECT_EQ(to_text(kernel_version("6.18.0-rc3+", "#7 SMP PREEMPT")), "6.18.0");
+}
+
+TEST(Programs, AreFoundInThePathOrByTheirOwn) {
+  const fs::path program = file_holding("", "a-program");
+  const ScopedVariable path("PATH", program.parent_path());
+  EXPECT_EQ(find_program("a-program"), std::nullopt);
+  fs::permissions(program, fs::perms::owner_all);
+  EXPECT_EQ(find_program("a-program"), program);
+  EXPECT_EQ(find_program(fs::relative(program)), program);
+  EXPECT_EQ(find_program(program.parent_path()), std::nullopt);
+  EXPECT_TRUE(find_program("ldconfig")) << "the sbin folders are searched too";
+}
+
+TEST(Processes, GetTheirOwnEnvironment) {
+  const ScopedVariable kept("KEPT", "1");
+  const ScopedVariable changed("CHANGED", "1");
+  const ScopedVariable gone("GONE", "1");
+  EXPECT_EQ(output_of({.arguments = {"sh", "-c", "echo $KEPT $CHANGED ${GONE-unset}"},
+                       .environment = {{"CHANGED", "2"}, {"GONE", std::nullopt}}}),
+            "1 2 unset\n");
+}
+
+TEST(Processes, CanKeepStderrApart) {
+  Command command{{"sh", "-c", "seq 100000 >&2; echo out; exit 1"}};
+  EXPECT_EQ(run_command(command).last_line(), "out");
+  command.errors = Stderr::apart;
+  EXPECT_EQ(run_command(command).output, "out\n");
+  EXPECT_EQ(refusal_of([&] { output_of(command); }), "sh failed with status 1: 100000");
 }
 
 TEST(Processes, ArgumentsStayText) {
@@ -145,6 +186,7 @@ TEST(Text, ControlsGoAndOtherLettersStay) {
   EXPECT_EQ(without_controls("a\x1b[\xc2\x9b\r\n\xc3\x9b\xc2\xb5"), "a [  \n\xc3\x9b\xc2\xb5");
   EXPECT_EQ(on_one_line("a\nb"), "a b");
   EXPECT_EQ(made_visible("a\xe2\x80\x8b"), "a\\u200b");
+  EXPECT_EQ(as_valid_utf8("\xc2\xb5\xff"), "\xc2\xb5\xef\xbf\xbd");
 }
 
 TEST(ShellCommands, GiveAShellTheSameWords) {
@@ -152,6 +194,8 @@ TEST(ShellCommands, GiveAShellTheSameWords) {
                                        "it's $(true) *", "a\nb"};
   EXPECT_EQ(output_of({{"sh", "-c", as_shell_command(words)}}),
             "plain/path.c||it's $(true) *|a\nb|");
+  EXPECT_EQ(words_of_shell_command(as_shell_command(words)), words);
+  EXPECT_EQ(as_shell_command({"--a=b", "c d"}), "--a=b 'c d'");
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Plain data to bytes and back.
+// These functions convert plain data to bytes and back.
 #pragma once
 
 #include <string>

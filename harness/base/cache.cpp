@@ -2,6 +2,7 @@
 #include "harness/base/cache.hpp"
 
 #include <fcntl.h>
+#include <glib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -43,7 +44,7 @@ fs::path finished_form_of(fs::path entry) {
   return entry.extension() == unfinished_extension ? entry.replace_extension() : entry;
 }
 
-// The file that a run locks while it makes the entry.
+// Returns the file that a run locks while it makes the entry.
 fs::path makers_lock_of(const fs::path& entry) {
   return cache_folder() / "locks" / finished_form_of(entry).filename();
 }
@@ -100,8 +101,8 @@ void remove_unless_in_linked_folder(const fs::path& file) {
   if (!fs::is_symlink(file.parent_path())) fs::remove(file);
 }
 
-// The caller has the maker's lock. A folder is first renamed, so that a run that is killed here
-// leaves only what the next one recognises as unfinished.
+// The caller must hold the lock of makers_lock_of(). A folder is first renamed, so that a run that
+// is killed here leaves only what the next one recognises as unfinished.
 bool remove_unless_held(const fs::path& entry) {
   const fs::path finished = finished_form_of(entry);
   const fs::path unfinished = unfinished_form_of(finished);
@@ -130,7 +131,7 @@ void make_entry(const fs::path& entry, const std::function<void(const fs::path&)
 
   const fs::path partial = unfinished_form_of(entry);
   fs::remove_all(partial);
-  note_cache_growth();  // in case this run is killed
+  note_cache_growth();  // This run may be killed before it reaches the call below.
   fs::create_directory(partial);
   try {
     fill(partial);
@@ -147,14 +148,9 @@ void make_entry(const fs::path& entry, const std::function<void(const fs::path&)
 }  // namespace
 
 fs::path cache_folder() {
-  const auto setting = [](const char* name) {
-    const char* value = std::getenv(name);
-    return value != nullptr && *value != '\0' ? std::optional(fs::absolute(value)) : std::nullopt;
-  };
-  if (const auto chosen = setting("VPMUCHECK_CACHE")) return *chosen;
-  if (const auto caches = setting("XDG_CACHE_HOME")) return *caches / "vpmucheck";
-  if (const auto home = setting("HOME")) return *home / ".cache/vpmucheck";
-  throw SetupError("no folder for the cache: set HOME or VPMUCHECK_CACHE");
+  const char* chosen = std::getenv("VPMUCHECK_CACHE");
+  if (chosen != nullptr && *chosen != '\0') return fs::absolute(chosen);
+  return fs::absolute(g_get_user_cache_dir()) / "vpmucheck";
 }
 
 UniqueFd lock_in_cache(const std::string& name) {
@@ -199,11 +195,12 @@ fs::path work_folder_in_cache(const std::string& name) {
 bool use_cache_entry(const fs::path& entry) {
   if (!hold_entry(entry)) return false;
   held_entries().any_was_used = true;
-  // Listing a folder changes its time of access, and a snapshot's time of modification is a seal.
+  // A folder's last use is its mtime, because listing it changes its atime. A file's last use is
+  // its atime, because a snapshot's mtime shows that the snapshot is intact.
   constexpr timespec keep{.tv_sec = 0, .tv_nsec = UTIME_OMIT};
   constexpr timespec now{.tv_sec = 0, .tv_nsec = UTIME_NOW};
   const std::array times{now, fs::is_directory(entry) ? now : keep};
-  utimensat(AT_FDCWD, entry.c_str(), times.data(), 0);  // this fails in a read-only cache
+  utimensat(AT_FDCWD, entry.c_str(), times.data(), 0);  // It fails in a read-only cache.
   return true;
 }
 

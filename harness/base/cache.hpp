@@ -12,26 +12,26 @@
 
 namespace vpmu {
 
-// $VPMUCHECK_CACHE, or vpmucheck in the user's cache folder.
+// Returns $VPMUCHECK_CACHE, or else the folder vpmucheck in the user's XDG cache folder.
 fs::path cache_folder();
 
-// A folder in it, for what libvirt found when it probed a QEMU.
-inline constexpr const char* libvirt_probes = "libvirt-capabilities";
-// A folder in it, for the snapshots of lab hosts.
+// This folder of the cache holds libvirt's capability caches, which describe QEMU binaries.
+inline constexpr const char* libvirt_capabilities = "libvirt-capabilities";
+// This folder of the cache holds the snapshots of lab hosts.
 inline constexpr const char* lab_snapshots = "lab-hosts";
 
-// Holds the cache's lock of this name, having waited for other runs.
+// Takes the cache's lock of this name, and waits if another run holds it.
 UniqueFd lock_in_cache(const std::string& name);
 
-// Whether cached() would find the entry whole.
+// Returns whether cached() would find the entry intact.
 bool is_cached(const std::string& name);
 
-// The cache entry `name`. If it is missing or damaged, `fill` makes it in the empty folder given.
+// Returns the cache entry `name`. If it is missing or damaged, `fill` makes it in an empty folder.
 // An entry appears whole or not at all, and only one run at a time makes it.
 fs::path cached(const std::string& name, const std::function<void(const fs::path&)>& fill);
 
-// An entry that its user changes in place, such as a folder of objects. It is made if it is
-// missing.
+// Returns an entry that its user changes in place, such as a folder of object files. The entry is
+// created if it is missing.
 fs::path work_folder_in_cache(const std::string& name);
 
 // Holds an entry that was found without the functions above, and marks it as just used. Returns
@@ -48,13 +48,13 @@ void write_note_in_cache(const std::string& name, const std::string& text);
 inline constexpr const char* checked_limit_file = ".vpmucheck-checked-limit";
 void note_cache_growth();
 
-// Whether this process has used any entry.
+// Returns whether this process has used any entry.
 bool has_used_the_cache();
 
-// A file in the entry that vpmucheck did not put there. Such an entry is never removed.
+// Returns a file in the entry that vpmucheck did not put there. Such an entry is never removed.
 std::optional<fs::path> foreign_file_in(const fs::path& entry);
 
-// Whether a live process holds the entry, or is making it.
+// Returns whether a live process holds the entry, or is making it.
 bool is_in_use(const fs::path& entry);
 
 // Removes the entry unless it is in use, and returns whether it did.

@@ -12,6 +12,7 @@
 
 #include "harness/base/cache.hpp"
 #include "harness/base/errors.hpp"
+#include "harness/base/sorting.hpp"
 #include "harness/base/text.hpp"
 
 namespace vpmu {
@@ -21,11 +22,12 @@ constexpr std::uintmax_t default_cache_limit = 16ULL << 30;
 
 struct EntryKind {
   std::string_view name;
-  std::string pattern;     // a glob for the entry's name
-  const char* proof = "";  // a file that the entry must hold, where its name could be anybody's
+  std::string pattern;  // This glob matches the entry's name.
+  // An entry whose name could be anybody's counts only if it holds this file.
+  const char* proof = "";
 };
 
-// Only what has one of these names is ever counted or removed.
+// Only an entry of one of these kinds is ever counted or removed.
 const std::vector<EntryKind>& entry_kinds() {
   static const std::vector<EntryKind> kinds = [] {
     std::string hash;
@@ -37,8 +39,8 @@ const std::vector<EntryKind>& entry_kinds() {
                                   {"package", "@(package|unpacked)-" + hash},
                                   {"package lists", "apt?(-+([a-z]))", "cache/archives/partial"},
                                   {"snapshot", "snapshot-" + hash},
-                                  {"QEMU probe", "probe-" + hash},
-                                  {"QEMU probe", hash + hash + hash + hash + ".xml"},
+                                  {"QEMU capabilities", "capabilities-" + hash},
+                                  {"QEMU capabilities", hash + hash + hash + hash + ".xml"},
                                   {"Linux build", "linux-build-" + hash},
                                   {"base kernel", "built-kernel-" + hash},
                                   {"base results", "base-results-" + hash},
@@ -49,7 +51,7 @@ const std::vector<EntryKind>& entry_kinds() {
   return kinds;
 }
 
-// These are small, and do not grow with use.
+// These files and folders are small, and do not grow with use.
 constexpr std::array cache_records{"locks",      "manifests",          "notes",
                                    "test-times", "emulator-build.log", checked_limit_file};
 
@@ -93,7 +95,7 @@ void add_entries_in(const fs::path& folder, CacheContents& contents) {
     const fs::path name = file.path().filename();
     if (std::ranges::count(cache_records, name) > 0) continue;
     const bool is_link = file.is_symlink();
-    if (!is_link && (name == lab_snapshots || name == libvirt_probes)) {
+    if (!is_link && (name == lab_snapshots || name == libvirt_capabilities)) {
       add_entries_in(file, contents);
     } else if (const EntryKind* kind = is_link ? nullptr : kind_of_entry(file)) {
       contents.entries.push_back(
@@ -104,7 +106,7 @@ void add_entries_in(const fs::path& folder, CacheContents& contents) {
   }
 }
 
-// An entry that cannot be removed, such as another user's, must not keep the others from going.
+// An entry that cannot be removed, such as another user's, must not stop the eviction of others.
 bool try_to_evict(const fs::path& entry) {
   try {
     return !foreign_file_in(entry) && evict(entry);
@@ -152,8 +154,10 @@ std::uintmax_t CacheContents::bytes() const {
 CacheContents survey_cache() {
   CacheContents contents;
   add_entries_in(cache_folder(), contents);
-  std::ranges::sort(contents.entries, {}, &CacheEntry::last_used);
-  std::ranges::sort(contents.others);
+  sort_stably(contents.entries, [](const CacheEntry& one, const CacheEntry& other) {
+    return one.last_used < other.last_used;
+  });
+  sort_stably(contents.others, std::less());
   return contents;
 }
 
@@ -182,7 +186,7 @@ void keep_cache_within_limit() {
   try {
     write_file(record, std::to_string(limit));
   } catch (const SetupError&) {
-    note_cache_growth();  // the disk may be full, which is no reason to leave it so
+    note_cache_growth();  // The disk may be full, and then the pruning must still happen.
   }
   const CacheContents kept = prune_cache(limit).kept;
   if (kept.bytes() > limit || std::ranges::any_of(kept.entries, &CacheEntry::is_unfinished))

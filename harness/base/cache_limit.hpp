@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Keeps the cache within one limit, by evicting the entries that were used longest ago.
+// These functions keep the cache within one size limit, by evicting the least recently used
+// entries.
 #pragma once
 
 #include <chrono>
@@ -15,25 +16,25 @@ inline constexpr const char* cache_limit_variable = "VPMUCHECK_CACHE_LIMIT";
 std::uintmax_t parse_size(const std::string& text, std::string_view what);
 std::string size_in_words(std::uintmax_t bytes);
 
-// The limit in bytes. Throws SetupError if the variable holds no size.
+// Returns the limit in bytes. Throws SetupError if the variable holds no size.
 std::uintmax_t cache_limit();
 
 struct CacheEntry {
   fs::path path;
   std::string_view kind;
-  std::uintmax_t bytes = 0;  // on the disk
+  std::uintmax_t bytes = 0;  // This is the space that the entry takes on the disk.
   std::chrono::system_clock::time_point last_used;
   bool is_unfinished = false;
 };
 
 struct CacheContents {
-  std::vector<CacheEntry> entries;  // the least recently used come first
-  std::vector<fs::path> others;     // these links and files are neither counted nor removed
+  std::vector<CacheEntry> entries;  // The least recently used entries come first.
+  std::vector<fs::path> others;     // These links and files are neither counted nor removed.
 
   [[nodiscard]] std::uintmax_t bytes() const;
 };
 
-// It follows no link, and changes nothing.
+// Lists the contents of the cache. The survey follows no link, and changes nothing.
 CacheContents survey_cache();
 
 struct Pruning {

@@ -17,7 +17,7 @@ class CacheLimit : public testing::Test {
   // The folders take a little room too.
   static constexpr std::uintmax_t room_for_one = entry_bytes * 3 / 2;
 
-  // Random bytes, because a file system may compress others.
+  // The bytes are random, because a file system may compress other data.
   static void fill(const fs::path& file) {
     fs::create_directories(file.parent_path());
     output_of({{"dd", "if=/dev/urandom", "of=" + file.string(), "bs=256K", "count=1",
@@ -61,7 +61,7 @@ TEST_F(CacheLimit, EntriesOfEveryKindGoInTheOrderOfTheirLastUse) {
                                                         {"lab-hosts/snapshot-" + hash, ""},
                                                         {"apt-trixie", "/cache/archives/partial/a"},
                                                         {"kvm-6.12.122", "/pristine/pmu.c"},
-                                                        {"lab-hosts/probe-" + hash, ""}}) {
+                                                        {"lab-hosts/capabilities-" + hash, ""}}) {
     fill(cache / (entry + file));
     oldest_first.push_back(last_used_in(year++, cache / entry));
   }

@@ -9,7 +9,8 @@
 
 namespace vpmu {
 
-// Bad usage, or something missing that the user can supply. One line, and exit status 2.
+// A SetupError reports bad usage, or something missing that the user can supply. The program prints
+// it as one line, and exits with status 2.
 class SetupError : public std::runtime_error {
  public:
   template <typename... Args>
@@ -17,15 +18,16 @@ class SetupError : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
-// A wait ran out.
+// A Timeout is thrown when a wait reaches its deadline.
 class Timeout : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// The user asked to stop. Not a std::exception, so that no handler of failures swallows it.
+// Interrupted is thrown when the user asks to stop. It is not a std::exception, so that no handler
+// of failures swallows it.
 struct Interrupted {};
 
-// Passes a system call's result through, or throws for errno.
+// Returns a system call's result. If it is negative, this throws a std::system_error for errno.
 template <typename T>
 T checked(T result, std::string_view what) {
   if (result < 0) throw std::system_error(errno, std::generic_category(), std::string(what));

@@ -2,6 +2,7 @@
 #include "harness/base/files.hpp"
 
 #include <fcntl.h>
+#include <glib.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -56,6 +57,8 @@ void write_all(int fd, std::string_view bytes) {
   }
 }
 
+// GLib's g_file_set_contents() does not serve here: it calls fsync() whenever it replaces a file,
+// it replaces links and devices, and it does not report errno.
 void write_file(const fs::path& path, std::string_view content) {
   const fs::path partial = fmt::format("{}.{}.partial", path.string(), getpid());
   const auto write_to = [&](const fs::path& place) {
@@ -77,10 +80,10 @@ void write_file(const fs::path& path, std::string_view content) {
 
 UniqueFd claim_folder(const fs::path& folder) {
   // Only a write shows that a folder is writable: root has the right to write everywhere.
-  const fs::path probe = folder / ".vpmucheck-probe";
+  const fs::path trial = folder / ".vpmucheck-write-test";
   try {
-    write_file(probe, "\n");
-    fs::remove(probe);
+    write_file(trial, "\n");
+    fs::remove(trial);
   } catch (const SetupError& error) {
     const std::string_view message = error.what();
     throw SetupError("cannot write to the output folder {}{}", folder.string(),
@@ -115,7 +118,7 @@ std::string read_input(const fs::path& path, std::string_view what, std::uintmax
 }
 
 std::string read_typed_file(const fs::path& path, std::string_view what, std::uintmax_t max_bytes) {
-  require_file(path, what);  // some are read more than once, which a pipe cannot be
+  require_file(path, what);  // Some files are read more than once, so a pipe is refused.
   const std::string text = read_input(path, what, max_bytes);
   if (text.find('\0') != std::string::npos) throw SetupError("{} is not UTF-8", path.string());
   if (text.find('\r') != std::string::npos && text.find('\n') == std::string::npos) {
@@ -135,12 +138,16 @@ UniqueFd listen_at(const fs::path& path) {
 }
 
 std::optional<fs::path> find_program(const fs::path& name) {
-  const char* path = std::getenv("PATH");
-  const std::string folders =
-      name.has_parent_path() ? "." : fmt::format("{}:/usr/sbin:/sbin", path != nullptr ? path : "");
-  for (const std::string& folder : split(folders, ':')) {
-    fs::path candidate = fs::absolute(folder / name).lexically_normal();
-    if (access(candidate.c_str(), X_OK) == 0 && fs::is_regular_file(candidate)) return candidate;
+  const auto search = [](const fs::path& candidate) -> std::optional<fs::path> {
+    const Handle<char, g_free> found(g_find_program_in_path(candidate.c_str()));
+    if (!found || !fs::is_regular_file(found.get())) return std::nullopt;
+    return fs::absolute(found.get()).lexically_normal();
+  };
+  if (name.has_parent_path()) return search(name);
+  // Without PATH, GLib would also search the current folder.
+  for (const char* folder :
+       {std::getenv("PATH") != nullptr ? "" : "/usr/bin", "/usr/sbin", "/sbin"}) {
+    if (auto program = search(folder / name)) return program;
   }
   return std::nullopt;
 }
@@ -155,26 +162,6 @@ fs::path own_executable() { return fs::read_symlink("/proc/self/exe"); }
 
 fs::path libexec(std::string_view name) {
   return own_executable().parent_path() / "libexec" / name;
-}
-
-std::vector<std::string> split(std::string_view text, char separator) {
-  std::vector<std::string> pieces;
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.find(separator), text.size());
-    if (end > 0) pieces.emplace_back(text.substr(0, end));
-    text.remove_prefix(std::min(end + 1, text.size()));
-  }
-  return pieces;
-}
-
-std::string last_lines(std::string_view text, std::size_t count) {
-  const auto lines = split(text, '\n');
-  std::string tail;
-  for (std::size_t index = lines.size() - std::min(count, lines.size()); index < lines.size();
-       ++index) {
-    tail += (tail.empty() ? "" : "\n") + lines[index];
-  }
-  return tail;
 }
 
 }  // namespace vpmu

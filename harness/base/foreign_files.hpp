@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Keeps vpmucheck from destroying a file that it did not write, or one of a command's own inputs.
+// These functions keep vpmucheck from destroying a file that it did not write, or one of a
+// command's own inputs.
 #pragma once
 
 #include "harness/base/files.hpp"
@@ -10,8 +11,10 @@ namespace vpmu {
 void move_to_backup(const fs::path& file);
 
 // A mark is a text that each of our files of one kind has, and that other programs' files do not.
-// Whether `file` has it, starting no more than `max_offset` bytes in.
+// It is usually searched for within this many bytes.
 inline constexpr std::size_t near_the_start = 64 << 10;
+
+// Returns whether `mark` starts within the first `max_offset` bytes of `file`.
 bool has_mark(const fs::path& file, std::string_view mark, std::size_t max_offset = near_the_start);
 
 // Call one of these before replacing `file`. The first keeps it as a backup unless it has the mark,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Owners for the handles of the kernel and of C libraries.
+// These types own the handles of the kernel and of C libraries.
 #pragma once
 
 #include <unistd.h>
@@ -31,7 +31,7 @@ class UniqueFd {
 
 template <auto release>
 struct Releaser {
-  // NOLINTNEXTLINE(bugprone-multi-level-implicit-pointer-conversion): free() takes any pointer
+  // NOLINTNEXTLINE(bugprone-multi-level-implicit-pointer-conversion): free() takes any pointer.
   void operator()(auto* handle) const { release(handle); }
 };
 

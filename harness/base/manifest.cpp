@@ -14,7 +14,7 @@
 namespace vpmu {
 namespace {
 
-// A manifest has a line for each file, with its size, key and path, and then this one.
+// A manifest has a line for each file, with its size, key and path, and then this last line.
 constexpr std::string_view last_line = "end";
 
 std::string hex_digest(std::string_view content) {
@@ -28,7 +28,7 @@ struct ListedFile {
   std::string key;
 };
 
-// The files by their paths, or nothing if the manifest is missing or cut short.
+// Returns the files by their paths, or nothing if the manifest is missing or cut short.
 std::optional<std::map<fs::path, ListedFile>> read_manifest(const fs::path& manifest) {
   std::istringstream text(try_read_file(manifest).value_or(""));
   std::map<fs::path, ListedFile> files;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Owns what mmap() returned.
+// A Mapping owns memory that mmap() returned.
 #pragma once
 
 #include <sys/mman.h>
@@ -13,7 +13,7 @@ namespace vpmu {
 
 class Mapping {
  public:
-  // Readable and writable. Without a file, it starts as zeros.
+  // The memory is readable and writable. Without a file, it starts as zeros.
   explicit Mapping(std::size_t size, int fd = -1) {
     const int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
     void* address = mmap(nullptr, size, PROT_READ | PROT_WRITE, flags, fd, 0);

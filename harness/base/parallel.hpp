@@ -1,30 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include <algorithm>
-#include <atomic>
+#include <cstddef>
 #include <functional>
-#include <future>
-#include <vector>
 
 namespace vpmu {
 
-// Calls `task` with each index below `count`, in order, on up to `threads` threads. Once a task has
-// thrown, no other starts.
-inline void in_parallel(std::size_t count, std::size_t threads,
-                        const std::function<void(std::size_t)>& task) {
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    try {
-      for (std::size_t index = 0; (index = next++) < count;) task(index);
-    } catch (...) {
-      next = count;
-      throw;
-    }
-  };
-  std::vector<std::future<void>> workers(std::min(count, threads));
-  for (auto& worker : workers) worker = std::async(std::launch::async, work);
-  for (auto& worker : workers) worker.get();
-}
+// Calls `task` with each index below `count`, on up to `threads` threads. The tasks start in the
+// order of their indices. Once a task has thrown, no other starts, and the exception is rethrown.
+void in_parallel(std::size_t count, std::size_t threads,
+                 const std::function<void(std::size_t)>& task);
 
 }  // namespace vpmu

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -13,6 +14,34 @@
 #include "harness/base/errors.hpp"
 
 namespace vpmu {
+namespace {
+
+std::vector<std::string> environment_with(const EnvironmentChanges& changes) {
+  std::vector<std::string> entries;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string name(*entry, std::strcspn(*entry, "="));
+    if (!changes.contains(name)) entries.emplace_back(*entry);
+  }
+  for (const auto& [name, value] : changes) {
+    if (value) entries.push_back(name + '=' + *value);
+  }
+  return entries;
+}
+
+std::vector<char*> null_terminated(const std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  for (const std::string& text : texts) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::string whole_content_of(const UniqueFd& file) {
+  std::string content(static_cast<std::size_t>(checked(lseek(file.get(), 0, SEEK_END), "seek")), 0);
+  checked(pread(file.get(), content.data(), content.size(), 0), "read");
+  return content;
+}
+
+}  // namespace
 
 ProcessHandle::ProcessHandle(pid_t pid)
     : pid_(pid), fd_(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))) {}
@@ -26,11 +55,9 @@ bool ProcessHandle::signal(int number) const {
 }
 
 Child::Child(const Command& command, int output_fd, int errors_fd) {
-  std::vector<char*> argv;
-  for (const std::string& argument : command.arguments) {
-    argv.push_back(const_cast<char*>(argument.c_str()));
-  }
-  argv.push_back(nullptr);
+  const std::vector<char*> argv = null_terminated(command.arguments);
+  const std::vector<std::string> environment = environment_with(command.environment);
+  const std::vector<char*> envp = null_terminated(environment);
 
   posix_spawn_file_actions_t storage;
   posix_spawn_file_actions_init(&storage);
@@ -42,7 +69,7 @@ Child::Child(const Command& command, int output_fd, int errors_fd) {
     posix_spawn_file_actions_addchdir_np(actions.get(), command.directory.c_str());
   }
   pid_t pid = 0;
-  const int error = posix_spawnp(&pid, argv[0], actions.get(), nullptr, argv.data(), environ);
+  const int error = posix_spawnp(&pid, argv[0], actions.get(), nullptr, argv.data(), envp.data());
   if (error != 0) throw SetupError("cannot run {}: {}", argv[0], std::strerror(error));
   process_ = ProcessHandle(pid);
 }
@@ -61,11 +88,22 @@ int Child::wait(Deadline deadline) {
   return shell_status(status);
 }
 
+std::string Outcome::last_line() const {
+  const std::string line = last_lines(errors, 1);
+  return line.empty() ? last_lines(output, 1) : line;
+}
+
 Outcome run_command(const Command& command) {
   std::array<int, 2> ends{};
   checked(pipe2(ends.data(), O_CLOEXEC), "pipe");
   const UniqueFd reader(ends[0]);
-  Child child(command, UniqueFd(ends[1]).get());
+  UniqueFd writer(ends[1]);
+  // Unlike a second pipe, a file in memory never fills up and blocks the child.
+  UniqueFd errors;
+  if (command.errors == Stderr::apart)
+    errors = UniqueFd(checked(memfd_create("stderr", MFD_CLOEXEC), "memfd_create"));
+  Child child(command, writer.get(), errors ? errors.get() : writer.get());
+  writer = UniqueFd();
 
   const Deadline deadline = after(command.limit);
   std::string output;
@@ -81,15 +119,15 @@ Outcome run_command(const Command& command) {
     if (command.on_output) command.on_output(text);
   }
   const int status = child.wait(deadline);
-  throw_if_interrupted();  // Ctrl-C reached the child too: that is no failure of its own
-  return {status, output};
+  throw_if_interrupted();  // Ctrl-C reaches the child too, which must not count as its failure.
+  return {status, std::move(output), errors ? whole_content_of(errors) : ""};
 }
 
 std::string output_of(const Command& command) {
   Outcome outcome = run_command(command);
   if (outcome.status != 0) {
     throw SetupError("{} failed with status {}: {}", command.arguments.front(), outcome.status,
-                     last_lines(outcome.output, 1));
+                     outcome.last_line());
   }
   return std::move(outcome.output);
 }

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Other programs. No shell is involved, so arguments stay text.
+// This file runs other programs and inspects processes. No shell is involved, so arguments are
+// passed as they are.
 #pragma once
 
 #include <sys/types.h>
 
 #include <functional>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,14 +17,24 @@
 
 namespace vpmu {
 
+// Each entry sets a variable for a command, or unsets it if the entry has no value.
+using EnvironmentChanges = std::map<std::string, std::optional<std::string>>;
+
+// A caller that parses the output keeps stderr apart, because a warning could corrupt the output.
+enum class Stderr { with_output, apart };
+
 struct Command {
+  // The program is searched in the PATH of this process, even if `environment` changes PATH.
   std::vector<std::string> arguments;
   fs::path directory{};
   Seconds limit = 60s;
+  // This function receives each piece of Outcome::output as it arrives.
   std::function<void(std::string_view)> on_output{};
+  EnvironmentChanges environment{};  // All other variables are inherited.
+  Stderr errors = Stderr::with_output;
 };
 
-// Refers to one process for as long as it lives, even if its pid is used again.
+// A ProcessHandle holds a pidfd, so it never refers to another process that reuses the pid.
 class ProcessHandle {
  public:
   ProcessHandle() = default;
@@ -36,7 +49,7 @@ class ProcessHandle {
   UniqueFd fd_;
 };
 
-// Killed and reaped when it goes out of scope. Its input is empty.
+// A Child is killed and reaped when it goes out of scope. Its stdin is /dev/null.
 class Child {
  public:
   Child(const Command& command, int output_fd, int errors_fd);
@@ -57,22 +70,29 @@ class Child {
 
 struct Outcome {
   int status;
-  std::string output;  // standard output and error together
+  std::string output;    // This holds stdout, and stderr too unless the command keeps it apart.
+  std::string errors{};  // This holds stderr if the command keeps it apart.
+
+  // Returns the last line of stderr, or else of the output. It usually says why a command failed.
+  [[nodiscard]] std::string last_line() const;
 };
 
 Outcome run_command(const Command& command);
 
-// Throws a SetupError, with the last line of output, unless the command succeeds.
+// Returns the command's output. Throws a SetupError with Outcome::last_line() if the command fails.
 std::string output_of(const Command& command);
 
+// Returns the exit status, or 128 plus the signal, as a shell reports them.
 int shell_status(int wait_status);
 
+// The next three functions read /proc directly. libproc2 cannot list a process's descriptors, and
+// its API changed in version 4.0.5.
 std::vector<pid_t> all_processes();
 
-// Those by which a process has this file open. Nothing if we may not look.
+// Returns the descriptors by which a process has this file open, or nothing if access is denied.
 std::optional<std::vector<int>> descriptors_of(pid_t pid, const fs::path& file);
 
-// A field of /proc/PID/status, or "" if the process has gone.
+// Returns a field of /proc/PID/status, or "" if the process has gone.
 std::string process_status(pid_t pid, std::string_view field);
 
 }  // namespace vpmu

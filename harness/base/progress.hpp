@@ -7,18 +7,18 @@
 
 namespace vpmu {
 
-// Prints a message on standard error, without its control characters.
+// Prints a message on stderr, without its control characters.
 void say(std::string_view message);
 
-// Such as "about 3 minutes left", if the work goes on as it did.
+// Returns an estimate such as "about 3 minutes left", which assumes a constant speed.
 std::string time_left(Seconds spent, double share_done);
 
-// Announces a long step, and shows now and then how far it is.
+// A Progress announces a long step, and reports at intervals how far the step has come.
 class Progress {
  public:
   explicit Progress(std::string step);
 
-  // Given the share of the work that is done, it also shows the time that is left.
+  // If `share_done` is given, the report also estimates the time that is left.
   void update(std::string_view detail, double share_done = 0);
 
  private:

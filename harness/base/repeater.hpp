@@ -7,24 +7,18 @@
 
 namespace vpmu {
 
-// Does something over and over on a thread of its own, for as long as it lives.
+// A Repeater calls an action over and over on a thread of its own, until it is stopped or
+// destroyed.
 class Repeater {
  public:
-  explicit Repeater(std::function<void()> action)
-      : thread_(std::async(std::launch::async, [this, action = std::move(action)] {
-          std::uint64_t completed = 0;
-          while (action(), !stopping_) ++completed;
-          return completed;
-        })) {}
+  explicit Repeater(std::function<void()> action);
   Repeater(const Repeater&) = delete;
   Repeater& operator=(const Repeater&) = delete;
-  ~Repeater() { stopping_ = true; }
+  ~Repeater();
 
-  // How many times the action had finished by now. Rethrows what it threw.
-  std::uint64_t stop() {
-    stopping_ = true;
-    return thread_.get();
-  }
+  // Returns how many times the action had finished before this call. Rethrows what the action
+  // threw.
+  std::uint64_t stop();
 
  private:
   std::atomic<bool> stopping_ = false;

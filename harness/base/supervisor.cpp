@@ -27,7 +27,7 @@ constexpr int parent_died = SIGUSR1;
 
 fs::path scratch_root;
 
-// libvirt's monitor socket lies deep below this, and a socket's path holds 107 bytes.
+// libvirt's monitor socket lies deep below this folder, and a socket's path holds 107 bytes.
 // The path also goes into libvirt's URIs, and QEMU may be built there.
 fs::path scratch_parent() {
   const char* chosen = std::getenv("TMPDIR");
@@ -41,7 +41,7 @@ UniqueFd try_lock(const fs::path& folder) {
   return fd && flock(fd.get(), LOCK_EX | LOCK_NB) == 0 ? std::move(fd) : UniqueFd();
 }
 
-// Pid files cannot be trusted after a crash, so this goes by a QEMU's own command line.
+// Pid files cannot be trusted after a crash, so a QEMU is recognized by its command line.
 void kill_emulators_using(const fs::path& folder) {
   for (const pid_t pid : all_processes()) {
     const ProcessHandle process(pid);
@@ -113,7 +113,7 @@ void allow_more_descriptors() {
 
 void kill_all_descendants() {
   const std::string self = std::to_string(getpid());
-  // Killing a child hands its children to us, so go on until none is left.
+  // Killing a child hands its children to us, so the loop goes on until none is left.
   do {
     for (const pid_t pid : all_processes()) {
       if (process_status(pid, "PPid") == self) kill(pid, SIGKILL);
@@ -121,7 +121,7 @@ void kill_all_descendants() {
   } while (wait(nullptr) > 0);
 }
 
-// Passes signals on to `child` and reaps, until `child` or our own parent ends.
+// Forwards signals to `child` and reaps orphans, until `child` or our own parent ends.
 int watch_over(pid_t child, const sigset_t& signals) {
   for (;;) {
     const int number = sigwaitinfo(&signals, nullptr);
@@ -171,7 +171,7 @@ int supervise(const std::function<int()>& work) {
   }
 
   setpgid(0, 0);
-  prctl(PR_SET_NAME, "vpmu-reaper");  // out of reach of `killall vpmucheck`
+  prctl(PR_SET_NAME, "vpmu-reaper");  // `killall vpmucheck` must not hit the reaper.
   const int status = watch_over(worker, signals);
   kill_all_descendants();
   remove_files_of_run(scratch_root);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Leaves nothing behind, however the program ends.
+// The supervisor makes sure that no process or scratch file is left, however the program ends.
 //
 //   what the user started ── reaper ── worker, and every QEMU that libvirt daemonizes
 //
@@ -18,25 +18,27 @@
 
 namespace vpmu {
 
-// Call first thing in main, before any thread exists. Returns `work`'s result.
+// main() must call this function before any thread exists. Returns the result of `work`.
 int supervise(const std::function<int()>& work);
 
-// A new, empty folder of this run's. Its path is short enough to hold sockets.
+// Creates an empty folder that is removed when the run ends. Its path is short enough to hold
+// sockets.
 fs::path make_scratch_folder(std::string_view name);
 
-// Unique among the runs on this host, and part of every path and name that this one makes.
+// Returns a name that is unique among the runs on this host. Every path and name that this run
+// creates contains it.
 std::string name_of_this_run();
 
-// Has the reaper remove an empty folder outside the scratch folder, such as a trace instance.
+// Tells the reaper to remove an empty folder outside the scratch folder, such as a trace instance.
 void remove_folder_at_the_end(const fs::path& folder);
 
-// Has the reaper then add a line to a file of the kernel's, such as one that removes a kprobe.
+// Tells the reaper to append a line to a kernel file afterwards, for example to remove a kprobe.
 void append_at_the_end(const fs::path& file, const std::string& line);
 
-// Withdraws such a line.
+// Withdraws a line that was given to append_at_the_end().
 void append_nothing_at_the_end(const std::string& line) noexcept;
 
-// The wait status of a process that the reaper has reaped.
+// Returns the wait status of a process that the reaper has reaped.
 std::optional<int> orphan_status(pid_t pid);
 
 }  // namespace vpmu

@@ -3,19 +3,54 @@
 
 #include <fmt/format.h>
 #include <fnmatch.h>
+#include <glib.h>
 
 #include <algorithm>
 #include <cctype>
 
-#include "harness/base/files.hpp"
+#include "harness/base/handles.hpp"
 
 namespace vpmu {
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> pieces;
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find(separator), text.size());
+    if (end > 0) pieces.emplace_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return pieces;
+}
+
+std::string last_lines(std::string_view text, std::size_t count) {
+  const auto lines = split(text, '\n');
+  std::string tail;
+  for (std::size_t index = lines.size() - std::min(count, lines.size()); index < lines.size();
+       ++index) {
+    tail += (tail.empty() ? "" : "\n") + lines[index];
+  }
+  return tail;
+}
+
+std::string joined(const std::vector<std::string>& pieces, std::string_view separator) {
+  std::string text;
+  for (const std::string& piece : pieces) {
+    if (&piece != pieces.data()) text += separator;
+    text += piece;
+  }
+  return text;
+}
+
+std::string as_valid_utf8(std::string_view text) {
+  if (text.empty()) return "";
+  return Handle<char, g_free>(g_utf8_make_valid(text.data(), std::ssize(text))).get();
+}
 
 std::string without_controls(std::string_view text) {
   std::string safe;
   for (const char letter : text) {
     const auto byte = static_cast<unsigned char>(letter);
-    // In UTF-8, the controls U+0080 to U+009F are 0xc2 and then their own number.
+    // In UTF-8, each control from U+0080 to U+009F is the byte 0xc2 followed by its own number.
     if (byte >= 0x80 && byte <= 0x9f && safe.ends_with('\xc2')) {
       safe.back() = ' ';
     } else {
@@ -48,15 +83,18 @@ std::string as_shell_command(const std::vector<std::string>& words) {
   std::string line;
   for (const std::string& word : words) {
     if (!line.empty()) line += ' ';
-    if (!word.empty() && std::ranges::all_of(word, is_plain)) {
-      line += word;
-      continue;
-    }
-    line += '\'';
-    for (const char letter : word) line += letter == '\'' ? R"('\'')" : std::string(1, letter);
-    line += '\'';
+    const bool needs_quotes = word.empty() || !std::ranges::all_of(word, is_plain);
+    line += needs_quotes ? Handle<char, g_free>(g_shell_quote(word.c_str())).get() : word;
   }
   return line;
+}
+
+std::optional<std::vector<std::string>> words_of_shell_command(const std::string& command) {
+  int count = 0;
+  char** words = nullptr;
+  if (g_shell_parse_argv(command.c_str(), &count, &words, nullptr) == 0) return std::nullopt;
+  const Handle<char*, g_strfreev> owner(words);
+  return std::vector<std::string>(words, words + count);
 }
 
 std::vector<std::string> wrapped(std::string_view paragraph, std::size_t width) {

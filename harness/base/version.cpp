@@ -26,6 +26,17 @@ std::string to_text(const Version& version) {
   return fmt::format("{}.{}.{}", version.parts[0], version.parts[1], version.parts[2]);
 }
 
+std::optional<Version> debian_version_in(std::string_view kernel_build) {
+  constexpr std::string_view mark = " Debian ";
+  const std::size_t at = kernel_build.find(mark);
+  if (at == std::string_view::npos) return std::nullopt;
+  return parse_version(kernel_build.substr(at + mark.size()));
+}
+
+Version kernel_version(std::string_view release, std::string_view kernel_build) {
+  return debian_version_in(kernel_build).value_or(parse_version(release).value_or(Version{}));
+}
+
 bool is_within(const Version& version, std::string_view series) {
   return (to_text(version) + '.').starts_with(std::string(series) + '.');
 }

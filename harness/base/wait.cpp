@@ -33,7 +33,7 @@ void catch_interrupts() {
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     std::signal(number, [](int) { interrupted = true; });
   }
-  std::signal(SIGPIPE, [](int) {});  // unlike SIG_IGN, not inherited by what we start
+  std::signal(SIGPIPE, [](int) {});  // Unlike SIG_IGN, a handler is not inherited by children.
 }
 
 bool was_interrupted() { return interrupted; }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Waiting. Every wait here has a deadline, and throws Interrupted after Ctrl-C or SIGTERM.
+// Every wait in this file has a deadline, and throws Interrupted after Ctrl-C or SIGTERM.
 #pragma once
 
 #include <chrono>
@@ -21,11 +21,11 @@ void catch_interrupts();
 bool was_interrupted();
 void throw_if_interrupted();
 
-// These return false at the deadline.
+// These two functions return false at the deadline.
 bool wait_readable(int fd, Deadline deadline);
 bool wait_until(const std::function<bool()>& condition, Deadline deadline);
 
-// For library calls that can block for ever. Past `limit` this throws Timeout and leaves
+// Makes a library call that could block for ever. Past `limit`, this throws Timeout and leaves
 // `call` running on its own thread, so `call` must own all that it uses.
 void call_within(Seconds limit, const std::string& what, std::function<void()> call);
 

@@ -11,7 +11,7 @@
 namespace vpmu {
 namespace {
 
-// Removes from `text` the last `separator` and all after it, and returns the latter.
+// Cuts `text` at its last `separator`, and returns what followed the separator.
 std::optional<std::string_view> cut_last(std::string_view& text, std::string_view separator) {
   const std::size_t at = text.rfind(separator);
   if (at == std::string_view::npos) return std::nullopt;
@@ -77,7 +77,7 @@ Failure failure_in_stored_message(std::string_view message) {
 
   if (cut_last(value, " (of type vpmu::Reading)")) {
     failure.step = value.substr(value.find(", ") + 2);
-  } else if (value.starts_with('"')) {  // the complaint that IsNoComplaint() found
+  } else if (value.starts_with('"')) {  // The value is a complaint that IsNoComplaint() found.
     failure.note.insert(0, value);
   }
   return failure;

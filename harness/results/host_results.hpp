@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The two results that judge a host's kernel outside the other tests. They are tests of the suites.
+// Two tests of the suites judge a host's kernel outside the other tests.
 // In the lab, every host of a run can also fail them, whether or not the run selected them, so a
 // listener may hear of each several times.
 #pragma once
@@ -15,7 +15,7 @@ inline bool judges_the_host(const std::string& id) {
   return id == boot_log_test || id == shutdown_test;
 }
 
-// The message of a failure that is a warning in the host's log starts with this.
+// The message of a failure that is a warning in the host's log starts with these words.
 inline constexpr std::string_view host_kernel_warned = "the host's kernel warned: ";
 
 }  // namespace vpmu

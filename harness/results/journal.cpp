@@ -6,8 +6,9 @@
 #include <sstream>
 
 #include "harness/base/errors.hpp"
-#include "harness/base/json.hpp"
+#include "harness/base/json_value.hpp"
 #include "harness/results/host_results.hpp"
+#include "harness/results/older_files.hpp"
 #include "harness/results/validation.hpp"
 
 namespace vpmu {
@@ -17,8 +18,8 @@ constexpr std::uintmax_t max_journal_bytes = 2 * max_results_bytes;
 
 std::string this_boot() { return read_setting("/proc/sys/kernel/random/boot_id").value_or(""); }
 
-std::string line_of(const nlohmann::json& event) {
-  return event.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+std::string journal_line(std::initializer_list<JsonMember> members) {
+  return JsonValue::object(members).text() + '\n';
 }
 
 void sync_folder(const fs::path& folder) {
@@ -26,31 +27,38 @@ void sync_folder(const fs::path& folder) {
   if (opened) fsync(opened.get());
 }
 
-class Replay : public Listener {
+class JournalReader : public Listener {
  public:
   // Throws a std::exception that says what is wrong with the line.
   void take_line(const std::string& line) {
-    if (!nlohmann::json::accept(line)) {
+    JsonValue parsed;
+    try {
+      parsed = JsonValue::parse(line);
+    } catch (const JsonSyntaxError&) {
       after_a_torn_line_ = true;
       return;
     }
-    const nlohmann::json event = parse_json(line);
+    const JsonView event = parsed.view();
     // A crash tears only the last line, and a resumed run begins by noting its boot.
-    if (std::exchange(after_a_torn_line_, false) && !event.contains("boot")) {
+    if (std::exchange(after_a_torn_line_, false) && !event.find("boot")) {
       throw std::invalid_argument("the line before it is not JSON");
     }
-    if (event.contains("journal")) {
-      run_.results.started = event.value("started_at", "");
-      run_.options = event.value("options", RecordedOptions());
+    if (event.find("journal")) {
+      JsonFields field(event);
+      field("started_at", run_.results.started);
+      field("options", run_.options);
+      field("records_no_pmu", records_no_pmu_);
     }
-    if (event.contains("boot")) run_.host_rebooted = event["boot"] != this_boot();
-    if (event.contains("complete")) run_.results.complete = true;
-    if (event.contains("stopped")) in_flight_.clear();
-    replay_event(line, *this);
+    if (const auto boot = event.find("boot"))
+      run_.host_rebooted = !boot->is_string() || boot->as_string() != this_boot();
+    if (event.find("complete")) run_.results.complete = true;
+    if (event.find("stopped")) in_flight_.clear();
+    replay_event(event, *this);
   }
 
   JournaledRun finish() && {
     validate(run_.results);
+    if (!records_no_pmu_ && warns_of_no_pmu(run_.results.warnings)) no_pmu_found();
     for (const auto& [key, test] : in_flight_) run_.in_flight.push_back(test);
     return std::move(run_);
   }
@@ -60,6 +68,7 @@ class Replay : public Listener {
     run_.results.guests[cpu_model] = pmu;
   }
   void warn(const std::string& warning) override { run_.results.warnings.push_back(warning); }
+  void no_pmu_found() override { run_.results.had_no_pmu = true; }
   void test_started(const TestResult& test) override {
     if (run_.results.hosts.empty()) throw std::invalid_argument("no host comes before this test");
     if (finished_.contains(test.key()) && !judges_the_host(test.id))
@@ -69,7 +78,7 @@ class Replay : public Listener {
   void test_finished(const TestResult& test) override {
     test_started(test);
     in_flight_.erase(test.key());
-    // A later record of a host's result takes in the earlier ones.
+    // A later record of a test of the host includes what the earlier ones said.
     if (!finished_.insert(test.key()).second) {
       std::erase_if(run_.results.tests,
                     [&](const TestResult& earlier) { return earlier.key() == test.key(); });
@@ -82,11 +91,13 @@ class Replay : public Listener {
   std::map<TestKey, TestResult> in_flight_;
   std::set<TestKey> finished_;
   bool after_a_torn_line_ = false;
+  bool records_no_pmu_ = false;  // Older journals have no event for a host without a guest PMU.
 };
 
 bool starts_a_journal(const std::string& line) {
-  const auto event = nlohmann::json::parse(line, nullptr, false);
-  return event.contains("journal") && event["journal"] == journal_format;
+  const std::optional<JsonValue> event = JsonValue::try_parse(line);
+  const std::optional<JsonView> format = event ? event->view().find("journal") : std::nullopt;
+  return format && format->is_number() && format->as_double() == journal_format;
 }
 
 std::string read_journal_file(const fs::path& file) {
@@ -106,17 +117,22 @@ Journal::Journal(const fs::path& folder, const std::optional<std::string>& start
       file_(checked(open((folder / journal_file_name).c_str(),
                          O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | (started ? O_TRUNC : 0), 0666),
                     "cannot open the journal")) {
-  // A crash may have torn the last line.
-  append(
-      started
-          ? line_of({{"journal", journal_format}, {"started_at", *started}, {"options", options}})
-          : "\n");
-  append(line_of({{"boot", this_boot()}}));
+  if (started) {
+    append(journal_line({{"journal", journal_format},
+                         {"started_at", *started},
+                         {"options", options},
+                         {"records_no_pmu", true}}));
+  } else {
+    append("\n");  // A crash may have torn the last line.
+  }
+  append(journal_line({{"boot", this_boot()}}));
   sync_folder(folder);
   sync_folder(folder / "..");
 }
 
-void Journal::close(bool complete) { append(line_of({{complete ? "complete" : "stopped", true}})); }
+void Journal::close(bool complete) {
+  append(journal_line({{complete ? "complete" : "stopped", true}}));
+}
 
 void Journal::append(const std::string& line) const {
   try {
@@ -141,14 +157,14 @@ JournaledRun read_journal(const fs::path& folder) {
   if (!std::getline(lines, line) || !starts_a_journal(line)) {
     throw SetupError("{} is not a journal of format {}", file.string(), journal_format);
   }
-  Replay replay;
+  JournalReader reader;
   unsigned number = 0;
   try {
     do {
       ++number;
-      if (!line.empty()) replay.take_line(line);
+      if (!line.empty()) reader.take_line(line);
     } while (std::getline(lines, line));
-    return std::move(replay).finish();
+    return std::move(reader).finish();
   } catch (const std::exception& error) {
     throw SetupError("{}:{}: the journal is damaged: {}", file.string(), number, error.what());
   }
@@ -159,14 +175,6 @@ bool journal_names_a_host(const fs::path& folder) {
   // A run may die between making the file and ending its first line.
   if (!fs::exists(file) || read_journal_file(file).find('\n') == std::string::npos) return false;
   return !read_journal(folder).results.hosts.empty();
-}
-
-JournaledRun read_unfinished_run(const fs::path& folder) {
-  JournaledRun run = read_journal(folder);
-  if (run.results.complete) {
-    throw SetupError("the run in {} is complete; there is nothing to resume", folder.string());
-  }
-  return run;
 }
 
 }  // namespace vpmu

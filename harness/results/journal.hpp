@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A run's events, on the disk before the run goes on, so that they outlive the host.
+// The journal syncs each of a run's events to the disk before the run goes on, so that the results
+// survive a crash of the host.
 #pragma once
 
 #include <set>
@@ -13,16 +14,16 @@ inline constexpr int journal_format = 1;
 inline constexpr const char* journal_file_name = "journal.jsonl";
 inline constexpr std::string_view journal_mark = R"({"journal":)";
 
-// The options that a resumed run must be given again, by their flags.
+// A resumed run must be given these options again. The keys are their flags.
 using RecordedOptions = std::map<std::string, std::string>;
 
 class Journal : public EventWriter {
  public:
-  // Starts a new journal, or with no time given, continues the one that is there.
+  // Starts a new journal. If `started` is absent, it continues the existing one instead.
   Journal(const fs::path& folder, const std::optional<std::string>& started,
           const RecordedOptions& options = {});
 
-  // Says that the run ended by itself, so that no test in flight is to blame.
+  // Records that the run ended by itself, so that no test in flight is to blame.
   void close(bool complete);
 
  private:
@@ -32,22 +33,20 @@ class Journal : public EventWriter {
 };
 
 struct JournaledRun {
-  Results results;                      // as they were judged, without known issues
-  RecordedOptions options{};            // none in the journals of release 0.1
-  std::vector<TestResult> in_flight{};  // started, and without a verdict
-  bool host_rebooted = false;           // since the journal's last line
+  Results results;                      // Known issues have not been applied to these.
+  RecordedOptions options{};            // The journals of release 0.1 have none.
+  std::vector<TestResult> in_flight{};  // These tests started and got no verdict.
+  bool host_rebooted = false;           // The host has rebooted since the last line.
 
-  // Those that a resumed run must not start again.
+  // Returns the tests that a resumed run must not start again.
   [[nodiscard]] std::set<TestKey> settled_tests() const;
 };
 
 // Throws SetupError if `folder` has no journal, or a damaged one.
 JournaledRun read_journal(const fs::path& folder);
 
-// False if there is no journal, or it ends before its first host. Throws SetupError if damaged.
+// Returns false if there is no journal, or if it ends before its first host. Throws SetupError if
+// the journal is damaged.
 bool journal_names_a_host(const fs::path& folder);
-
-// Also refuses a run that is complete.
-JournaledRun read_unfinished_run(const fs::path& folder);
 
 }  // namespace vpmu

@@ -1,37 +1,153 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+// This file lists the stored fields of each struct. Their keys are part of the formats, and so they
+// stay when a member is renamed. docs/formats.md describes each key.
 #include "harness/results/json.hpp"
 
-#include <fmt/format.h>
+#include <algorithm>
 
 #include "harness/base/errors.hpp"
-#include "harness/base/json.hpp"
-#include "harness/results/quick_json.hpp"
+#include "harness/base/json_value.hpp"
+#include "harness/base/text.hpp"
+#include "harness/results/older_files.hpp"
 #include "harness/results/user_tolerances.hpp"
 #include "harness/results/validation.hpp"
 
 namespace vpmu {
-namespace {
 
-using Json = nlohmann::json;
+const auto& json_names(Area /*type*/) { return area_names; }
+const auto& json_names(Status /*type*/) { return status_names; }
+const auto& json_names(SkipCause /*type*/) { return skip_cause_names; }
+const auto& json_names(Origin /*type*/) { return origin_names; }
 
-template <typename Enum>
-Enum enum_named(const Json& name, const auto& names) {
-  const auto found = std::ranges::find(names, name.get<std::string>());
-  if (found == names.end()) throw std::invalid_argument("unknown name " + name.dump());
-  return static_cast<Enum>(found - names.begin());
+void json_fields(JsonFields& field, CheckResult& check) {
+  field("right", check.right);
+  field("observed", check.observed);
+  field("expected", check.expected);
+  field("allowed", check.allowed);
+  field("step", check.step);
 }
 
+void json_fields(JsonFields& field, Failure& failure) {
+  field("step", failure.step);
+  field("observed", failure.observed);
+  field("expected", failure.expected);
+  field("allowed", failure.allowed);
+  field("note", failure.note);
+  field("message", failure.message);
+  field("file", failure.file);
+  field("line", failure.line);
+  field("step_number", failure.step_number);
+}
+
+void json_fields(JsonFields& field, TestResult& test) {
+  field("id", test.id);
+  field("area", test.area);
+  field("status", test.status);
+  field("cpu_model", test.cpu_model);
+  field("seconds", test.seconds);
+  field("summary", test.summary);
+  field("authority", test.authority);
+  field("messages", test.messages);
+  field("known_issue", test.known_issue);
+  field("known_issue_link", test.known_issue_link);
+  field("measurements", test.measurements);
+  field("evidence", test.evidence);
+  field("skip_cause", test.skip_cause);
+  field("findings", test.check_results);
+  field("runs", test.runs);
+  field("failures", test.failures);
+  field("host", test.host);
+  field("must_pass", test.must_pass);
+  field("flaky", test.flaky);
+  field("without_qemu", test.without_qemu);
+  field("command", test.command);
+  field("doubt", test.doubt);
+  field("failed_checks", test.failed_checks);
+  field("fails_otherwise_without_qemu", test.fails_otherwise_without_qemu);
+}
+
+void json_fields(JsonFields& field, Component& component) {
+  field("origin", component.origin);
+  field("file", component.file);
+  field("hash", component.hash);
+  field("replaced", component.replaced);
+}
+
+void json_fields(JsonFields& field, UserTolerance& tolerance) {
+  field.required("host_cpu", tolerance.host_cpu);
+  field.required("skid", tolerance.skid);
+  field.required("extra_events", tolerance.extra_events);
+  field.required("extra_ppm", tolerance.extra_ppm);
+  field.required("reason", tolerance.reason);
+}
+
+void json_fields(JsonFields& field, HostInfo& host) {
+  field("emulated", host.emulated);
+  field("target", host.target);
+  field("noise_seed", host.noise_seed);
+  field("architecture", host.architecture);
+  field("vendor", host.vendor);
+  field("cpu", host.cpu);
+  field("family", host.family);
+  field("model", host.model);
+  field("stepping", host.stepping);
+  field("kernel", host.kernel);
+  field("kernel_version", host.kernel_version);
+  field("qemu", host.qemu);
+  field("libvirt", host.libvirt);
+  field("kvm_parameters", host.kvm_parameters);
+  field("nmi_watchdog", host.nmi_watchdog);
+  field("microcode", host.microcode);
+  field("core_types", host.core_types);
+  field("smt", host.smt);
+  field("hypervisor", host.hypervisor);
+  field("kernel_build", host.kernel_build);
+  field("perf_event_paranoid", host.perf_event_paranoid);
+  field("perf", host.perf);
+  field("cpu_models", host.cpu_models);
+  field("revision", host.revision);
+  field("hostname", host.hostname);
+  field("name", host.name);
+  field("setup", host.setup);
+  field("stack", host.stack);
+  field("lab_cpu", host.lab_cpu);
+  field("parts", host.components);
+  field("mediated", host.mediated);
+  field("appended", host.appended);
+  field("kernel_version_is_stated", host.kernel_version_is_stated);
+  field("tolerance", host.tolerance);
+  field("direct_vmm", host.direct_vmm);
+  if (field.lacks("architecture")) host.architecture = architecture_of_older_files();
+}
+
+// The tests are not among these fields, because each is written on a line of its own.
+void json_fields(JsonFields& field, Results& results) {
+  field("host", results.host);
+  field("started", results.started);
+  field("complete", results.complete);
+  field("warnings", results.warnings);
+  field("hosts", results.hosts);
+  field("part_of_parent", results.is_later_subrun);
+  field("guests", results.guests);
+  field("part", results.subrun);
+  field("hosts_were_judged", results.hosts_were_judged);
+  field("had_no_pmu", results.had_no_pmu);
+  if (field.is_reading() || !results.options.empty()) field("options", results.options);
+  if (field.lacks("had_no_pmu")) results.had_no_pmu = warns_of_no_pmu(results.warnings);
+}
+
+namespace {
+
 // Release 0.1 recorded the mediated PMU only as KVM's parameter.
-HostInfo with_mode(HostInfo host) {
+void settle_whether_mediated(HostInfo& host) {
   const auto parameter = host.kvm_parameters.find("enable_mediated_pmu");
   if (parameter != host.kvm_parameters.end()) host.mediated = parameter->second == "Y";
-  return host;
 }
 
 // Results may have been edited, or merged by another program. They count as results from hardware
 // only if none of a host's fields says that it was emulated.
 bool shows_emulation(const HostInfo& host) {
-  return host.emulated || host.is_a_lab_host() || host.target.starts_with("model-") ||
+  return host.emulated || host.is_a_lab_host() || host.is_the_bare_model() ||
          !host.lab_cpu.empty() || !host.stack.empty() || host.noise_seed ||
          host.hypervisor == "TCGTCGTCGTCG" || host.cpu.starts_with("PMU model");
 }
@@ -42,115 +158,63 @@ void settle_whether_emulated(Results& results) {
   for (HostInfo& host : results.hosts) host.emulated = results.host.emulated;
 }
 
-// A console may hold any bytes.
-std::string text_of(const Json& json, int indent = -1) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
-}
-
-}  // namespace
-
-void to_json(Json& out, Area area) { out = name_of(area); }
-void to_json(Json& out, Status status) { out = name_of(status); }
-void to_json(Json& out, SkipCause cause) {
-  out = skip_cause_names.at(static_cast<std::size_t>(cause));
-}
-void from_json(const Json& in, SkipCause& cause) {
-  cause = enum_named<SkipCause>(in, skip_cause_names);
-}
-void to_json(Json& out, HostSetup setup) { out = name_of(setup); }
-void from_json(const Json& in, HostSetup& setup) {
-  setup = enum_named<HostSetup>(in, host_setup_names);
-}
-void to_json(Json& out, Origin origin) { out = origin_names.at(static_cast<std::size_t>(origin)); }
-void from_json(const Json& in, Origin& origin) { origin = enum_named<Origin>(in, origin_names); }
-void from_json(const Json& in, Area& area) { area = enum_named<Area>(in, area_names); }
-void from_json(const Json& in, Status& status) { status = enum_named<Status>(in, status_names); }
-
-STORED_FIELDS(CheckResult, right, observed, expected, allowed, step)
-STORED_FIELDS(Failure, step, observed, expected, allowed, note, message, file, line, step_number)
-STORED_FIELDS(TestResult, id, area, status, cpu_model, seconds, summary, authority, messages,
-              known_issue, known_issue_link, measurements, evidence, skip_cause, findings, runs,
-              failures, host, must_pass, flaky, without_qemu, command, doubt, failed_checks,
-              fails_otherwise_without_qemu)
-STORED_FIELDS(Component, origin, file, hash, replaced)
-STORED_FIELDS(HostInfo, emulated, target, noise_seed, vendor, cpu, family, model, stepping, kernel,
-              kernel_version, qemu, libvirt, kvm_parameters, nmi_watchdog, microcode, core_types,
-              smt, hypervisor, kernel_build, perf_event_paranoid, perf, cpu_models, revision,
-              hostname, name, setup, stack, lab_cpu, parts, mediated, appended,
-              kernel_version_is_stated, tolerance, direct_vmm)
-STORED_FIELDS(Results, host, started, complete, warnings, tests, hosts, part_of_parent, guests,
-              part, hosts_were_judged)
-
-namespace {
-
-Results results_in(const std::string& text) {
-  try {
-    const quick::Element whole = quick::parse(text);
-    if (std::int64_t{whole["format"]} == results_format && whole["tests"].is_array() &&
-        whole["host"]["emulated"].is_bool()) {
-      Results results;
-      quick::read(whole, results);
-      return results;
-    }
-  } catch (const simdjson::simdjson_error&) {  // NOLINT(bugprone-empty-catch): the cause follows
-  }
-  const Json json = parse_json(text);
-  if (!json.contains("format") || (json["format"] == results_format && !json.contains("tests"))) {
+Results results_in(JsonView file) {
+  const std::optional<JsonView> format = file.find("format");
+  const bool has_our_format =
+      format && format->is_number() && format->as_double() == results_format;
+  if (!format || (has_our_format && !file.find("tests"))) {
     throw std::invalid_argument("it is JSON, but not a result file of vpmucheck's");
   }
-  if (json.at("format") != results_format) {
+  if (!has_our_format) {
     throw std::invalid_argument(fmt::format("it has format {}, and this vpmucheck reads format {}",
-                                            json.at("format").dump(), results_format));
+                                            format->text(), results_format));
   }
-  Results results = json.get<Results>();
+  auto results = file.as<Results>();
+  results.tests = file.at("tests").as<std::vector<TestResult>>();
   // Results that do not say where they come from must not pass for results from hardware.
-  if (!json.contains("/host/emulated"_json_pointer)) results.host.emulated = true;
+  const std::optional<JsonView> host = file.find("host");
+  if (!host || !host->find("emulated")) results.host.emulated = true;
+  settle_whether_mediated(results.host);
+  settle_whether_emulated(results);
+  validate(results);
   return results;
+}
+
+std::string event_line(std::initializer_list<JsonMember> members) {
+  return JsonValue::object(members).text() + '\n';
 }
 
 }  // namespace
 
 std::map<std::string, std::string> fields_of(const HostInfo& host) {
-  Json all = host;
-  all.update(all["kvm_parameters"]);
-  for (const char* name : {"kvm_parameters", "parts", "name", "setup"}) all.erase(name);
   std::map<std::string, std::string> fields;
-  for (const auto& [name, part] : host.parts) {
-    if (part.hash.empty()) continue;
-    fields[name + "_hash"] = part.hash + (part.replaced ? fmt::format(" ({})", part.file) : "");
+  for (const auto& [name, component] : host.components) {
+    if (component.hash.empty()) continue;
+    fields[name + "_hash"] =
+        component.replaced ? component.hash + " (" + component.file + ')' : component.hash;
   }
-  for (const auto& [name, value] : all.items()) {
+  const JsonValue stored = host;
+  for (const auto& [name, value] : stored.view().members()) {
     if (!value.is_null())
-      fields[name] = value.is_string() ? value.get<std::string>() : value.dump();
+      fields[std::string(name)] = value.is_string() ? value.as_string() : value.text();
   }
+  for (const auto& [name, value] : host.kvm_parameters) fields[name] = value;
+  for (const char* name : {"kvm_parameters", "parts", "name", "setup"}) fields.erase(name);
   std::erase_if(fields, [](const auto& field) { return field.second.empty(); });
   return fields;
 }
 
-std::string test_to_json(const TestResult& test) { return text_of(test); }
+std::string test_to_json(const TestResult& test) { return JsonValue(test).text() + '\n'; }
 
 std::string results_to_json(const Results& results, const std::vector<std::string>& tests) {
-  Json head = Results{results.host,
-                      results.started,
-                      results.complete,
-                      results.warnings,
-                      {},
-                      results.hosts,
-                      results.part_of_parent,
-                      results.guests,
-                      results.part,
-                      results.hosts_were_judged};
-  head["format"] = results_format;
-  std::string text = text_of(head, 2);
-  // This text cannot occur inside a JSON string, where its quotes would be escaped.
-  constexpr std::string_view no_tests = R"("tests": [])";
-  return text.replace(text.find(no_tests), no_tests.size(),
-                      fmt::format("\"tests\": [\n {}]", fmt::join(tests, ",")));
+  JsonValue head = results;
+  head.set("format", results_format);
+  return head.text_with_member("tests", "[\n " + joined(tests, ",") + ']', {.indent = 2}) + '\n';
 }
 
 std::string results_to_json(const Results& results) {
   std::vector<std::string> tests;
-  std::ranges::transform(results.tests, std::back_inserter(tests), test_to_json);
+  for (const TestResult& test : results.tests) tests.push_back(test_to_json(test));
   return results_to_json(results, tests);
 }
 
@@ -158,72 +222,48 @@ Results load_results(const fs::path& path) {
   const fs::path file = fs::is_directory(path) ? path / results_file_name : path;
   const std::string text = read_input(file, "result file", max_results_bytes);
   try {
-    Results results = results_in(text);
-    results.host = with_mode(results.host);
-    settle_whether_emulated(results);
-    validate(results);
-    return results;
-  } catch (const Json::parse_error& error) {
-    throw SetupError(
-        "cannot read results from {}: it is cut short or is not UTF-8 JSON, at byte {}",
-        file.string(), error.byte);
+    return results_in(JsonValue::parse(text).view());
   } catch (const std::exception& error) {
     throw SetupError("cannot read results from {}: {}", file.string(), error.what());
   }
 }
 
-std::optional<bool> part_of_parent_in(const fs::path& folder) {
-  try {
-    const Results results = load_results(folder);
-    const std::string name = results.part.empty() ? second_lab_folder : results.part;
-    return folder.filename() == name ? results.part_of_parent : false;
-  } catch (const SetupError&) {
-    return std::nullopt;
-  }
-}
+void EventWriter::host_found(const HostInfo& host) { write_(event_line({{"host", host}})); }
 
-std::set<fs::path> folders_with_results_in(const fs::path& folder) {
-  std::set<fs::path> folders;
-  for (const auto& entry : fs::directory_iterator(folder)) {
-    std::error_code unreadable;
-    if (fs::exists(entry.path() / results_file_name, unreadable)) folders.insert(entry.path());
-  }
-  return folders;
-}
-
-std::vector<fs::path> other_parts_in(const fs::path& folder, const Results& first_part) {
-  std::vector<fs::path> files;
-  for (const fs::path& below : folders_with_results_in(folder)) {
-    // Release 0.1 marked no part, and took whatever lay in the one folder for its own.
-    const bool belongs =
-        below.filename() == second_lab_folder
-            ? load_results(below).part_of_parent.value_or(!first_part.part_of_parent)
-            : part_of_parent_in(below).value_or(false);
-    if (belongs) files.push_back(below / results_file_name);
-  }
-  return files;
-}
-
-void EventWriter::host_found(const HostInfo& host) { write_(text_of({{"host", host}})); }
 void EventWriter::guest_found(const std::string& cpu_model, const GuestPmu& pmu) {
-  write_(text_of({{"guest", cpu_model}, {"pmu", pmu}}));
+  write_(event_line({{"guest", cpu_model}, {"pmu", pmu}}));
 }
-void EventWriter::warn(const std::string& warning) { write_(text_of({{"warning", warning}})); }
-void EventWriter::test_started(const TestResult& test) { write_(text_of({{"started", test}})); }
-void EventWriter::test_finished(const TestResult& test) { write_(text_of({{"finished", test}})); }
+
+void EventWriter::warn(const std::string& warning) { write_(event_line({{"warning", warning}})); }
+
+void EventWriter::no_pmu_found() { write_(event_line({{"no_pmu", true}})); }
+
+void EventWriter::test_started(const TestResult& test) { write_(event_line({{"started", test}})); }
+
+void EventWriter::test_finished(const TestResult& test) {
+  write_(event_line({{"finished", test}}));
+}
 
 bool replay_event(std::string_view line, Listener& listener) {
-  const Json event = Json::parse(line, nullptr, false);
-  if (event.contains("host")) {
-    listener.host_found(with_mode(event["host"].get<HostInfo>()));
-  } else if (event.contains("guest")) {
-    listener.guest_found(event["guest"].get<std::string>(), event.at("pmu").get<GuestPmu>());
-  } else if (event.contains("warning")) {
-    listener.warn(event["warning"].get<std::string>());
-  } else if (event.contains("started")) {
-    listener.test_started(event["started"].get<TestResult>());
-  } else if (event.contains("finished")) {
-    listener.test_finished(event["finished"].get<TestResult>());
+  const std::optional<JsonValue> event = JsonValue::try_parse(line);
+  return event && replay_event(event->view(), listener);
+}
+
+bool replay_event(JsonView event, Listener& listener) {
+  if (event.find("host")) {
+    auto host = event.at("host").as<HostInfo>();
+    settle_whether_mediated(host);
+    listener.host_found(host);
+  } else if (event.find("guest")) {
+    listener.guest_found(event.at("guest").as_string(), event.at("pmu").as<GuestPmu>());
+  } else if (event.find("warning")) {
+    listener.warn(event.at("warning").as_string());
+  } else if (event.find("no_pmu")) {
+    listener.no_pmu_found();
+  } else if (event.find("started")) {
+    listener.test_started(event.at("started").as<TestResult>());
+  } else if (event.find("finished")) {
+    listener.test_finished(event.at("finished").as<TestResult>());
   } else {
     return false;
   }

@@ -16,18 +16,17 @@ bool is_absent_or_met(const std::vector<std::string>& globs, const auto& meets) 
   return globs.empty() || std::ranges::any_of(globs, meets);
 }
 
-// "5.14.0-427" takes in 5.14.0-427.13.1.el9_4.x86_64, and not 5.14.0-4270.
+// The glob "5.14.0-427" matches 5.14.0-427.13.1.el9_4, and does not match 5.14.0-4270.
 bool names_release(const std::string& glob, const std::string& release) {
   return matches_glob(glob, release) || matches_glob(glob + "[!0-9]*", release);
 }
 
 bool fits(const Failure& pattern, const Failure& failure) {
-  constexpr std::array fields{&Failure::step,    &Failure::observed, &Failure::expected,
-                              &Failure::allowed, &Failure::note,     &Failure::message};
   // Even `observed = "*"` is about a check, and must not excuse a dead guest.
   return (pattern.message.empty() ? failure.is_a_check() : !failure.message.empty()) &&
-         std::ranges::all_of(fields, [&](auto field) {
-           return (pattern.*field).empty() || matches_glob(pattern.*field, failure.*field);
+         std::ranges::all_of(matched_fields, [&](const FailureField& field) {
+           const std::string& glob = pattern.*field.member;
+           return glob.empty() || matches_glob(glob, failure.*field.member);
          });
 }
 
@@ -49,8 +48,9 @@ bool KnownIssue::names(const std::string& test_id) const {
   });
 }
 
-bool KnownIssue::has_shape(const std::string& shape) const {
-  return std::ranges::any_of(shapes, [&](const auto& glob) { return matches_glob(glob, shape); });
+bool KnownIssue::has_signature(const std::string& signature) const {
+  return std::ranges::any_of(signatures,
+                             [&](const auto& glob) { return matches_glob(glob, signature); });
 }
 
 bool KnownIssue::applies_to(const HostInfo& host, const std::string& guest_cpu,
@@ -63,9 +63,9 @@ bool KnownIssue::applies_to(const HostInfo& host, const std::string& guest_cpu,
     return !wanted || (found != Version{} && wanted->contains(found));
   };
   // The bare model is the control, so nothing may excuse a failure there.
-  return !host.kernel.empty() && (vendor.empty() || vendor == host.vendor) &&
-         meets(kernel, host.kernel_version) && meets(qemu, host.qemu) &&
-         meets(perf, host.perf.value_or(Version{})) &&
+  return !host.kernel.empty() && (architecture.empty() || architecture == host.architecture) &&
+         (vendor.empty() || vendor == host.vendor) && meets(kernel, host.kernel_version) &&
+         meets(qemu, host.qemu) && meets(perf, host.perf.value_or(Version{})) &&
          mediated.value_or(host.mediated) == host.mediated &&
          is_absent_or_met(kernel_releases,
                           [&](const auto& glob) { return names_release(glob, host.kernel); }) &&
@@ -81,12 +81,12 @@ std::optional<std::string> KnownIssue::why_outdated_on(const HostInfo& host) con
   const auto series_of = [](const Version& version) {
     return std::pair(version.parts[0], version.parts[1]);
   };
-  for (const auto& [part, version] : last_seen) {
-    if (series_of(running.at(part)) <= series_of(version)) continue;
+  for (const auto& [program, version] : last_seen) {
+    if (series_of(running.at(program)) <= series_of(version)) continue;
     return fmt::format(
         "That issue was last seen with {0} {1}, so it excuses nothing with {0} {2}: the fault may "
         "have been fixed, and have come back.",
-        part, to_text(version), to_text(running.at(part)));
+        program, to_text(version), to_text(running.at(program)));
   }
   return std::nullopt;
 }
@@ -99,7 +99,7 @@ std::optional<std::string> KnownIssue::why_too_frequent(const TestResult& test) 
 }
 
 bool KnownIssue::describes(const TestResult& test) const {
-  if (failures.empty() && !symptoms) return true;  // which format 1 allows
+  if (failures.empty() && !symptoms) return true;  // Only format 1 allows such an issue.
   if (test.messages.empty()) return false;
   if (symptoms) {
     return std::ranges::all_of(test.messages, [&](const std::string& message) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Faults of KVM and QEMU that are understood, and so do not fail a run.
+// A known issue is a bug of KVM or QEMU that is understood, and so does not fail a run.
 #pragma once
 
 #include "harness/base/files.hpp"
@@ -9,16 +9,28 @@
 
 namespace vpmu {
 
-// Format 1 has `symptoms` where this one has `failures`.
+// Format 1 has `symptoms` where format 2 has `failures`.
 inline constexpr int known_issues_format = 2;
 inline constexpr std::size_t max_known_issues_bytes = 1 << 20;
+
+// An entry of `failures` can have a glob for each of these fields.
+struct FailureField {
+  std::string_view name;
+  std::string Failure::* member;
+};
+inline constexpr std::array matched_fields{
+    FailureField{"step", &Failure::step},         FailureField{"observed", &Failure::observed},
+    FailureField{"expected", &Failure::expected}, FailureField{"allowed", &Failure::allowed},
+    FailureField{"note", &Failure::note},         FailureField{"message", &Failure::message}};
 
 struct KnownIssue {
   std::vector<std::string> tests{};
   std::string reason{};
   std::string link{};
 
-  // Where it applies. A condition that is absent holds everywhere. The lists hold globs.
+  // These conditions say where the issue applies. An absent condition holds everywhere. The lists
+  // hold globs.
+  std::string architecture{};
   std::string vendor{};
   std::optional<VersionSet> kernel{};
   std::optional<VersionSet> qemu{};
@@ -29,44 +41,53 @@ struct KnownIssue {
   std::vector<std::string> host_cpus{};
   std::vector<std::string> guest_cpus{};
 
-  // The newest versions that it was seen with, by "kernel", "qemu" or "perf". On a newer series of
-  // one of those, it excuses nothing.
+  // These are the newest versions of "kernel", "qemu" or "perf" that showed the bug. On a newer
+  // series of one of them, the issue excuses nothing.
   std::map<std::string, Version> last_seen{};
 
-  // What it looks like.
-  std::vector<Failure> failures{};  // their fields are globs, and an empty one matches anything
+  // These members say what the bug looks like.
+  std::vector<Failure> failures{};  // Each field is a glob, and an empty one matches anything.
   std::optional<std::vector<std::string>> symptoms{};
   std::optional<double> flaky_rate{};
-  std::vector<std::string> shapes{};  // globs for what the explorer calls this fault
+  std::vector<std::string> signatures{};  // These globs match the explorer's names for the bug.
 
   [[nodiscard]] bool applies_to(const HostInfo& host, const std::string& guest_cpu,
                                 const GuestPmu& guest_pmu = {}) const;
-  [[nodiscard]] bool has_shape(const std::string& shape) const;
+  [[nodiscard]] bool has_signature(const std::string& signature) const;
 
-  // If the host has a newer series than `last_seen`, this gives a sentence that says so.
+  // Returns a sentence that says so, if the host has a newer series than `last_seen`.
   [[nodiscard]] std::optional<std::string> why_outdated_on(const HostInfo& host) const;
 
-  // If the test failed more often than `flaky_rate` allows, this gives a sentence that says so.
+  // Returns a sentence that says so, if the test failed more often than `flaky_rate` allows.
   [[nodiscard]] std::optional<std::string> why_too_frequent(const TestResult& test) const;
 
   [[nodiscard]] bool names(const std::string& test_id) const;
 
-  // Whether it describes each of the test's failures. If not, the test has found another fault.
+  // Returns whether the issue describes each of the test's failures. If it does not, the test has
+  // found another bug.
   [[nodiscard]] bool describes(const TestResult& test) const;
 };
 
-// Leaves out those that have expired, and says so.
+// The conditions `architecture` and `vendor` accept only these names. arch::host_names() lists
+// them.
+struct HostNames {
+  std::vector<std::string> architectures{};
+  std::vector<std::string> vendors{};
+};
+
+// Reads a file of known issues. It leaves out the issues that have expired, and says so on stderr.
 // Throws a SetupError that names the file, the line and the cause.
 std::vector<KnownIssue> load_known_issues(const fs::path& file,
-                                          const std::vector<std::string>& test_ids);
+                                          const std::vector<std::string>& test_ids,
+                                          const HostNames& names);
 
 struct MatchedIssue {
   const KnownIssue* issue;
   std::optional<std::string> why_no_excuse{};
 };
 
-// The issue that describes this failure, or that expected one where the test passed. An issue that
-// excuses the failure is preferred to one that does not, and then an earlier to a later one.
+// Returns the issue that describes this failure, or that expected one where the test passed. An
+// issue that excuses the failure is preferred to one that does not, and then an earlier to a later.
 std::optional<MatchedIssue> find_known_issue(const std::vector<KnownIssue>& issues,
                                              const HostInfo& host, const TestResult& test,
                                              const GuestPmu& guest_pmu);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/base/testing/support.hpp"
+#include "harness/results/journal.hpp"
 #include "harness/results/json.hpp"
 #include "harness/results/terminal.hpp"
 
@@ -27,6 +28,7 @@ TEST(ExitStatuses, FollowTheContract) {
 TEST(ResultFiles, Format1OpensWhole) {
   const Results results = sample();
   EXPECT_TRUE(results.host.emulated);
+  EXPECT_EQ(results.host.architecture, "x86_64");
   EXPECT_EQ(results.host.kvm_parameters.at("enable_pmu"), "Y");
   EXPECT_EQ(results.count(Status::pass), 1);
   EXPECT_EQ(results.count(Status::skip), 1);
@@ -52,12 +54,14 @@ TEST(ResultFiles, AreFromHardwareOnlyIfTheySaySoAndNothingSaysOtherwise) {
   }
 }
 
-// A byte order mark sends a file past simdjson 3.0, to the reader that names faults.
-TEST(ResultFiles, BothReadersAgree) {
+TEST(ResultFiles, KeepEveryFieldAndMayHaveAByteOrderMark) {
   Results results = load_results(source_file("reports/published/emulated/genoa-7.3"));
   results.host.tolerance = UserTolerance{.host_cpu = {"*"}, .skid = 5, .reason = "why"};
   results.host.perf_event_paranoid = -1;
   results.host.noise_seed = UINT64_MAX;
+  results.host.architecture = "aarch64";
+  results.had_no_pmu = true;
+  results.options = {{"--soak", "90s"}};
   const std::string text = results_to_json(results);
   EXPECT_TRUE(load_results(file_holding(text)) == results);
   EXPECT_TRUE(load_results(file_holding("\xef\xbb\xbf" + text)) == results);
@@ -73,7 +77,7 @@ TEST(ResultFiles, BadOnesAreNamedWithTheCause) {
 }
 
 TEST(ResultFiles, ThoseThatMakeNoSenseAreRefused) {
-  for (const auto& fault : std::vector<std::pair<std::string, std::string>>{
+  for (const auto& flaw : std::vector<std::pair<std::string, std::string>>{
            {"", "has no test"},
            {"{}", "has no id"},
            {R"({"id": "A.B"}, {"id": "A.B"})", "A.B has two results"},
@@ -84,15 +88,47 @@ TEST(ResultFiles, ThoseThatMakeNoSenseAreRefused) {
            {R"({"id": "A.B", "host": "other"})", "has no record"},
            {std::string(100'000, '[') + std::string(100'000, ']'), "nested more than 32 deep"}}) {
     const fs::path file =
-        file_holding(R"({"format": 1, "complete": true, "tests": [)" + fault.first + "]}");
-    EXPECT_THAT(refusal_of([&] { load_results(file); }), HasSubstr(fault.second));
+        file_holding(R"({"format": 1, "complete": true, "tests": [)" + flaw.first + "]}");
+    EXPECT_THAT(refusal_of([&] { load_results(file); }), HasSubstr(flaw.second));
   }
 }
 
 TEST(ExitStatuses, OneHostsPassesDoNotMakeUpForAHostWithoutAPmu) {
   Results results = sample();
-  results.warnings = {std::string(nothing_was_tested) + "why"};
+  results.had_no_pmu = true;
   EXPECT_EQ(exit_status_of(results), ExitStatus::failure);
+}
+
+TEST(ResultFiles, OnlyAnOlderOneGoesByTheWordsOfAWarning) {
+  const auto had_no_pmu = [](const std::string& more) {
+    const std::string text = fmt::format(R"({{"format": 1, "tests": [], "warnings": ["{}why"]{}}})",
+                                         nothing_was_tested, more);
+    return load_results(file_holding(text)).had_no_pmu;
+  };
+  EXPECT_TRUE(had_no_pmu(""));
+  EXPECT_FALSE(had_no_pmu(R"(, "had_no_pmu": false)"));
+}
+
+TEST(Journals, OnlyAnOlderOneGoesByTheWordsOfAWarning) {
+  const fs::path folder = make_scratch_folder("journal");
+  Journal journal(folder, "today");
+  journal.warn(nothing_was_tested);
+  EXPECT_FALSE(read_journal(folder).results.had_no_pmu);
+  journal.no_pmu_found();
+  EXPECT_TRUE(read_journal(folder).results.had_no_pmu);
+
+  write_file(folder / journal_file_name,
+             fmt::format("{{\"journal\":1}}\n{{\"warning\":\"{}\"}}\n", nothing_was_tested));
+  EXPECT_TRUE(read_journal(folder).results.had_no_pmu);
+}
+
+TEST(Hosts, TheMostOrdinaryStandsForTheRunWhateverItsSetUpIsCalled) {
+  Results results;
+  for (const char* setup : {"a-new-one", "pebs-overshoots", "two-cpus", standard_setup}) {
+    results.add_host({.name = setup, .setup = setup});
+    EXPECT_EQ(results.host.setup, setup);
+  }
+  EXPECT_EQ(load_results(file_holding(results_to_json(results))).hosts.back().setup, "a-new-one");
 }
 
 TEST(Terminal, MarksEmulationAndLetsNoEscapeThrough) {

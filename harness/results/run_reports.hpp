@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The reports that each run leaves in its folder. See foreign_files.hpp for marks.
+// Each run leaves these two reports in its folder. foreign_files.hpp explains their marks.
 #pragma once
 
 #include <string_view>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What the same tests gave without and with a patch series.
+// SeriesResults holds the results of the same tests without and with a patch series.
 #pragma once
 
 #include "harness/results/result.hpp"
@@ -23,7 +23,7 @@ struct SeriesResults {
   };
 
   std::string base_title{};
-  std::vector<OfHost> hosts{};  // those that ran
+  std::vector<OfHost> hosts{};  // These hosts ran.
   std::vector<LeftOut> left_out{};
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/results/terminal.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -20,21 +20,21 @@ std::string indented(const std::string& text) {
 }
 
 std::string list_under(std::string_view heading, Status status, const Results& results) {
-  struct Group {
+  struct TestsOfAnIssue {
     std::vector<std::string> ids;
-    std::string command;  // of the first
+    std::string command;  // This command repeats the first of the tests.
   };
-  std::map<std::string, Group> by_issue;
+  std::map<std::string, TestsOfAnIssue> by_issue;
   for (const TestResult& test : results.tests) {
     if (test.status != status) continue;
-    Group& group = by_issue[test.known_issue + '\n' + test.blame()];
+    TestsOfAnIssue& group = by_issue[test.known_issue + '\n' + test.blame()];
     if (group.ids.empty()) group.command = test.command;
     if (std::ranges::count(group.ids, test.id) == 0) group.ids.push_back(test.id);
   }
   std::string text = by_issue.empty() ? "" : fmt::format("\n{}:\n", heading);
   for (const auto& [reason, group] : by_issue) {
-    text += fmt::format("  {}\n{}", fmt::join(group.ids, "\n  "), indented(reason));
-    // The others have had theirs, below their verdicts.
+    text += fmt::format("  {}\n{}", joined(group.ids, "\n  "), indented(reason));
+    // The command of any other failure has been printed already, below the test's verdict.
     if (status == Status::known_fail && !group.command.empty())
       text += indented("To repeat: " + on_one_line(group.command));
   }
@@ -62,7 +62,7 @@ std::string describe_test(const TestResult& test, bool show_cpu_model) {
   if (show_cpu_model) text += fmt::format(" [{}]", test.cpu_model);
   if (test.skip_cause == SkipCause::setup) text += " (set-up)";
   if (test.must_pass && !has_passed(test.status)) text += " (must pass)";
-  if (test.status == Status::skip) text += fmt::format(": {}", fmt::join(test.messages, "; "));
+  if (test.status == Status::skip) text += fmt::format(": {}", joined(test.messages, "; "));
   if (test.runs > 1) text += fmt::format(": failed {} of {} runs", test.failures, test.runs);
   text = on_one_line(text) + '\n';
   if (fails_the_run(test.status)) {
@@ -86,9 +86,9 @@ std::string summarize(const Results& results) {
     text += "WARNING: " + on_one_line(warning) + '\n';
 
   std::vector<std::string> totals;
-  for (std::size_t index = 0; index < status_names.size(); ++index) {
-    if (const std::size_t count = results.count(static_cast<Status>(index))) {
-      totals.push_back(fmt::format("{} {}", count, status_names.at(index)));
+  for (const auto& [status, name] : status_names) {
+    if (const std::size_t count = results.count(status)) {
+      totals.push_back(fmt::format("{} {}", count, name));
     }
   }
   if (const auto count = std::ranges::count(results.tests, std::optional(SkipCause::setup),
@@ -98,7 +98,7 @@ std::string summarize(const Results& results) {
   if (!results.complete) totals.emplace_back("stopped early");
   return without_controls(fmt::format(
       "{}{}{}{}: {}\n", text, results.host.target, results.host.emulated ? " (emulated)" : "",
-      results.host.mediated ? ", mediated PMU" : "", fmt::join(totals, ", ")));
+      results.host.mediated ? ", mediated PMU" : "", joined(totals, ", ")));
 }
 
 }  // namespace vpmu

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Results as text for a terminal or a CI log.
+// These functions turn results into text for a terminal or a CI log.
 #pragma once
 
 #include "harness/results/result.hpp"
@@ -8,7 +8,7 @@ namespace vpmu {
 
 std::string describe_host(const HostInfo& host);
 
-// One line; for a failure or an error, its messages too.
+// Returns one line, which is followed by the messages of a failure or an error.
 std::string describe_test(const TestResult& test, bool show_cpu_model);
 
 // Lists the failures, errors and warnings, and then the totals.

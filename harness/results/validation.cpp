@@ -12,7 +12,7 @@ namespace vpmu {
 namespace {
 
 const char* nonsense_in(const TestResult& test, const Results& results) {
-  // A negative number in the file has wrapped.
+  // A negative number in the file has wrapped around.
   if (test.runs == 0 || test.runs > std::numeric_limits<int>::max()) return "ran less than once";
   if (test.failures > test.runs) return "has more failures than runs";
   if (test.failures > 0 && (has_passed(test.status) || test.status == Status::skip)) {
@@ -35,7 +35,7 @@ void validate(const Results& results) {
   for (const TestResult& test : results.tests) {
     if (test.id.empty()) throw std::invalid_argument("a test has no id");
     const std::size_t earlier = seen.size();
-    seen.emplace_hint(seen.end(), test.id, test.cpu_model);  // a run writes them in order
+    seen.emplace_hint(seen.end(), test.id, test.cpu_model);  // A run writes its tests in order.
     const char* nonsense = seen.size() > earlier ? nonsense_in(test, results) : "has two results";
     if (nonsense != nullptr) throw std::invalid_argument(fmt::format("{} {}", test.id, nonsense));
   }

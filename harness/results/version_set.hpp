@@ -9,8 +9,9 @@
 
 namespace vpmu {
 
-// Such as ">=6.5 <6.12.54, >=6.13 <6.18": any of the ranges between commas.
-// ">=5.4, <5.10" is one range, as pip and Cargo write it. As two, it would take in every version.
+// A VersionSet is a union of ranges with commas between them, such as ">=6.5 <6.12.54, >=6.13".
+// The text ">=5.4, <5.10" is one range, as pip and Cargo write it. As two ranges, it would contain
+// every version.
 class VersionSet {
  public:
   static std::optional<VersionSet> parse(std::string_view text);
@@ -22,7 +23,7 @@ class VersionSet {
     Version first{};
     std::optional<Version> end{};
 
-    // Takes in `other` if the two are the lower and the upper bound of one range.
+    // Merges `other` into this range if the two are the lower and the upper bound of one range.
     bool join(const Range& other);
   };
   static std::optional<Range> parse_range(std::string_view text);

@@ -7,6 +7,9 @@
 #include <cmath>
 #include <set>
 
+#include "harness/arch/architecture.hpp"
+#include "harness/arch/guest_pmu_rules.hpp"
+#include "harness/base/sorting.hpp"
 #include "harness/results/failure.hpp"
 #include "harness/results/failure_rate.hpp"
 #include "harness/results/host_results.hpp"
@@ -16,37 +19,42 @@
 namespace vpmu {
 namespace {
 
-using Kind = Change::Kind;
-
-constexpr std::array<std::pair<const char*, const char*>, 16> names_and_headings{{
-    {"new-failure", "New failures"},
-    {"returned-failure", "Known failures of tests that passed"},
-    {"other-failure", "Failures of another kind"},
-    {"more-frequent", "Failures that became more frequent"},
-    {"new-skip", "New skips"},
-    {"not-run", "No longer run"},
-    {"lost-capability", "The guest's PMU has shrunk"},
-    {"weaker-evidence", "Weaker evidence"},
-    {"not-judged", "Not judged"},
-    {"new-known-failure", "New known failures"},
-    {"fix", "Fixed"},
-    {"newly-run", "Newly run"},
-    {"skipped", "Not compared"},
-    {"new-warning", "New warnings"},
-    {"drift", "Measurements that drifted"},
-    {"host", "The host"},
-}};
+struct KindWords {
+  ChangeKind value;
+  const char* name;
+  const char* heading;
+};
+constexpr std::array kind_words{
+    KindWords{ChangeKind::new_failure, "new-failure", "New failures"},
+    KindWords{ChangeKind::returned_failure, "returned-failure",
+              "Known failures of tests that passed"},
+    KindWords{ChangeKind::other_failure, "other-failure", "Failures of another kind"},
+    KindWords{ChangeKind::more_frequent, "more-frequent", "Failures that became more frequent"},
+    KindWords{ChangeKind::new_skip, "new-skip", "New skips"},
+    KindWords{ChangeKind::not_run, "not-run", "No longer run"},
+    KindWords{ChangeKind::lost_capability, "lost-capability", "The guest's PMU has shrunk"},
+    KindWords{ChangeKind::weaker_evidence, "weaker-evidence", "Weaker evidence"},
+    KindWords{ChangeKind::not_judged, "not-judged", "Not judged"},
+    KindWords{ChangeKind::new_known_failure, "new-known-failure", "New known failures"},
+    KindWords{ChangeKind::fix, "fix", "Fixed"},
+    KindWords{ChangeKind::newly_run, "newly-run", "Newly run"},
+    KindWords{ChangeKind::skipped, "skipped", "Not compared"},
+    KindWords{ChangeKind::new_warning, "new-warning", "New warnings"},
+    KindWords{ChangeKind::drift, "drift", "Measurements that drifted"},
+    KindWords{ChangeKind::host, "host", "The host"},
+};
 
 // A line of the suites' source names the same check only within one revision of vpmucheck.
-enum class Source { same, other };
+enum class SuiteSource { same, other };
 
-bool stand_at_the_same_place(const Failure& one, const Failure& other, Source source) {
+bool stand_at_the_same_place(const Failure& one, const Failure& other, SuiteSource source) {
   if (one.step_number > 0 && other.step_number > 0) return one.step_number == other.step_number;
-  return source == Source::other || one.file.empty() || other.file.empty() ||
+  return source == SuiteSource::other || one.file.empty() || other.file.empty() ||
          std::tie(one.file, one.line) == std::tie(other.file, other.line);
 }
 
-bool has_a_new_kind_of_failure(const TestResult& before, const TestResult& now, Source source) {
+bool has_a_new_kind_of_failure(const TestResult& before, const TestResult& now,
+                               SuiteSource source) {
   const std::vector<Failure> earlier = before.all_failures();
   return std::ranges::any_of(now.all_failures(), [&](const Failure& failure) {
     return std::ranges::none_of(earlier, [&](const Failure& old) {
@@ -56,44 +64,47 @@ bool has_a_new_kind_of_failure(const TestResult& before, const TestResult& now, 
 }
 
 FailureCount failure_count(const TestResult& failed) {
-  return {std::max(failed.failures, 1U), failed.runs};  // the first results did not count them
+  return {std::max(failed.failures, 1U), failed.runs};  // Older results lack the count.
 }
 
-std::optional<Kind> change_in_failure(const TestResult& before, const TestResult& now,
-                                      Source source) {
-  if (has_a_new_kind_of_failure(before, now, source)) return Kind::other_failure;
+std::optional<ChangeKind> change_in_failure(const TestResult& before, const TestResult& now,
+                                            SuiteSource source) {
+  if (has_a_new_kind_of_failure(before, now, source)) return ChangeKind::other_failure;
   if (has_become_more_frequent(failure_count(before), failure_count(now)))
-    return Kind::more_frequent;
+    return ChangeKind::more_frequent;
   return std::nullopt;
 }
 
-Kind change_to_known_failure(const TestResult& before, const TestResult& now) {
-  if (before.status == Status::error) return Kind::not_judged;
-  if (before.status == Status::skip) return Kind::new_known_failure;
-  if (!now.flaky) return Kind::returned_failure;
+ChangeKind change_to_known_failure(const TestResult& before, const TestResult& now) {
+  if (before.status == Status::error) return ChangeKind::not_judged;
+  if (before.status == Status::skip) return ChangeKind::new_known_failure;
+  if (!now.flaky) return ChangeKind::returned_failure;
   // A single run cannot show whether the test fails more often than its issue allows.
-  return now.runs > 1 ? Kind::new_known_failure : Kind::not_judged;
+  return now.runs > 1 ? ChangeKind::new_known_failure : ChangeKind::not_judged;
 }
 
-std::optional<Kind> change_in(const TestResult& before, const TestResult& now, Source source) {
-  if (fails_the_run(now.status) && now.status != before.status) return Kind::new_failure;
-  if (now.status == Status::error) return Kind::not_judged;
+std::optional<ChangeKind> change_in(const TestResult& before, const TestResult& now,
+                                    SuiteSource source) {
+  if (fails_the_run(now.status) && now.status != before.status) return ChangeKind::new_failure;
+  if (now.status == Status::error) return ChangeKind::not_judged;
   if (has_failed(before.status) && has_failed(now.status)) {
     const auto kind = change_in_failure(before, now, source);
-    return kind || before.status == now.status ? kind : Kind::new_known_failure;
+    return kind || before.status == now.status ? kind : ChangeKind::new_known_failure;
   }
   if (before.status == now.status || (has_passed(before.status) && has_passed(now.status)))
     return std::nullopt;
-  if (now.status == Status::skip) return Kind::new_skip;
+  if (now.status == Status::skip) return ChangeKind::new_skip;
   if (now.status == Status::known_fail) return change_to_known_failure(before, now);
-  return has_failed(before.status) ? Kind::fix : Kind::newly_run;
+  return has_failed(before.status) ? ChangeKind::fix : ChangeKind::newly_run;
 }
 
-// Some facts about a guest's PMU are sets of bits. In the others, more is better.
+// Some facts about a guest's PMU are sets of flags. In the others, more is better.
 bool has_lost_something(const std::string& fact, unsigned before, unsigned now) {
-  constexpr unsigned lbr_and_pebs_formats = 0xf3f;  // numbers, which have facts of their own
-  if (fact == "perf_capabilities") return (before & ~now & ~lbr_and_pebs_formats) != 0;
-  return fact == "architectural_event_mask" ? (before & ~now) != 0 : now < before;
+  for (const arch::Architecture* architecture : arch::architectures()) {
+    if (const auto flags = architecture->guest_pmu_rules().flags_in(fact))
+      return (before & ~now & *flags) != 0;
+  }
+  return now < before;
 }
 
 std::string outcome_of(const TestResult& test) {
@@ -101,9 +112,9 @@ std::string outcome_of(const TestResult& test) {
   return fmt::format("{} in {} of {} runs", name_of(test.status), test.failures, test.runs);
 }
 
-class Comparison {
+class RunComparison {
  public:
-  Comparison(const Results& older, const Results& newer, double drift_percent)
+  RunComparison(const Results& older, const Results& newer, double drift_percent)
       : older_(older), newer_(newer), drift_percent_(drift_percent) {}
 
   std::vector<Change> changes() && {
@@ -113,9 +124,10 @@ class Comparison {
     compare_hosts();
     for (const std::string& warning : newer_.warnings) {
       if (std::ranges::count(older_.warnings, warning) == 0)
-        changes_.push_back({Kind::new_warning, warning});
+        changes_.push_back({ChangeKind::new_warning, warning});
     }
-    std::ranges::stable_sort(changes_, {}, &Change::kind);
+    sort_stably(changes_,
+                [](const Change& one, const Change& other) { return one.kind < other.kind; });
     return std::move(changes_);
   }
 
@@ -128,7 +140,7 @@ class Comparison {
     const std::string& revision = newer_.host.revision;
     const bool is_one_revision =
         revision == older_.host.revision && revision != "unknown" && !revision.ends_with("-dirty");
-    const Source source = is_one_revision ? Source::same : Source::other;
+    const SuiteSource source = is_one_revision ? SuiteSource::same : SuiteSource::other;
     std::size_t with_fewer_runs = 0;
     std::size_t always_skipped = 0;
     for (const TestResult& now : newer_.tests) {
@@ -137,11 +149,12 @@ class Comparison {
       const TestResult& before = found ? *found.mapped() : had_passed ? passed : absent;
       auto kind = change_in(before, now, source);
       // The old run might have passed this test, had it not stopped early.
-      if (kind == Kind::new_known_failure && !found && !older_.complete) kind = Kind::not_judged;
+      if (kind == ChangeKind::new_known_failure && !found && !older_.complete)
+        kind = ChangeKind::not_judged;
       if (kind) {
         const std::string outcome_before = found || had_passed ? outcome_of(before) : "not run";
         Change change{*kind, outcome_before + " -> " + outcome_of(now), now.key()};
-        if (change.kind <= Kind::not_judged) change.explanation = explanation_of(now);
+        if (change.kind <= ChangeKind::not_judged) change.explanation = explanation_of(now);
         changes_.push_back(change);
       }
       // After a failure, a test with a flaky issue runs more often than the user asked for.
@@ -153,25 +166,25 @@ class Comparison {
     for (const auto& [key, test] : earlier) {
       if (judges_the_host(key.first) && newer_.hosts_were_judged) {
         if (has_failed(test->status))
-          changes_.push_back({Kind::fix, outcome_of(*test) + " -> pass", key});
+          changes_.push_back({ChangeKind::fix, outcome_of(*test) + " -> pass", key});
       } else if (test->status != Status::skip) {
-        changes_.push_back({Kind::not_run, outcome_of(*test) + " -> not run", key});
+        changes_.push_back({ChangeKind::not_run, outcome_of(*test) + " -> not run", key});
       }
     }
     if (always_skipped > 0) {
-      changes_.push_back(
-          {Kind::skipped, fmt::format("{} tests were skipped on both sides", always_skipped)});
+      changes_.push_back({ChangeKind::skipped,
+                          fmt::format("{} tests were skipped on both sides", always_skipped)});
     }
     // A host that merely lacks the features of the selected tests cannot hide a regression.
     const auto is_skipped = [](const TestResult& test) {
       return test.status == Status::skip || judges_the_host(test.id);
     };
-    const bool lacks_them = !newer_.had_no_pmu() && std::ranges::all_of(newer_.tests, is_skipped);
+    const bool lacks_them = !newer_.had_no_pmu && std::ranges::all_of(newer_.tests, is_skipped);
     if (!lacks_them && judged_on_both_sides(older_, newer_).empty())
-      changes_.push_back({Kind::not_judged, "no test has a verdict on both sides"});
-    if (!newer_.complete) changes_.push_back({Kind::not_run, why_incomplete(newer_)});
+      changes_.push_back({ChangeKind::not_judged, "no test has a verdict on both sides"});
+    if (!newer_.complete) changes_.push_back({ChangeKind::not_run, why_incomplete(newer_)});
     if (with_fewer_runs > 0) {
-      changes_.push_back({Kind::weaker_evidence,
+      changes_.push_back({ChangeKind::weaker_evidence,
                           fmt::format("{} tests were repeated less often", with_fewer_runs)});
     }
   }
@@ -181,8 +194,8 @@ class Comparison {
       const auto old = before.measurements.find(name);
       if (old != before.measurements.end() &&
           std::abs(value - old->second) > std::abs(old->second) * drift_percent_ / 100) {
-        changes_.push_back(
-            {Kind::drift, fmt::format("{}: {:g} -> {:g}", name, old->second, value), now.key()});
+        changes_.push_back({ChangeKind::drift,
+                            fmt::format("{}: {:g} -> {:g}", name, old->second, value), now.key()});
       }
     }
   }
@@ -194,7 +207,7 @@ class Comparison {
       for (const auto& [name, before] : older_.guests.at(cpu_model)) {
         if (!pmu.contains(name) || pmu.at(name) == before) continue;
         const bool has_shrunk = has_lost_something(name, before, pmu.at(name));
-        changes_.push_back({has_shrunk ? Kind::lost_capability : Kind::host,
+        changes_.push_back({has_shrunk ? ChangeKind::lost_capability : ChangeKind::host,
                             fmt::format("{} of the guest CPU {}: {} -> {}", name, cpu_model, before,
                                         pmu.at(name))});
       }
@@ -205,18 +218,18 @@ class Comparison {
     const HostInfo& before = older_.host;
     const HostInfo& now = newer_.host;
     const auto had_kvm = [](const HostInfo& host) {
-      return !host.kernel.empty() && host.target != "self";
+      return !host.kernel.empty() && !host.tests_its_own_pmu();
     };
     if (!before.emulated && now.emulated) {
-      changes_.push_back(
-          {Kind::weaker_evidence, "the old results are from hardware, and the new are emulated"});
+      changes_.push_back({ChangeKind::weaker_evidence,
+                          "the old results are from hardware, and the new are emulated"});
     } else if (!before.emulated && before.hypervisor.empty() && !now.hypervisor.empty()) {
-      changes_.push_back({Kind::weaker_evidence,
+      changes_.push_back({ChangeKind::weaker_evidence,
                           "the old results are from bare metal, and the new from inside a VM"});
     }
     if (had_kvm(before) && !had_kvm(now)) {
       changes_.push_back(
-          {Kind::weaker_evidence, "the old run tested KVM, and the new one did not"});
+          {ChangeKind::weaker_evidence, "the old run tested KVM, and the new one did not"});
     }
   }
 
@@ -227,7 +240,7 @@ class Comparison {
     for (const auto& [name, values] : facts) {
       if (values.first == values.second) continue;
       changes_.push_back(
-          {Kind::host, fmt::format("{}: '{}' -> '{}'", name, values.first, values.second)});
+          {ChangeKind::host, fmt::format("{}: '{}' -> '{}'", name, values.first, values.second)});
     }
   }
 
@@ -239,13 +252,9 @@ class Comparison {
 
 }  // namespace
 
-const char* name_of(Kind kind) {
-  return names_and_headings.at(static_cast<std::size_t>(kind)).first;
-}
+const char* name_of(ChangeKind kind) { return row_for(kind_words, kind).name; }
 
-const char* heading_for(Kind kind) {
-  return names_and_headings.at(static_cast<std::size_t>(kind)).second;
-}
+const char* heading_for(ChangeKind kind) { return row_for(kind_words, kind).heading; }
 
 std::vector<const TestResult*> judged_on_both_sides(const Results& older, const Results& newer) {
   std::set<TestKey> judged_before;
@@ -264,7 +273,7 @@ std::vector<const TestResult*> judged_on_both_sides(const Results& older, const 
 
 std::vector<Change> changes_between(const Results& older, const Results& newer,
                                     double drift_percent) {
-  return Comparison(older, newer, drift_percent).changes();
+  return RunComparison(older, newer, drift_percent).changes();
 }
 
 }  // namespace vpmu

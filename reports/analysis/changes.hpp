@@ -1,48 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What changed from one run to another.
+// This file finds what changed from one run to another.
 #pragma once
 
 #include "harness/results/result.hpp"
 
 namespace vpmu {
 
-struct Change {
-  // In the order shown.
-  enum class Kind {
-    new_failure,
-    returned_failure,
-    other_failure,
-    more_frequent,
-    new_skip,
-    not_run,
-    lost_capability,
-    weaker_evidence,  // the last that is a regression
-    not_judged,       // so a regression may have gone unseen
-    new_known_failure,
-    fix,
-    newly_run,
-    skipped,
-    new_warning,
-    drift,
-    host,
-  };
-
-  Kind kind;
-  std::string what;
-  TestKey test{};  // if it is about one
-  std::string explanation{};
-
-  [[nodiscard]] bool is_regression() const { return kind <= Kind::weaker_evidence; }
+// Changes are shown in the order of their kinds.
+enum class ChangeKind {
+  new_failure,
+  returned_failure,
+  other_failure,
+  more_frequent,
+  new_skip,
+  not_run,
+  lost_capability,
+  weaker_evidence,  // This kind and all above it are regressions.
+  not_judged,       // A regression may have gone unseen.
+  new_known_failure,
+  fix,
+  newly_run,
+  skipped,
+  new_warning,
+  drift,
+  host,
 };
 
-// Such as "new-failure", and "New failures".
-const char* name_of(Change::Kind kind);
-const char* heading_for(Change::Kind kind);
+struct Change {
+  ChangeKind kind;
+  std::string what;
+  TestKey test{};  // The key is empty unless the change is about one test.
+  std::string explanation{};
 
-// The tests of `newer` that have a verdict in both runs. Nothing else is evidence of "no change".
+  [[nodiscard]] bool is_regression() const { return kind <= ChangeKind::weaker_evidence; }
+};
+
+// A name looks like "new-failure", and a heading like "New failures".
+const char* name_of(ChangeKind kind);
+const char* heading_for(ChangeKind kind);
+
+// Returns the tests of `newer` that have a verdict in both runs. Only those tests are evidence that
+// nothing changed.
 std::vector<const TestResult*> judged_on_both_sides(const Results& older, const Results& newer);
 
-// By kind. A measurement has drifted if it moved by more than `drift_percent`.
+// Returns the changes, sorted by kind. A measurement has drifted if it moved by more than
+// `drift_percent`.
 std::vector<Change> changes_between(const Results& older, const Results& newer,
                                     double drift_percent);
 

@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "reports/analysis/configuration.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "harness/base/manifest.hpp"
 #include "harness/guest/vm/vm.hpp"
 #include "harness/results/json.hpp"
+#include "harness/results/older_files.hpp"
 
 namespace vpmu {
 namespace {
 
 constexpr std::string_view guest_prefix = "guest_";
-constexpr std::size_t hash_digits_shown = 8;
 
 bool is_recorded_on_demand(const std::string& fact) {
   return fact == "perf" || fact == "perf_hash" || fact.starts_with(guest_prefix);
@@ -24,7 +24,7 @@ Extent extent_of(const Results& run, const std::string& guest_model) {
     return test.cpu_model == guest_model && test.status != Status::skip &&
            test.status != Status::error;
   });
-  if (!judged_any || run.had_no_pmu()) return Extent::nothing;
+  if (!judged_any || run.had_no_pmu) return Extent::nothing;
   return run.complete ? Extent::whole : Extent::stopped_early;
 }
 
@@ -37,16 +37,17 @@ Configuration::Configuration(const Results& run, std::string guest_cpu)
       guest_model(std::move(guest_cpu)),
       guest_pmu(run.guest_of({.cpu_model = guest_model})),
       extent(extent_of(run, guest_model)),
-      had_no_pmu(run.had_no_pmu()),
+      had_no_pmu(run.had_no_pmu),
       facts(fields_of(run.host)) {
-  // Any other fact keeps runs apart, so that one which a later release adds does too.
+  // Every other fact keeps runs apart, and so will a fact that a later release adds.
   for (const char* name : {"hostname", "revision", "cpu_models"}) facts.erase(name);
   for (const auto& [name, value] : guest_pmu)
     facts[std::string(guest_prefix) + name] = std::to_string(value);
 }
 
 std::string Configuration::column_key() const {
-  static const HostFacts defaults = fields_of({});
+  // Leaving out the defaults keeps the ids of columns the same when a release adds a fact.
+  static const HostFacts defaults = fields_of({.architecture = architecture_of_older_files()});
   std::string text = fmt::format("{:?} {} {}", guest_model, static_cast<int>(extent), had_no_pmu);
   for (const auto& [name, value] : facts) {
     const auto usual = defaults.find(name);
@@ -82,7 +83,7 @@ std::string Configuration::id() const {
 std::string Configuration::cpu() const {
   if (host.cpu.empty()) return "Hosts that did not report";
   if (host.emulated) {
-    if (host.target.starts_with("model-")) {
+    if (host.is_the_bare_model()) {
       return fmt::format("{} without KVM (emulated)",
                          host.lab_cpu.empty() ? host.target : host.lab_cpu);
     }
@@ -90,12 +91,13 @@ std::string Configuration::cpu() const {
   }
   std::string name = fmt::format("{} (family {}, model {})", host.cpu, host.family, host.model);
   if (!host.hypervisor.empty()) name += ", in a VM";
-  return host.target == "self" ? name + ", own PMU only" : name;
+  return host.tests_its_own_pmu() ? name + ", own PMU only" : name;
 }
 
 std::string Configuration::short_kernel() const {
-  // Debian's releases are long, and some hide the version. Others' say what the version does not.
-  const bool is_debians = host.kernel_build.find(" Debian ") != std::string::npos;
+  // A Debian kernel's release is long, and may hide the version. Another kernel's release says more
+  // than its version does.
+  const bool is_debians = debian_version_in(host.kernel_build).has_value();
   return is_debians && !host.kernel_version_is_stated ? to_text(host.kernel_version) : host.kernel;
 }
 
@@ -108,10 +110,9 @@ std::vector<std::string> Configuration::remarks() const {
   std::vector<std::string> remarks;
   if (was_chosen(host, guest_model)) remarks.push_back("guest CPU " + guest_model);
   if (host.noise_seed) remarks.push_back(fmt::format("noise seed {}", *host.noise_seed));
-  for (const auto& [name, part] : host.parts) {
-    if (!part.replaced) continue;
-    remarks.push_back(fmt::format("with another {} ({})", name,
-                                  part.hash.substr(part.hash.find(':') + 1, hash_digits_shown)));
+  for (const auto& [name, component] : host.components) {
+    if (component.replaced)
+      remarks.push_back(fmt::format("with another {} ({})", name, short_hash(component.hash)));
   }
   if (!host.appended.empty()) remarks.push_back("with " + host.appended);
   if (host.kernel_version_is_stated)
@@ -138,7 +139,7 @@ std::string describe_fact(const HostFacts& facts, const std::string& name) {
   if (fact == facts.end()) return "no " + name;
   const std::string& value = fact->second;
   const bool is_hash = name.ends_with("_hash");
-  return name + ' ' + (is_hash ? value.substr(value.find(':') + 1, hash_digits_shown) : value);
+  return name + ' ' + (is_hash ? short_hash(value) : value);
 }
 
 }  // namespace vpmu

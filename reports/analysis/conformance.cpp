@@ -5,12 +5,13 @@
 
 #include <algorithm>
 
+#include "harness/base/sorting.hpp"
 #include "harness/base/text.hpp"
 
 namespace vpmu {
 namespace {
 
-std::string first_line_of(const Evidence& evidence) {
+std::string first_line_of(const CellEvidence& evidence) {
   if (evidence.messages.empty()) return "no reason was given";
   return evidence.messages.front().substr(0, evidence.messages.front().find('\n'));
 }
@@ -40,11 +41,11 @@ class FeatureJudge {
   Conformance judge() && {
     for (const Row& row : result_.tests) take(row, column_.cell(row));
     decide();
-    // Where nothing works or is claimed to, the reason says all that there is to say of skips.
+    // If the feature is not offered or not tested, the reason already explains its skips.
     if (!result_.reason.empty()) {
       std::erase_if(result_.shortfalls, [](const auto& one) { return one.status == Status::skip; });
     }
-    std::ranges::stable_sort(result_.shortfalls, [](const Shortfall& one, const Shortfall& other) {
+    sort_stably(result_.shortfalls, [](const Shortfall& one, const Shortfall& other) {
       return worse_of(one.status, other.status) != other.status;
     });
     return std::move(result_);
@@ -55,7 +56,7 @@ class FeatureJudge {
     if (!cell.status) return;
     ++result_.ran;
     const Weight weight = row.membership.weight;
-    const bool is_basic = weight == Weight::basic || is_others();
+    const bool is_basic = weight == Weight::basic || is_for_other_tests();
     if (has_passed(*cell.status)) {
       ++result_.passed;
       is_shown_to_work_ |= is_basic;
@@ -75,15 +76,16 @@ class FeatureJudge {
   }
 
   void take_skip(const Row& row, const Cell& cell) {
-    // One that the set-up kept from running shows that the feature may be there.
-    if (skipped_ == nullptr || cell.skip_cause != SkipCause::hardware) skipped_ = &cell;
+    // A test that the set-up kept from running shows that the guest may still have the feature.
+    if (skipped_basic_test_ == nullptr || cell.skip_cause != SkipCause::hardware)
+      skipped_basic_test_ = &cell;
     if (cell.skip_cause != SkipCause::setup) return;
     note(row, cell,
          fmt::format("Skipped for the host's set-up: {}.", first_line_of(*cell.evidence)));
   }
 
   void note(const Row& row, const Cell& cell, const std::string& words) {
-    const auto [place, is_new] = places_.emplace(words, result_.shortfalls.size());
+    const auto [place, is_new] = shortfall_by_words_.emplace(words, result_.shortfalls.size());
     if (is_new) {
       result_.shortfalls.push_back({*cell.status, on_one_line(words), cell.evidence->link, {}});
     }
@@ -92,7 +94,7 @@ class FeatureJudge {
 
   void decide() {
     const Configuration& configuration = column_.configuration;
-    if (is_broken_ || (is_others() && has_failed_ && !is_shown_to_work_)) {
+    if (is_broken_ || (is_for_other_tests() && has_failed_ && !is_shown_to_work_)) {
       result_.support = Support::broken;
     } else if (configuration.had_no_pmu) {
       result_.reason = "The host could give its guests no PMU.";
@@ -100,18 +102,19 @@ class FeatureJudge {
       result_.reason = "The run stopped early.";
     } else if (is_shown_to_work_) {
       result_.support = result_.shortfalls.empty() ? Support::works : Support::works_except;
-    } else if (skipped_ != nullptr) {
-      if (skipped_->skip_cause == SkipCause::hardware && guest_lacks_it())
+    } else if (skipped_basic_test_ != nullptr) {
+      if (skipped_basic_test_->skip_cause == SkipCause::hardware && guest_lacks_it())
         result_.support = Support::not_offered;
-      result_.reason = on_one_line(
-          fmt::format("Its basic tests were skipped: {}.", first_line_of(*skipped_->evidence)));
+      result_.reason = on_one_line(fmt::format("Its basic tests were skipped: {}.",
+                                               first_line_of(*skipped_basic_test_->evidence)));
     } else {
       result_.reason =
           result_.ran > 0 ? "None of its basic tests was judged." : "None of its tests ran.";
     }
   }
 
-  // A skip alone does not show it: the test may need more counters, or know only another LBR.
+  // A skip alone does not show that the guest lacks the feature. The test may need more counters,
+  // or may know only another kind of branch records.
   [[nodiscard]] bool guest_lacks_it() const {
     const GuestPmu& pmu = column_.configuration.guest_pmu;
     if (const auto version = pmu.find("version"); version != pmu.end() && version->second == 0)
@@ -121,12 +124,12 @@ class FeatureJudge {
     return advertised == pmu.end() || advertised->second == 0;
   }
 
-  [[nodiscard]] bool is_others() const { return result_.feature == &other_tests(); }
+  [[nodiscard]] bool is_for_other_tests() const { return result_.feature == &other_tests(); }
 
   const Column& column_;
   Conformance result_;
-  std::map<std::string, std::size_t> places_;  // of the shortfalls, by their words
-  const Cell* skipped_ = nullptr;              // of a basic test
+  std::map<std::string, std::size_t> shortfall_by_words_;
+  const Cell* skipped_basic_test_ = nullptr;
   bool is_shown_to_work_ = false;
   bool has_failed_ = false;
   bool is_broken_ = false;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Whether a feature works in one column of the matrix.
+// This file judges whether each feature works in one column of the matrix.
 #pragma once
 
 #include "harness/results/support.hpp"
@@ -7,9 +7,9 @@
 
 namespace vpmu {
 
-// A fault, or a gap in the evidence.
+// A shortfall is a bug, or a gap in the evidence.
 struct Shortfall {
-  Status status;  // of its tests: a failure, known or not, an error, or a basic test's skip
+  Status status;  // Its tests failed, had an error, or are basic tests that were skipped.
   std::string sentence;
   std::string link;
   std::vector<const Row*> tests;
@@ -18,14 +18,14 @@ struct Shortfall {
 struct Conformance {
   const FeatureInfo* feature;
   Support support = Support::not_tested;
-  std::string reason{};                 // why it is not offered or not tested
-  std::vector<Shortfall> shortfalls{};  // the worst first
-  std::span<const Row> tests{};         // with those that only other columns ran
-  std::size_t ran = 0;                  // or were skipped
+  std::string reason{};                 // This says why the feature is not offered or not tested.
+  std::vector<Shortfall> shortfalls{};  // The worst comes first.
+  std::span<const Row> tests{};         // These include the tests that only other columns ran.
+  std::size_t ran = 0;                  // This count includes the skipped tests.
   std::size_t passed = 0;
 };
 
-// For each feature in order, and for the other tests if there are any. `rows` are those of
+// Judges each feature in order, and then the other tests if there are any. The `rows` come from
 // Matrix::rows(), and must outlive the result.
 std::vector<Conformance> conformance_of(const Column& column, std::span<const Row> rows);
 

@@ -10,17 +10,19 @@
 namespace vpmu {
 namespace {
 
-// From the folders of the new runs to those of the old.
+// This maps the folder of each new run to the folder of an old run.
 using Pairs = std::map<std::string, std::string>;
 
-// What stays the same on a host from one night to the next.
+// Returns the facts that stay the same on a host from one night to the next.
 std::string identity_of(const HostInfo& host) {
   return host.hostname + '\n' + host.target + '\n' + host.cpu + '\n' + host.lab_cpu +
          (host.mediated ? "\nmediated" : "") + (host.direct_vmm ? "\ndirect" : "");
 }
 
-// Pairs the runs that are still single, wherever one on each side has the same key.
-void pair_by(const auto& key_of, const StoredRuns& older, const StoredRuns& newer, Pairs& pairs) {
+using PairingKey = std::string (*)(const std::string& folder, const HostInfo& host);
+
+// Pairs the runs that have no partner yet, wherever exactly one on each side has the same key.
+void pair_by(PairingKey key_of, const StoredRuns& older, const StoredRuns& newer, Pairs& pairs) {
   std::set<std::string> taken;
   for (const auto& [new_folder, old_folder] : pairs) taken.insert(old_folder);
   std::map<std::string, std::pair<std::vector<std::string>, std::vector<std::string>>> by_key;
@@ -40,21 +42,21 @@ Pairs pair_hosts(const StoredRuns& older, const StoredRuns& newer) {
   if (older.by_folder.size() == 1 && newer.by_folder.size() == 1) {
     return {{newer.by_folder.begin()->first, older.by_folder.begin()->first}};
   }
-  using Folder = const std::string&;
-  using Host = const HostInfo&;
   Pairs pairs;
-  pair_by([](Folder folder, Host host) { return folder + '\n' + identity_of(host); }, older, newer,
+  pair_by([](const std::string& folder,
+             const HostInfo& host) { return folder + '\n' + identity_of(host); },
+          older, newer, pairs);
+  pair_by([](const std::string&, const HostInfo& host) { return identity_of(host); }, older, newer,
           pairs);
-  pair_by([](Folder, Host host) { return identity_of(host); }, older, newer, pairs);
-  pair_by([](Folder folder, Host) { return folder; }, older, newer, pairs);
+  pair_by([](const std::string& folder, const HostInfo&) { return folder; }, older, newer, pairs);
   return pairs;
 }
 
-// Whether the new side is meant to have all of the old side's hosts.
-enum class Coverage { some_hosts, all_hosts };
+// This says whether the new side is meant to have all of the old side's hosts.
+enum class HostCoverage { some_hosts, all_hosts };
 
 Difference compare(StoredRuns older, const StoredRuns& newer, double drift_percent,
-                   Coverage coverage) {
+                   HostCoverage coverage) {
   Difference difference{.left_out = older.left_out};
   std::ranges::copy(newer.left_out, std::back_inserter(difference.left_out));
   const Pairs pairs = pair_hosts(older, newer);
@@ -67,14 +69,14 @@ Difference compare(StoredRuns older, const StoredRuns& newer, double drift_perce
     } else {
       std::vector<Change> changes = changes_between({}, run, drift_percent);
       std::erase_if(changes, [](const Change& change) { return !change.is_regression(); });
-      changes.push_back({Change::Kind::not_judged, "the old results lack this host"});
+      changes.push_back({ChangeKind::not_judged, "the old results lack this host"});
       difference.hosts.push_back({folder, "", label_of(run.host), changes});
     }
   }
   for (const auto& [folder, run] : older.by_folder) {
-    if (coverage == Coverage::all_hosts) {
+    if (coverage == HostCoverage::all_hosts) {
       difference.hosts.push_back(
-          {folder, label_of(run.host), "", {{Change::Kind::not_run, "the whole host"}}});
+          {folder, label_of(run.host), "", {{ChangeKind::not_run, "the whole host"}}});
     } else {
       difference.left_out.push_back(label_of(run.host) + ": the new results are not of this host");
     }
@@ -87,24 +89,24 @@ Difference compare(StoredRuns older, const StoredRuns& newer, double drift_perce
 StoredRuns load_runs(const fs::path& source, const Triage& triage) {
   const ResultFiles found = find_runs(source);
   StoredRuns runs{.left_out = found.left_out};
-  for (const fs::path& file : found.files) {
+  load_in_order(found.files, [&](const fs::path& file, Results& loaded) {
     const fs::path folder = file.lexically_relative(source).parent_path();
-    Results& run = runs.by_folder[folder.empty() ? "." : folder.string()] = load_results(file);
+    Results& run = runs.by_folder[folder.empty() ? "." : folder.string()] = std::move(loaded);
     if (triage) triage(run);
-    for (TestResult& test : run.tests) test.evidence.clear();  // most of a fleet's size
-  }
+    for (TestResult& test : run.tests) test.evidence.clear();  // It is most of a fleet's size.
+  });
   return runs;
 }
 
 bool Difference::regressed() const {
-  return std::ranges::any_of(hosts, [](const OfHost& host) {
+  return std::ranges::any_of(hosts, [](const HostChanges& host) {
     return std::ranges::any_of(host.changes, &Change::is_regression);
   });
 }
 
 bool Difference::is_judged() const {
-  return tests_compared > 0 && std::ranges::none_of(hosts, [](const OfHost& host) {
-           return std::ranges::count(host.changes, Change::Kind::not_judged, &Change::kind) > 0;
+  return tests_compared > 0 && std::ranges::none_of(hosts, [](const HostChanges& host) {
+           return std::ranges::count(host.changes, ChangeKind::not_judged, &Change::kind) > 0;
          });
 }
 
@@ -115,7 +117,7 @@ ExitStatus Difference::exit_status() const {
 
 Difference compare_files(const fs::path& older, const fs::path& newer, double drift_percent,
                          const Triage& triage) {
-  // Beside a folder, a results.json stands for its own folder, with the run's other parts.
+  // Beside a folder, a results.json stands for its own folder, with the run's later subruns.
   const auto widened = [](const fs::path& path, const fs::path& other) {
     const bool widens = fs::is_directory(other) && path.filename() == results_file_name &&
                         fs::is_regular_file(path);
@@ -123,7 +125,7 @@ Difference compare_files(const fs::path& older, const fs::path& newer, double dr
   };
   StoredRuns before = load_runs(widened(older, newer), triage);
   return compare(std::move(before), load_runs(widened(newer, older), triage), drift_percent,
-                 fs::is_directory(newer) ? Coverage::all_hosts : Coverage::some_hosts);
+                 fs::is_directory(newer) ? HostCoverage::all_hosts : HostCoverage::some_hosts);
 }
 
 Difference compare_with_baseline(StoredRuns baseline, const ResultsByFolder& runs) {
@@ -135,7 +137,7 @@ Difference compare_with_baseline(StoredRuns baseline, const ResultsByFolder& run
     std::erase_if(run.tests,
                   [&](const TestResult& test) { return !selected.contains(test.key()); });
   }
-  return compare(std::move(baseline), {runs}, default_drift_percent, Coverage::some_hosts);
+  return compare(std::move(baseline), {runs}, default_drift_percent, HostCoverage::some_hosts);
 }
 
 }  // namespace vpmu

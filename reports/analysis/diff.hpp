@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Two nights' results side by side. Each may be one run, both labs, or a whole fleet.
+// This file compares two sets of results. Each set may be one run with its subruns, or a whole
+// fleet.
 #pragma once
 
 #include "reports/analysis/changes.hpp"
@@ -10,7 +11,7 @@ namespace vpmu {
 inline constexpr double default_drift_percent = 25;
 
 struct StoredRuns {
-  ResultsByFolder by_folder{};  // below the source
+  ResultsByFolder by_folder{};  // The folders are relative to the source.
   std::vector<std::string> left_out{};
 };
 
@@ -18,21 +19,22 @@ struct StoredRuns {
 StoredRuns load_runs(const fs::path& source, const Triage& triage = {});
 
 struct Difference {
-  struct OfHost {
+  struct HostChanges {
     std::string folder;
-    std::string older;  // the hosts' labels, or empty for a side that lacks this host
+    // These are the host's labels. A side that lacks the host has an empty label.
+    std::string older;
     std::string newer;
     std::vector<Change> changes;
   };
 
-  std::vector<OfHost> hosts{};
+  std::vector<HostChanges> hosts{};
   std::vector<std::string> left_out{};
-  std::size_t tests_compared = 0;  // with a verdict on both sides
+  std::size_t tests_compared = 0;  // This many tests have a verdict on both sides.
 
   [[nodiscard]] bool regressed() const;
-  // Whether some test was compared, and nothing that could hide a regression lacks its verdict.
+  // Returns whether some test was compared, and no missing verdict could hide a regression.
   [[nodiscard]] bool is_judged() const;
-  // Success needs both answers.
+  // The status is a success only if nothing regressed and is_judged() holds.
   [[nodiscard]] ExitStatus exit_status() const;
 };
 
@@ -40,11 +42,11 @@ struct Difference {
 Difference compare_files(const fs::path& older, const fs::path& newer, double drift_percent,
                          const Triage& triage = {});
 
-// `runs` are a complete run's. The baseline's other hosts, and the tests that
-// this run did not select, take no part.
+// Compares the subruns of a complete run with a baseline. The baseline's other hosts, and the tests
+// that this run did not select, are ignored.
 Difference compare_with_baseline(StoredRuns baseline, const ResultsByFolder& runs);
 
-// With `only_regressions`, for the end of a run, it shows only those and what was not judged.
+// With `only_regressions`, the text shows only the regressions and what was not judged.
 std::string to_text(const Difference& difference, bool only_regressions = false);
 std::string difference_as_json(const Difference& difference);
 

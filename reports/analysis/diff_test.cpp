@@ -114,7 +114,7 @@ TEST_F(Diffs, SayFineOnlyOnEvidence) {
   EXPECT_EQ(status({{"a", green}}, {{"a", green}, {"b", night(Status::pass, "two")}}), unknown);
   EXPECT_EQ(status({{"a", green}}, {{"a", green}, {"b", skipped}}), unknown);
   Results no_pmu = skipped;
-  no_pmu.warnings = {nothing_was_tested};
+  no_pmu.had_no_pmu = true;
   EXPECT_EQ(status({{"a", green}, {"b", no_pmu}}, {{"a", green}, {"b", no_pmu}}), unknown);
   Results stopped = green;
   stopped.complete = false;
@@ -153,7 +153,8 @@ TEST_F(Diffs, ALostBitIsNotHiddenByAHigherOne) {
 }
 
 TEST_F(Diffs, AFailureMayNotBecomeMoreFrequentThanChanceAllows) {
-  EXPECT_THAT(regressions(observing("0", 2, 20), observing("0", 7, 20)), IsEmpty());  // p = 0.064
+  EXPECT_THAT(regressions(observing("0", 2, 20), observing("0", 7, 20)),
+              IsEmpty());  // Here p is 0.064.
   EXPECT_THAT(regressions(observing("0", 2, 20), observing("0", 8, 20)),
               ElementsAre("more-frequent"));
   EXPECT_THAT(regressions(observing("0", 20, 20), observing("0", 2, 20)), IsEmpty());

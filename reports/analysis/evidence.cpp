@@ -8,7 +8,7 @@
 namespace vpmu {
 namespace {
 
-// A piece is a line of comment, or reaches to the end of its paragraph.
+// A piece is one comment line, or else it reaches to the end of its paragraph.
 std::string_view take_piece(std::string_view& text) {
   const std::string_view end = text.starts_with('#') ? "\n" : "\n\n";
   const std::size_t at = text.find(end);
@@ -18,23 +18,27 @@ std::string_view take_piece(std::string_view& text) {
   return piece;
 }
 
-std::size_t hash_of(const Evidence& evidence) {
+std::size_t hash_of(const CellEvidence& evidence) {
   std::size_t hash = 0;
-  const auto mix = [&hash](const auto& part) {
-    hash = hash * 31 + std::hash<std::remove_cvref_t<decltype(part)>>()(part);
+  const auto mix = [&hash](const auto& value) {
+    hash = hash * 31 + std::hash<std::remove_cvref_t<decltype(value)>>()(value);
   };
   for (const std::string& message : evidence.messages) mix(message);
-  for (const CheckResult& finding : evidence.findings) mix(finding.observed);
-  for (const auto& [name, value] : evidence.measurements) mix(value);
+  for (const CheckResult& check : evidence.check_results) mix(check.observed);
+  for (const auto& [name, number] : evidence.measurements) mix(number);
   return hash;
 }
 
 }  // namespace
 
-Evidence Evidence::of(const TestResult& test) {
-  return {test.messages,     test.known_issue, test.known_issue_link, test.blame(), test.findings,
-          test.measurements, test.runs};
+CellEvidence CellEvidence::of(const TestResult& test) {
+  return {test.messages, test.known_issue,   test.known_issue_link,
+          test.blame(),  test.check_results, test.measurements,
+          test.runs};
 }
+
+TextTable::TextTable() { add(""); }
+TextTable::~TextTable() = default;
 
 std::uint32_t TextTable::add(std::string_view text) {
   if (const auto known = numbers_.find(text); known != numbers_.end()) return known->second;
@@ -43,8 +47,11 @@ std::uint32_t TextTable::add(std::string_view text) {
   return number;
 }
 
-const Evidence* EvidenceStore::keep_evidence(const TestResult& test) {
-  Evidence evidence = Evidence::of(test);
+EvidenceStore::EvidenceStore() = default;
+EvidenceStore::~EvidenceStore() = default;
+
+const CellEvidence* EvidenceStore::keep_evidence(const TestResult& test) {
+  CellEvidence evidence = CellEvidence::of(test);
   const std::size_t hash = hash_of(evidence);
   const auto [first, last] = evidence_.equal_range(hash);
   const auto same =

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What a report keeps of each result. Many runs saw the very same, and only those share a copy.
+// A CellEvidence is what a report keeps of each result. Results with identical evidence share one
+// copy.
 #pragma once
 
 #include <deque>
@@ -10,54 +11,62 @@
 
 namespace vpmu {
 
-struct Evidence {
+struct CellEvidence {
   std::vector<std::string> messages{};
   std::string known_issue{};
   std::string link{};
   std::string blame{};
-  std::vector<CheckResult> findings{};
+  std::vector<CheckResult> check_results{};
   std::map<std::string, double> measurements{};
   unsigned repeats = 1;
 
-  static Evidence of(const TestResult& test);
-  bool operator==(const Evidence&) const = default;
+  static CellEvidence of(const TestResult& test);
+  bool operator==(const CellEvidence&) const = default;
 };
 
-// Numbers texts from 0, which is the empty one. Equal texts get the same number.
+// A TextTable gives each distinct text a number. The empty text has the number 0.
 class TextTable {
  public:
-  TextTable() { add(""); }
+  TextTable();
   TextTable(const TextTable&) = delete;
   TextTable& operator=(const TextTable&) = delete;
-  ~TextTable() = default;
+  ~TextTable();
 
   std::uint32_t add(std::string_view text);
   [[nodiscard]] const std::deque<std::string>& texts() const { return texts_; }
 
  private:
-  std::deque<std::string> texts_;  // which never moves one
+  std::deque<std::string> texts_;  // A deque never moves its items, so views of them stay valid.
   std::unordered_map<std::string_view, std::uint32_t> numbers_;
 };
 
-// What the guest ran. Two hosts' reproducers mostly differ in one line, so it is kept in pieces.
+// A listing shows what the guest ran. Two hosts' reproducers mostly differ in one line, so a
+// listing is kept in pieces that they can share.
 struct Listing {
   bool is_reproducer = false;
-  std::vector<std::uint32_t> pieces{};  // in EvidenceStore::pieces()
+  std::vector<std::uint32_t> pieces{};  // These are indices into EvidenceStore::pieces().
 
-  auto operator<=>(const Listing&) const = default;  // NOLINT: clang-tidy 14 misreads it
+  auto operator<=>(const Listing&) const = default;  // NOLINT: clang-tidy 14 misreads it.
 };
 
-// What it returns lasts as long as it does.
+// The pointers that the store returns are valid for as long as the store exists.
 class EvidenceStore {
  public:
-  const Evidence* keep_evidence(const TestResult& test);
-  const Listing* keep_listing(const TestResult& test);  // null if the test left none
+  EvidenceStore();
+  EvidenceStore(const EvidenceStore&) = delete;
+  EvidenceStore& operator=(const EvidenceStore&) = delete;
+  ~EvidenceStore();
+
+  const CellEvidence* keep_evidence(const TestResult& test);
+  // Returns null if the test left no listing.
+  const Listing* keep_listing(const TestResult& test);
   std::uint32_t keep_piece(std::string_view text) { return pieces_.add(text); }
 
   [[nodiscard]] const std::deque<std::string>& pieces() const { return pieces_.texts(); }
 
  private:
-  std::unordered_multimap<std::size_t, Evidence> evidence_;  // by a hash of its words
+  std::unordered_multimap<std::size_t, CellEvidence>
+      evidence_;  // The keys are hashes of the evidence.
   std::set<Listing> listings_;
   TextTable pieces_;
 };

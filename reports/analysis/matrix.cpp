@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "reports/analysis/matrix.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
+#include "harness/base/sorting.hpp"
 #include "harness/base/text.hpp"
 #include "harness/results/json.hpp"
 #include "harness/runner/fixture/catalogue.hpp"
@@ -15,13 +16,8 @@ namespace {
 // Reports make sentences of summaries, and many of those that earlier releases stored make no sense
 // on their own. So this build's summary is used for each test that it knows.
 std::string best_summary_of(const TestResult& test) {
-  static const auto summaries = [] {
-    std::map<std::string, std::string> by_id;
-    for (const TestInfo& known : catalogue()) by_id.emplace(known.id(), known.summary);
-    return by_id;
-  }();
-  const auto found = summaries.find(test.id);
-  return found != summaries.end() ? found->second : test.summary;
+  const TestInfo* known = find_test(test.id);
+  return known != nullptr ? known->summary : test.summary;
 }
 
 HostFacts differences_from(const HostFacts& ordinary, const HostInfo& record) {
@@ -33,13 +29,13 @@ HostFacts differences_from(const HostFacts& ordinary, const HostInfo& record) {
   return differences;
 }
 
-// Returns the place of each host's witness, by the name of its record. "" is the ordinary host.
+// Returns the index of each host's witness, by the name of its record. The ordinary host has "".
 std::map<std::string, std::uint32_t> add_witnesses(Column& column, const Results& run) {
   std::map<std::string, std::uint32_t> places;
   const auto add = [&](const HostInfo& record, HostFacts differences) {
     column.witnesses.push_back({run.started, run.host.hostname, run.host.revision,
                                 std::move(differences),
-                                rerun_on(run.host, record, column.configuration.guest_model)});
+                                rerun_on(run, record, column.configuration.guest_model)});
     return static_cast<std::uint32_t>(column.witnesses.size() - 1);
   };
   const std::uint32_t ordinary = places[""] = add(run.host, {});
@@ -59,7 +55,7 @@ const Cell& Column::cell(const Row& row) const {
   return row.index < cells.size() ? cells[row.index] : never_run;
 }
 
-const Evidence* Column::evidence(const Row& row) const {
+const CellEvidence* Column::evidence(const Row& row) const {
   if (cell(row).status != Status::pass) return cell(row).evidence;
   return row.index < passes.size() && passes[row.index] ? &*passes[row.index] : nullptr;
 }
@@ -90,8 +86,11 @@ std::string Column::score() const {
   return fmt::format("{} of {} ({}%)", passed, judged, passed * 100 / judged);
 }
 
+Matrix::Matrix() = default;
+Matrix::~Matrix() = default;
+
 void Matrix::add(const Results& run) {
-  // A run that stopped may not have come to each of its guest CPUs.
+  // A run that stopped may not have reached each of its guest CPUs.
   std::set<std::string> guest_models;
   if (!run.complete && run.host.cpu_models.size() > 1)
     guest_models.insert(run.host.cpu_models.begin(), run.host.cpu_models.end());
@@ -111,7 +110,7 @@ void Matrix::add_tests(const Results& run, const std::string& guest_model) {
 
   for (const TestResult& test : run.tests) {
     if (test.cpu_model != guest_model) continue;
-    const Row& row = row_for(test);
+    const Row& row = row_of(test);
     const std::size_t index = row.index;
     const bool is_users = row.membership.feature == &other_tests();
     if (column.cells.size() < rows_.size()) column.cells.resize(rows_.size());
@@ -130,19 +129,19 @@ void Matrix::add_tests(const Results& run, const std::string& guest_model) {
     if (test.status != Status::pass) {
       cell.evidence = store_.keep_evidence(test);
       cell.listing = store_.keep_listing(test);
-      // Only it knows where the user's own files were.
+      // Only the recorded command says where the user's own files were.
       const bool needs_files = !column.witnesses[cell.witness].rerun.needs.empty() || is_users;
       cell.command = store_.keep_piece(needs_files ? on_one_line(test.command) : "");
     } else if (keeps_numbers) {
       column.passes.resize(column.cells.size());
-      column.passes[index] = Evidence::of(test);
+      column.passes[index] = CellEvidence::of(test);
     }
   }
 }
 
 Column& Matrix::column_for(Configuration configuration) {
   const std::string id = configuration.id();
-  std::vector<Column*>& alike = by_essence_[configuration.column_key()];
+  std::vector<Column*>& alike = by_column_key_[configuration.column_key()];
   auto found = std::ranges::find_if(alike, [&](const Column* column) {
     return column->configuration.agrees_with(configuration);
   });
@@ -166,7 +165,7 @@ bool Matrix::keeps_numbers_of(Column& column) {
   return is_another;
 }
 
-const Row& Matrix::row_for(const TestResult& test) {
+const Row& Matrix::row_of(const TestResult& test) {
   if (const auto row = rows_.find(test.id); row != rows_.end()) return row->second;
   return rows_
       .emplace(test.id, Row{test.id, rows_.size(), test.area, best_summary_of(test), test.authority,
@@ -177,8 +176,10 @@ const Row& Matrix::row_for(const TestResult& test) {
 std::vector<Row> Matrix::rows() const {
   std::vector<Row> sorted;
   for (const auto& [id, row] : rows_) sorted.push_back(row);
-  std::ranges::sort(sorted, {},
-                    [](const Row& row) { return std::tie(row.membership.feature, row.id); });
+  sort_stably(sorted, [](const Row& one, const Row& other) {
+    if (one.membership.feature == other.membership.feature) return one.id < other.id;
+    return one.membership.feature < other.membership.feature;
+  });
   return sorted;
 }
 

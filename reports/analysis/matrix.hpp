@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Many runs as one table: tests by configurations. HTML, Markdown and `features` all show this.
+// The matrix merges many runs into one table, with a row for each test and a column for each
+// configuration. The HTML and Markdown reports and `features` all show it.
 #pragma once
 
 #include <list>
@@ -11,24 +12,26 @@
 
 namespace vpmu {
 
-// A run's host, or one of the others that a lab run boots for some tests.
+// A witness is a host that gave some of a column's results. It is a run's ordinary host, or one of
+// the others that a lab run boots for some tests.
 struct Witness {
   std::string started;
   std::string hostname;
   std::string revision;
-  HostFacts differences;  // from the column's facts; empty for the run's ordinary host
+  HostFacts differences;  // These facts differ from the column's. An ordinary host has none.
   Rerun rerun;
 };
 
-// All but its two counts are from one run: the newest of those with the worst status.
+// A cell sums `runs` and `failures` over all runs. Its other members come from one run, which is
+// the newest of those with the worst status.
 struct Cell {
-  std::optional<Status> status{};  // nothing if it never ran
-  std::uint32_t witness = 0;       // in Column::witnesses
+  std::optional<Status> status{};  // There is no status if the test never ran.
+  std::uint32_t witness = 0;       // This is an index into Column::witnesses.
   std::uint32_t runs = 0;
   std::uint32_t failures = 0;
   std::optional<SkipCause> skip_cause{};
-  std::uint32_t command = 0;           // that the run recorded, in EvidenceStore::pieces()
-  const Evidence* evidence = nullptr;  // but for a pass
+  std::uint32_t command = 0;  // The recorded command has this index in the store's pieces.
+  const CellEvidence* evidence = nullptr;  // A pass has none here. Column::passes may have it.
   const Listing* listing = nullptr;
 };
 
@@ -43,23 +46,26 @@ struct Row {
 
 struct Column {
   Configuration configuration;
-  std::vector<std::string> ids{};  // each of its runs' configurations has one
+  std::vector<std::string> ids{};  // Each distinct configuration among the runs has an id.
   std::vector<Witness> witnesses{};
-  std::string started{};  // its newest run
+  std::string started{};  // The newest run started at this time.
   std::set<std::string> hosts{};
   std::set<std::string> warnings{};
   unsigned runs = 0;
-  std::vector<Cell> cells{};                      // by Row::index; may be short
-  std::vector<std::optional<Evidence>> passes{};  // the same; empty if its numbers are not kept
+  // Row::index indexes both vectors, and both may end before the last row. `passes` is empty if the
+  // column does not keep the numbers of the tests that passed.
+  std::vector<Cell> cells{};
+  std::vector<std::optional<CellEvidence>> passes{};
 
   [[nodiscard]] const Cell& cell(const Row& row) const;
-  [[nodiscard]] const Evidence* evidence(const Row& row) const;
+  [[nodiscard]] const CellEvidence* evidence(const Row& row) const;
   [[nodiscard]] std::size_t count(Status status) const;
 
-  // It has a new failure or an error, or its runs stopped early or tested nothing.
+  // Returns whether there is a new failure or an error, or the runs stopped early or tested
+  // nothing.
   [[nodiscard]] bool needs_attention() const;
 
-  // Known failures count against both.
+  // Known failures count against both the verdict and the score.
   [[nodiscard]] std::string verdict() const;
   [[nodiscard]] std::string score() const;
 };
@@ -69,9 +75,14 @@ class Matrix {
   // The numbers of tests that passed are kept for this many of a CPU's newest configurations.
   static constexpr std::size_t detailed_configurations = 8;
 
+  Matrix();
+  Matrix(const Matrix&) = delete;
+  Matrix& operator=(const Matrix&) = delete;
+  ~Matrix();
+
   void add(const Results& run);
 
-  // By feature, then by id.
+  // The rows are sorted by feature, and then by id.
   [[nodiscard]] std::vector<Row> rows() const;
   [[nodiscard]] const std::list<Column>& columns() const { return columns_; }
   [[nodiscard]] const EvidenceStore& store() const { return store_; }
@@ -80,16 +91,16 @@ class Matrix {
   void add_tests(const Results& run, const std::string& guest_model);
   Column& column_for(Configuration configuration);
   bool keeps_numbers_of(Column& column);
-  const Row& row_for(const TestResult& test);
+  const Row& row_of(const TestResult& test);
 
   std::unordered_map<std::string, Row> rows_;
   std::list<Column> columns_;
-  std::unordered_map<std::string, std::vector<Column*>> by_essence_;
-  std::map<std::string, std::vector<Column*>> detailed_;  // by CPU
+  std::unordered_map<std::string, std::vector<Column*>> by_column_key_;
+  std::map<std::string, std::vector<Column*>> detailed_;  // The keys are the names of CPUs.
   EvidenceStore store_;
 };
 
-// A cell's symbol, so that its status can be read without colour.
+// A mark is a cell's symbol, by which its status can be read without colour.
 struct Mark {
   const char* sign;
   const char* name;

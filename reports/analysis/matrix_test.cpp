@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "harness/base/testing/support.hpp"
 #include "harness/results/json.hpp"
-#include "reports/analysis/made_up_runs.hpp"
 #include "reports/analysis/overview.hpp"
 #include "reports/analysis/result_files.hpp"
+#include "reports/testing/made_up_runs.hpp"
 
 namespace vpmu {
 namespace {
@@ -36,7 +36,8 @@ class Matrices : public testing::Test {
 TEST_F(Matrices, EachPublishedCellHasItsOwnEvidence) {
   std::vector<Results> runs;
   for (const fs::path& file : find_result_files({source_file("reports/published")}).files) {
-    if (file.parent_path().string().ends_with("-noise")) continue;  // for the time that it takes
+    if (file.parent_path().string().ends_with("-noise"))
+      continue;  // These files would make the test slow.
     matrix.add(runs.emplace_back(load_results(file)));
   }
   ASSERT_EQ(matrix.columns().size(), runs.size());
@@ -48,7 +49,7 @@ TEST_F(Matrices, EachPublishedCellHasItsOwnEvidence) {
     for (const TestResult& test : run.tests) {
       if (test.status == Status::pass) continue;
       const Cell& cell = column->cell(rows.at(test.id));
-      EXPECT_TRUE(*cell.evidence == Evidence::of(test)) << test.id;
+      EXPECT_TRUE(*cell.evidence == CellEvidence::of(test)) << test.id;
       if (!test.evidence.contains(reproducer_file_name)) continue;
       std::string text;
       for (const std::uint32_t piece : cell.listing->pieces)
@@ -61,11 +62,12 @@ TEST_F(Matrices, EachPublishedCellHasItsOwnEvidence) {
   EXPECT_GT(reproducers, 100);
 }
 
-TEST_F(Matrices, WhateverCanChangeAVerdictPartsHostsAndIsNamed) {
+TEST_F(Matrices, WhateverCanChangeAVerdictSeparatesHostsAndIsNamed) {
   using Edit = std::function<void(HostInfo&)>;
-  const auto part = [](const char* name, bool replaced) {
-    return
-        [=](HostInfo& host) { host.parts[name] = {Origin::user, "file", "sha256:abc", replaced}; };
+  const auto component = [](const char* name, bool replaced) {
+    return [=](HostInfo& host) {
+      host.components[name] = {Origin::user, "file", "sha256:abc", replaced};
+    };
   };
   const std::map<std::string, Edit> edits{
       {"with the mediated PMU", [](auto& host) { host.mediated = true; }},
@@ -73,9 +75,9 @@ TEST_F(Matrices, WhateverCanChangeAVerdictPartsHostsAndIsNamed) {
       {"no QEMU", [](auto& host) { host.direct_vmm = true; }},
       {"noise seed 1", [](auto& host) { host.noise_seed = 1; }},
       {"noise seed 2", [](auto& host) { host.noise_seed = 2; }},
-      {"another kvm.ko (abc)", part("kvm.ko", true)},
-      {"another qemu (abc)", part("qemu", true)},
-      {"kernel_hash abc", part("kernel", false)},
+      {"another kvm.ko (abc)", component("kvm.ko", true)},
+      {"another qemu (abc)", component("qemu", true)},
+      {"kernel_hash abc", component("kernel", false)},
       {"microcode 0x2b", [](auto& host) { host.microcode = "0x2b"; }},
       {"stepping 7", [](auto& host) { host.stepping = 7; }},
       {"nmi_watchdog true", [](auto& host) { host.nmi_watchdog = true; }},
@@ -93,7 +95,7 @@ TEST_F(Matrices, WhateverCanChangeAVerdictPartsHostsAndIsNamed) {
   for (const auto& [words, edit] : edits) EXPECT_THAT(texts, Contains(HasSubstr(words)));
 }
 
-TEST_F(Matrices, AFactThatARunDidNotNeedPartsNothingAndMovesNoLink) {
+TEST_F(Matrices, AFactThatARunDidNotNeedSeparatesNothingAndMovesNoLink) {
   Results with_perf = passing;
   with_perf.host.perf = Version{{6, 1}};
   Results with_another = passing;
@@ -104,6 +106,15 @@ TEST_F(Matrices, AFactThatARunDidNotNeedPartsNothingAndMovesNoLink) {
                                        Configuration(passing, "host-passthrough").id()));
 }
 
+TEST_F(Matrices, AnArchitectureMovesNoLinkToOlderResults) {
+  Results unnamed = passing;
+  unnamed.host.architecture.clear();
+  Results other = passing;
+  other.host.architecture = "aarch64";
+  EXPECT_EQ(Configuration(passing, "").id(), Configuration(unnamed, "").id());
+  EXPECT_NE(Configuration(passing, "").id(), Configuration(other, "").id());
+}
+
 TEST_F(Matrices, AMergedCellHasTheNewestRunWithItsWorstStatus) {
   for (const auto& [name, status, year] : {std::tuple{"late", Status::fail, 2002},
                                            {"healthy", Status::pass, 2003},
@@ -111,12 +122,12 @@ TEST_F(Matrices, AMergedCellHasTheNewestRunWithItsWorstStatus) {
     Results run = run_that(status);
     run.host.hostname = name;
     run.started = std::to_string(year);
-    run.tests[0].findings = {{.observed = name}};
+    run.tests[0].check_results = {{.observed = name}};
     add({run});
   }
   const Cell& cell = first().cells.at(0);
   EXPECT_EQ(first().witnesses.at(cell.witness).hostname, "late");
-  EXPECT_EQ(cell.evidence->findings.at(0).observed, "late");
+  EXPECT_EQ(cell.evidence->check_results.at(0).observed, "late");
   EXPECT_EQ(std::pair(cell.failures, cell.runs), std::pair(2U, 3U));
   EXPECT_EQ(first().started, "2003");
 }
@@ -127,7 +138,7 @@ TEST_F(Matrices, ACellNamesTheOtherKindOfHostThatRanIt) {
   HostInfo other = passing.host;
   other.stepping = 3;
   other.name = run.tests[0].host = "other";
-  other.setup = HostSetup::pebs_overshoots;
+  other.setup = "pebs-overshoots";
   run.add_host(other);
   add({run});
   EXPECT_EQ(first().witnesses.at(first().cells.at(0).witness).differences,

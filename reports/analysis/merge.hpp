@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Many runs as one report.
+// These functions merge many runs into one report.
 #pragma once
 
 #include "reports/analysis/result_files.hpp"
@@ -7,7 +7,7 @@
 
 namespace vpmu {
 
-// Gives `take` each run in turn. It says on standard error what is left out. Throws a SetupError
+// Gives `take` each run in turn. It says on stderr what is left out. Throws a SetupError
 // that names the first file that cannot be read.
 void read_runs(const ResultFiles& found, const ReportOptions& options,
                const std::function<void(const Results&)>& take);
@@ -16,13 +16,14 @@ void read_runs(const ResultFiles& found, const ReportOptions& options,
 void stream_report(const ResultFiles& found, ReportWriter& writer, const ReportOptions& options,
                    const std::function<void(std::string_view)>& write);
 
-// These return the whole report at once.
+// These two functions return the whole report at once.
 std::string report_on(const std::vector<fs::path>& sources, ReportWriter& writer,
                       const ReportOptions& options = {});
 std::string report_on(const std::vector<fs::path>& sources, std::string_view format,
                       const ReportOptions& options = {});
 
-// The same for runs that are already loaded. Unlike report_on(), it works after Ctrl-C.
+// These two functions take runs that are already loaded. Unlike report_on(), they work after
+// Ctrl-C.
 std::string report_of(const std::vector<Results>& runs, ReportWriter& writer);
 std::string report_of(const std::vector<Results>& runs, std::string_view format);
 

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "reports/analysis/migration.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
-#include "harness/arch/x86/pmu/capabilities.hpp"
+#include "harness/arch/architecture.hpp"
 #include "harness/base/errors.hpp"
-#include "harness/base/json.hpp"
+#include "harness/base/json_value.hpp"
+#include "harness/base/sorting.hpp"
 #include "harness/base/text.hpp"
 #include "reports/analysis/overview.hpp"
 #include "reports/formats/feature_table.hpp"
@@ -15,68 +16,29 @@
 namespace vpmu {
 namespace {
 
-constexpr std::array answer_names{"yes", "unknown", "no"};
-
-enum class Need { at_least, same_if_any };
-
-struct PmuRule {
-  const char* key;  // of GuestPmu
-  const char* what;
-  Need need;
-  const char* why;
-  bool may_be_absent = false;  // with_implied_facts() adds it only where the guest has it
+struct AnswerWords {
+  MigrationAnswer value;
+  const char* name;
+  const char* state_of_migration;  // These words follow "live migration".
+  const char* heading;
+  const char* conclusion;
 };
+constexpr std::array answer_words{
+    AnswerWords{MigrationAnswer::yes, "yes", "has an exception", "Also note",
+                "Yes: a guest's PMU can move from A to B"},
+    AnswerWords{MigrationAnswer::unknown, "unknown", "was not tested", "What is not known",
+                "Unknown: these results do not show that a guest's PMU can move from A to B"},
+    AnswerWords{MigrationAnswer::no, "no", "is broken", "What stands in the way",
+                "No: a guest's PMU cannot move from A to B"}};
 
-constexpr const char* counter_is_lost = "A counter that the guest uses may be gone.";
-constexpr const char* wraps_elsewhere = "An armed counter would overflow at another count.";
-constexpr const char* format_is_fixed = "KVM takes no other format than its host's.";
+const AnswerWords& words_for(MigrationAnswer answer) { return row_for(answer_words, answer); }
 
-constexpr std::array pmu_rules{
-    PmuRule{"version", "PMU version", Need::at_least, "The guest would lose global registers."},
-    PmuRule{"general_counters", "general counters", Need::at_least, counter_is_lost},
-    PmuRule{"general_width", "width of general counters", Need::same_if_any, wraps_elsewhere},
-    PmuRule{"fixed_counters", "fixed counters", Need::at_least, counter_is_lost},
-    PmuRule{"fixed_width", "width of fixed counters", Need::same_if_any, wraps_elsewhere},
-    PmuRule{"architectural_events", "architectural events", Need::at_least,
-            "An event that the guest counts may be gone."},
-    PmuRule{"pdcm", "pdcm", Need::at_least, "Without it, the guest has no PERF_CAPABILITIES.",
-            true},
-    PmuRule{"full_width_writes", "PERF_CAPABILITIES: full-width writes", Need::at_least,
-            "The guest's writes to its counters would fault."},
-    PmuRule{"lbr", "PERF_CAPABILITIES: LBR", Need::at_least, "The branch records would be gone."},
-    PmuRule{"lbr_format", "PERF_CAPABILITIES: LBR format", Need::same_if_any, format_is_fixed,
-            true},
-    PmuRule{"pebs_format", "PERF_CAPABILITIES: PEBS format", Need::same_if_any, format_is_fixed},
-};
-
-// Earlier results have only three fields of PERF_CAPABILITIES. Any of them shows pdcm.
-GuestPmu with_implied_facts(GuestPmu pmu) {
-  if (const auto whole = pmu.find("perf_capabilities"); whole != pmu.end()) {
-    const unsigned format = Capabilities{.perf_capabilities = whole->second}.lbr_format();
-    if (format != 0) pmu["lbr_format"] = format;
+// Returns null for an architecture that this program does not know.
+const arch::GuestPmuRules* pmu_rules_of(const HostInfo& host) {
+  for (const arch::Architecture* architecture : arch::architectures()) {
+    if (architecture->names().uname == host.architecture) return &architecture->guest_pmu_rules();
   }
-  for (const char* field : {"full_width_writes", "lbr", "pebs_format"}) {
-    if (pmu.contains(field) && pmu.at(field) != 0) pmu.emplace("pdcm", 1);
-  }
-  return pmu;
-}
-
-// A test of a part of the PMU does not bear on a guest that lacks that part.
-struct PartUnderTest {
-  std::string_view test;
-  const char* key;  // of GuestPmu
-  unsigned least;   // the value from which the guest has the part
-};
-
-constexpr std::array parts_under_test{
-    PartUnderTest{"Migration.KeepsGlobalControl", "version", 2},
-    PartUnderTest{"Migration.KeepsAFlaggedOverflow", "version", 2},
-    PartUnderTest{"Migration.KeepsPebsSettings", "pebs_format", 1}};
-
-bool bears_on(const GuestPmu& guest, const std::string& id) {
-  const auto* part = std::ranges::find(parts_under_test, id, &PartUnderTest::test);
-  return part == parts_under_test.end() || !guest.contains(part->key) ||
-         guest.at(part->key) >= part->least;
+  return nullptr;
 }
 
 constexpr std::string_view migration_feature = "live-migration";
@@ -103,22 +65,28 @@ class MigrationJudge {
  public:
   MigrationJudge(const Summary& from, const Summary& to, const std::vector<std::string>& test_ids,
                  MigrationCheck& check)
-      : from_(from), to_(to), test_ids_(test_ids), check_(check) {}
+      : from_(from),
+        to_(to),
+        test_ids_(test_ids),
+        check_(check),
+        rules_(pmu_rules_of(from.configuration().host)) {}
 
   void judge() {
     const HostInfo& from = from_.configuration().host;
     const HostInfo& to = to_.configuration().host;
     if (from.cpu.empty() || to.cpu.empty()) {
-      return add(Answer::unknown, "evidence", "A host did not report.");
+      return add(MigrationAnswer::unknown, "evidence", "A host did not report.");
     }
-    differ(Answer::no, "vendor", from.vendor, to.vendor, "The PMUs have no register in common.");
-    if (from.vendor == to.vendor) compare_pmus();
+    constexpr const char* unrelated = "The PMUs have no register in common.";
+    differ(MigrationAnswer::no, "architecture", from.architecture, to.architecture, unrelated);
+    differ(MigrationAnswer::no, "vendor", from.vendor, to.vendor, unrelated);
+    if (from.architecture == to.architecture && from.vendor == to.vendor) compare_pmus();
     compare_vmms(from, to);
-    differ(Answer::yes, "CPU", from.cpu, to.cpu,
+    differ(MigrationAnswer::yes, "CPU", from.cpu, to.cpu,
            "A model's own event codes may mean other events.");
-    differ(Answer::yes, "Linux", from.describe_kernel(), to.describe_kernel(), "");
+    differ(MigrationAnswer::yes, "Linux", from.describe_kernel(), to.describe_kernel(), "");
     if (from.emulated != to.emulated) {
-      add(Answer::unknown, "evidence", "An emulated host says nothing of a real one.");
+      add(MigrationAnswer::unknown, "evidence", "An emulated host says nothing of a real one.");
     }
     take_verdicts();
     name_tests_without_a_verdict();
@@ -126,52 +94,15 @@ class MigrationJudge {
 
  private:
   void compare_pmus() {
-    const GuestPmu from = with_implied_facts(from_.configuration().guest_pmu);
-    const GuestPmu to = with_implied_facts(to_.configuration().guest_pmu);
+    const GuestPmu& from = from_.configuration().guest_pmu;
+    const GuestPmu& to = to_.configuration().guest_pmu;
     if (from.empty())
-      add(Answer::unknown, "evidence", "A's results do not describe a guest's PMU.");
-    if (to.empty()) add(Answer::unknown, "evidence", "B's results do not describe a guest's PMU.");
-    for (const PmuRule& rule : pmu_rules) {
-      if (from.contains(rule.key) != to.contains(rule.key) && !rule.may_be_absent &&
-          !from.empty() && !to.empty()) {
-        add(Answer::unknown, rule.what, "Only one side's results record this.");
-      }
-      if (!from.contains(rule.key) || !to.contains(rule.key)) continue;
-      const unsigned had = from.at(rule.key);
-      const unsigned has = to.at(rule.key);
-      const char* why = rule.why;
-      bool blocks = rule.need == Need::at_least ? has < had : had != 0;
-      if (rule.key == std::string_view("version") && had == 1 && has > 1) {
-        blocks = true;
-        why = "The guest has never set the global control, which would now govern its counters.";
-      }
-      differ(blocks ? Answer::no : Answer::yes, rule.what, std::to_string(had), std::to_string(has),
-             blocks ? why : "");
-    }
-    compare_events(from, to);
-    compare_capabilities(from, to);
-  }
-
-  // B may have as many architectural events as A, and still lack one of A's.
-  void compare_events(const GuestPmu& from, const GuestPmu& to) {
-    constexpr const char* key = "architectural_event_mask";
-    if (!from.contains(key) || !to.contains(key) || (from.at(key) & ~to.at(key)) == 0) return;
-    differ(Answer::no, "mask of architectural events", fmt::format("{:#x}", from.at(key)),
-           fmt::format("{:#x}", to.at(key)), "An event that the guest counts may be gone.");
-  }
-
-  void compare_capabilities(const GuestPmu& from, const GuestPmu& to) {
-    constexpr const char* key = "perf_capabilities";
-    if (from.contains(key) && to.contains(key)) {
-      constexpr unsigned formats = 0xf3f;  // which have rules of their own
-      const bool blocks = (from.at(key) & ~to.at(key) & ~formats) != 0;
-      differ(blocks ? Answer::no : Answer::yes, "PERF_CAPABILITIES",
-             fmt::format("{:#x}", from.at(key)), fmt::format("{:#x}", to.at(key)),
-             blocks ? "KVM refuses a bit that it does not offer." : "");
-    } else if (from.contains("pdcm") && from.at("pdcm") != 0 && !to.empty()) {
-      add(Answer::yes, "PERF_CAPABILITIES",
-          "Only some of its fields were compared, as older results do not hold it whole.");
-    }
+      add(MigrationAnswer::unknown, "evidence", "A's results do not describe a guest's PMU.");
+    if (to.empty())
+      add(MigrationAnswer::unknown, "evidence", "B's results do not describe a guest's PMU.");
+    if (rules_ != nullptr) return add_points(rules_->compare_pmus(from, to));
+    add(MigrationAnswer::unknown, "evidence",
+        "This vpmucheck does not know the hosts' architecture.");
   }
 
   void compare_vmms(const HostInfo& from, const HostInfo& to) {
@@ -179,37 +110,33 @@ class MigrationJudge {
     const std::string had = from_.configuration().qemu();
     const std::string has = to_.configuration().qemu();
     if (from.direct_vmm != to.direct_vmm) {
-      return differ(Answer::no, "QEMU", had, has, "A guest cannot move to another VMM.");
+      return differ(MigrationAnswer::no, "QEMU", had, has, "A guest cannot move to another VMM.");
     }
     const bool is_older = series(to.qemu) < series(from.qemu);
-    differ(is_older ? Answer::no : Answer::yes, "QEMU", had, has,
+    differ(is_older ? MigrationAnswer::no : MigrationAnswer::yes, "QEMU", had, has,
            is_older ? "B lacks A's default machine type, which the tested guests had." : "");
-    // QEMU's e68ec298090 made the change, and 6529f31e0dcc undid it for older machine types.
-    constexpr Version hides_pdcm{{10, 1}};
-    if (from.vendor == "intel" && (from.qemu < hides_pdcm) != (to.qemu < hides_pdcm)) {
-      const auto rule = [&](const Version& qemu) { return qemu < hides_pdcm ? "kept" : "hidden"; };
-      differ(Answer::yes, "QEMU's pdcm without a PMU", rule(from.qemu), rule(to.qemu),
-             "QEMU 10.1 changed this, so libvirt may refuse a guest whose PMU is off.");
-    }
+    if (rules_ != nullptr) add_points(rules_->compare_qemus(from, to));
   }
 
-  // Each host was tested only against itself, and what it loses there it loses on the way too.
+  // Each host was tested only by migrations to itself. What it loses in those, it also loses in a
+  // migration to another host.
   void take_verdicts() {
-    std::map<std::pair<Answer, std::string>, std::vector<const char*>> sides;
+    std::map<std::pair<MigrationAnswer, std::string>, std::vector<std::string>> sides;
     for (const auto& [side, summary] : {std::pair{"A", &from_}, {"B", &to_}}) {
       const Conformance& migration = migration_in(*summary);
-      const Answer answer = migration.support == Support::broken ? Answer::no : Answer::yes;
-      if (!migration.reason.empty()) sides[{Answer::unknown, migration.reason}].push_back(side);
+      const MigrationAnswer answer =
+          migration.support == Support::broken ? MigrationAnswer::no : MigrationAnswer::yes;
+      if (!migration.reason.empty())
+        sides[{MigrationAnswer::unknown, migration.reason}].push_back(side);
       for (const Shortfall& shortfall : migration.shortfalls) {
         if (shortfall.status == Status::fail || shortfall.status == Status::known_fail)
           sides[{answer, shortfall.sentence}].push_back(side);
       }
     }
     for (const auto& [point, names] : sides) {
-      constexpr std::array verdicts{"has an exception", "was not tested", "is broken"};
       add(point.first,
-          fmt::format("live migration {} on {}", verdicts.at(static_cast<std::size_t>(point.first)),
-                      fmt::join(names, " and ")),
+          fmt::format("live migration {} on {}", words_for(point.first).state_of_migration,
+                      joined(names, " and ")),
           point.second);
     }
   }
@@ -224,8 +151,9 @@ class MigrationJudge {
       for (const Row& row : migration_in(*summary).tests) ids.insert(row.id);
     }
     // The guest that moves is A's, and it gains no part of B's PMU.
-    std::erase_if(ids,
-                  [&](const auto& id) { return !bears_on(from_.configuration().guest_pmu, id); });
+    std::erase_if(ids, [&](const std::string& id) {
+      return rules_ != nullptr && !rules_->test_bears_on(from_.configuration().guest_pmu, id);
+    });
     return ids;
   }
 
@@ -237,26 +165,35 @@ class MigrationJudge {
         if (const auto cause = why_not_judged(*summary, id)) by_cause[*cause].push_back(id);
       }
       for (const auto& [cause, tests] : by_cause) {
-        add(Answer::unknown, fmt::format("not judged on {}", side),
-            fmt::format("{} ({}).", fmt::join(tests, ", "), cause));
+        add(MigrationAnswer::unknown, fmt::format("not judged on {}", side),
+            fmt::format("{} ({}).", joined(tests, ", "), cause));
       }
     }
   }
 
-  void differ(Answer answer, const std::string& what, const std::string& from,
+  void differ(MigrationAnswer answer, const std::string& what, const std::string& from,
               const std::string& to, const std::string& why) {
-    if (from == to) return;
-    check_.points.push_back({answer, from_.configuration().guest_model, what, from, to, why});
+    if (from != to) add_point({answer, what, from, to, why});
   }
 
-  void add(Answer answer, const std::string& what, const std::string& why) {
-    check_.points.push_back({answer, from_.configuration().guest_model, what, "", "", why});
+  void add(MigrationAnswer answer, const std::string& what, const std::string& why) {
+    add_point({answer, what, "", "", why});
+  }
+
+  void add_points(const std::vector<MigrationPoint>& points) {
+    for (const MigrationPoint& point : points) add_point(point);
+  }
+
+  void add_point(const MigrationPoint& point) {
+    check_.points.push_back(point);
+    check_.points.back().guest_model = from_.configuration().guest_model;
   }
 
   const Summary& from_;
   const Summary& to_;
   const std::vector<std::string>& test_ids_;
   MigrationCheck& check_;
+  const arch::GuestPmuRules* rules_;
 };
 
 using ByGuestModel = std::map<std::string, const Summary*>;
@@ -278,9 +215,9 @@ void name_unpaired_guests(const ByGuestModel& one_side, const ByGuestModel& othe
                           const char* other_name, MigrationCheck& check) {
   for (const auto& [guest_model, summary] : one_side) {
     if (guest_model.empty() || other_side.contains(guest_model)) continue;
-    check.points.push_back({Answer::unknown, guest_model,
-                            fmt::format("not judged on {}", other_name), "", "",
-                            fmt::format("It did not run the guest CPU {}.", guest_model)});
+    check.points.push_back({MigrationAnswer::unknown, fmt::format("not judged on {}", other_name),
+                            "", "", fmt::format("It did not run the guest CPU {}.", guest_model),
+                            guest_model});
   }
 }
 
@@ -291,8 +228,10 @@ std::string heading_of(const Overview& overview) {
 
 }  // namespace
 
-Answer MigrationCheck::answer() const {
-  return points.empty() ? Answer::yes : std::ranges::max(points, {}, &Point::answer).answer;
+MigrationAnswer MigrationCheck::answer() const {
+  MigrationAnswer worst = MigrationAnswer::yes;
+  for (const MigrationPoint& point : points) worst = std::max(worst, point.answer);
+  return worst;
 }
 
 MigrationCheck check_migration(const Matrix& from, const Matrix& to,
@@ -315,53 +254,51 @@ MigrationCheck check_migration(const Matrix& from, const Matrix& to,
   name_unpaired_guests(destinations, sources, "A", check);
   if (!has_a_pair) {
     check.points.push_back(
-        {Answer::unknown, "", "evidence", "", "", "The two have run no guest CPU in common."});
+        {MigrationAnswer::unknown, "evidence", "", "", "The two have run no guest CPU in common."});
   }
-  std::ranges::stable_sort(check.points, std::greater(), &MigrationCheck::Point::answer);
+  sort_stably(check.points, [](const MigrationPoint& one, const MigrationPoint& other) {
+    return one.answer > other.answer;
+  });
   return check;
 }
 
 std::string to_text(const MigrationCheck& check) {
-  constexpr std::array headings{"Also note", "What is not known", "What stands in the way"};
-  constexpr std::array answers{"Yes: a guest's PMU can move from A to B",
-                               "Unknown: these results do not show that a guest's PMU can move "
-                               "from A to B",
-                               "No: a guest's PMU cannot move from A to B"};
   std::string text = fmt::format("A: {}\nB: {}\n", check.from, check.to);
   const bool has_several_guests = std::ranges::any_of(check.points, [&](const auto& point) {
     return point.guest_model != check.points.front().guest_model;
   });
-  std::optional<Answer> under;
-  for (const MigrationCheck::Point& point : check.points) {
+  std::optional<MigrationAnswer> under;
+  for (const MigrationPoint& point : check.points) {
     if (std::exchange(under, point.answer) != point.answer)
-      text += fmt::format("\n{}:\n", headings.at(static_cast<std::size_t>(point.answer)));
+      text += fmt::format("\n{}:\n", words_for(point.answer).heading);
     std::string line = point.what;
     if (has_several_guests) line += fmt::format(" [{}]", point.guest_model);
     if (point.from != point.to) line += fmt::format(": {} -> {}", point.from, point.to);
     if (!point.why.empty()) line += (point.from != point.to ? ". " : ": ") + point.why;
     text += fmt::format("  {}\n", on_one_line(line));
   }
-  return fmt::format("{}\n{}{}.\n", text, answers.at(static_cast<std::size_t>(check.answer())),
+  return fmt::format("{}\n{}{}.\n", text, words_for(check.answer()).conclusion,
                      check.emulated ? " (emulated)" : "");
 }
 
 std::string migration_as_json(const MigrationCheck& check) {
-  const auto name = [](Answer answer) { return answer_names.at(static_cast<std::size_t>(answer)); };
-  nlohmann::json points = nlohmann::json::array();
-  for (const MigrationCheck::Point& point : check.points) {
-    points.push_back({{"answer", name(point.answer)},
-                      {"guest_cpu", point.guest_model},
-                      {"what", point.what},
-                      {"from", point.from},
-                      {"to", point.to},
-                      {"why", point.why}});
+  JsonValue points = JsonValue::array();
+  for (const MigrationPoint& point : check.points) {
+    JsonValue json;
+    json.set("answer", words_for(point.answer).name);
+    json.set("guest_cpu", point.guest_model);
+    json.set("what", point.what);
+    json.set("from", point.from);
+    json.set("to", point.to);
+    json.set("why", point.why);
+    points.push_back(std::move(json));
   }
-  return json_for_output({{"format", features_format},
-                          {"answer", name(check.answer())},
-                          {"emulated", check.emulated},
-                          {"from", check.from},
-                          {"to", check.to},
-                          {"points", std::move(points)}});
+  return json_for_output(JsonValue::object({{"format", features_format},
+                                            {"answer", words_for(check.answer()).name},
+                                            {"emulated", check.emulated},
+                                            {"from", check.from},
+                                            {"to", check.to},
+                                            {"points", std::move(points)}}));
 }
 
 }  // namespace vpmu

@@ -1,30 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Whether a guest's PMU can move from one host to another, by the results of each.
+// This file judges from two hosts' results whether a guest's PMU can migrate from one to the other.
 #pragma once
 
+#include "harness/arch/guest_pmu_rules.hpp"
 #include "reports/analysis/matrix.hpp"
 
 namespace vpmu {
 
-// From best to worst.
-enum class Answer { yes, unknown, no };
-
 struct MigrationCheck {
-  struct Point {
-    Answer answer;  // that this alone would give
-    std::string guest_model;
-    std::string what;
-    std::string from;  // both are empty if it is no difference, but a fault or a lack of evidence
-    std::string to;
-    std::string why;
-  };
-
-  bool emulated = false;  // either side is
+  bool emulated = false;  // At least one side is emulated.
   std::string from{};
   std::string to{};
-  std::vector<Point> points{};
+  std::vector<MigrationPoint> points{};
 
-  [[nodiscard]] Answer answer() const;
+  [[nodiscard]] MigrationAnswer answer() const;
 };
 
 // `test_ids` are the tests that a whole run has. The answer is yes only if both sides ran the same

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/base/testing/support.hpp"
-#include "reports/analysis/made_up_runs.hpp"
+#include "reports/testing/made_up_runs.hpp"
 
 namespace vpmu {
 namespace {
@@ -18,7 +18,7 @@ class Moves : public testing::Test {
     return check_migration(sides[0], sides[1], test_ids);
   }
 
-  void expect_answers(Answer there, Answer back, const std::string& words) {
+  void expect_answers(MigrationAnswer there, MigrationAnswer back, const std::string& words) {
     EXPECT_EQ(check(from, to).answer(), there) << words;
     EXPECT_EQ(check(to, from).answer(), back) << words;
     EXPECT_THAT(to_text(check(from, to)), HasSubstr(words));
@@ -45,100 +45,121 @@ TEST_F(Moves, AGuestMayGainButNotLose) {
                                           {"lbr", "PERF_CAPABILITIES: LBR: 1 -> 0"},
                                           {"pdcm", "pdcm: 1 -> 0"}}) {
     pmu().at(key) = 0;
-    expect_answers(Answer::no, Answer::yes, words);
+    expect_answers(MigrationAnswer::no, MigrationAnswer::yes, words);
   }
   pmu().at("perf_capabilities") = 0x5;
-  expect_answers(Answer::no, Answer::yes, "PERF_CAPABILITIES: 0x2005 -> 0x5");
+  expect_answers(MigrationAnswer::no, MigrationAnswer::yes, "PERF_CAPABILITIES: 0x2005 -> 0x5");
   pmu().at("pebs_format") = 4;
-  expect_answers(Answer::yes, Answer::no, "PEBS format: 0 -> 4");
+  expect_answers(MigrationAnswer::yes, MigrationAnswer::no, "PEBS format: 0 -> 4");
 }
 
 TEST_F(Moves, SomeThingsMustBeTheSame) {
   pmu().at("general_width") = 40;
-  expect_answers(Answer::no, Answer::no, "width of general counters: 48 -> 40");
+  expect_answers(MigrationAnswer::no, MigrationAnswer::no, "width of general counters: 48 -> 40");
   pmu().at("fixed_width") = 40;
-  expect_answers(Answer::no, Answer::no, "width of fixed counters: 48 -> 40");
+  expect_answers(MigrationAnswer::no, MigrationAnswer::no, "width of fixed counters: 48 -> 40");
   pmu().at("perf_capabilities") = 0x2007;
-  expect_answers(Answer::no, Answer::no, "LBR format: 5 -> 7");
+  expect_answers(MigrationAnswer::no, MigrationAnswer::no, "LBR format: 5 -> 7");
   from.guests.begin()->second["architectural_event_mask"] = 0x3;
   pmu()["architectural_event_mask"] = 0x5;
-  expect_answers(Answer::no, Answer::no, "mask of architectural events: 0x3 -> 0x5");
+  expect_answers(MigrationAnswer::no, MigrationAnswer::no,
+                 "mask of architectural events: 0x3 -> 0x5");
   pmu().at("version") = 1;
-  expect_answers(Answer::no, Answer::no, "PMU version: 2 -> 1");
+  expect_answers(MigrationAnswer::no, MigrationAnswer::no, "PMU version: 2 -> 1");
   to.host.vendor = "amd";
-  expect_answers(Answer::no, Answer::no, "vendor: intel -> amd");
+  expect_answers(MigrationAnswer::no, MigrationAnswer::no, "vendor: intel -> amd");
   to.host.direct_vmm = true;
-  expect_answers(Answer::no, Answer::no, "QEMU: 10.0.2 -> none");
+  expect_answers(MigrationAnswer::no, MigrationAnswer::no, "QEMU: 10.0.2 -> none");
+}
+
+TEST_F(Moves, NeedOneArchitectureThatIsKnown) {
+  to.host.architecture = "riscv64";
+  expect_answers(MigrationAnswer::no, MigrationAnswer::no, "architecture: x86_64 -> riscv64");
+  from.host.architecture = to.host.architecture = "riscv64";
+  expect_answers(MigrationAnswer::unknown, MigrationAnswer::unknown, "the hosts' architecture");
 }
 
 TEST_F(Moves, QemuMayBeNewerAndItsChangeOfPdcmIsNamed) {
   to.host.qemu = {{10, 0, 0}};
-  expect_answers(Answer::yes, Answer::yes, "QEMU: 10.0.2 -> 10.0.0");
+  expect_answers(MigrationAnswer::yes, MigrationAnswer::yes, "QEMU: 10.0.2 -> 10.0.0");
   to.host.qemu = {{9, 2, 0}};
   EXPECT_THAT(to_text(check(from, to)), Not(HasSubstr("pdcm")));
-  expect_answers(Answer::no, Answer::yes, "machine type");
+  expect_answers(MigrationAnswer::no, MigrationAnswer::yes, "machine type");
   to.host.qemu = {{10, 1, 0}};
-  expect_answers(Answer::yes, Answer::no, "QEMU's pdcm without a PMU: kept -> hidden");
+  expect_answers(MigrationAnswer::yes, MigrationAnswer::no,
+                 "QEMU's pdcm without a PMU: kept -> hidden");
 }
 
 TEST_F(Moves, EachHostMustKeepThePmuWhenItMigrates) {
   to.tests = {made_up_test("Migration.KeepsValues", Status::known_fail, "All is lost.")};
-  expect_answers(Answer::no, Answer::no, "live migration is broken on B: All is lost.");
+  expect_answers(MigrationAnswer::no, MigrationAnswer::no,
+                 "live migration is broken on B: All is lost.");
   to.tests.push_back(
       made_up_test("Migration.KeepsPebsSettings", Status::known_fail, "PEBS stops."));
-  expect_answers(Answer::yes, Answer::yes, "has an exception on B: PEBS stops.");
+  expect_answers(MigrationAnswer::yes, MigrationAnswer::yes, "has an exception on B: PEBS stops.");
 }
 
 TEST_F(Moves, ALackOfEvidenceIsNoYes) {
   to.tests = {made_up_test("Migration.KeepsValues", Status::skip)};
-  expect_answers(Answer::unknown, Answer::unknown, "live migration was not tested on B");
+  expect_answers(MigrationAnswer::unknown, MigrationAnswer::unknown,
+                 "live migration was not tested on B");
   to.guests.clear();
-  expect_answers(Answer::unknown, Answer::unknown, "B's results do not describe a guest's PMU");
+  expect_answers(MigrationAnswer::unknown, MigrationAnswer::unknown,
+                 "B's results do not describe a guest's PMU");
   to.tests[0].cpu_model = "qemu64";
-  expect_answers(Answer::unknown, Answer::unknown, "no guest CPU in common");
+  expect_answers(MigrationAnswer::unknown, MigrationAnswer::unknown, "no guest CPU in common");
   to.host.emulated = true;
-  expect_answers(Answer::unknown, Answer::unknown, "from A to B (emulated).");
+  expect_answers(MigrationAnswer::unknown, MigrationAnswer::unknown, "from A to B (emulated).");
   to = {};
-  expect_answers(Answer::unknown, Answer::unknown, "B: Hosts that did not report");
+  expect_answers(MigrationAnswer::unknown, MigrationAnswer::unknown,
+                 "B: Hosts that did not report");
 }
 
 TEST_F(Moves, EachTestOfMigrationNeedsAVerdictOnBothSides) {
   const std::string id = "Migration.OverflowsInTime";
   test_ids.push_back(id);
-  expect_answers(Answer::unknown, Answer::unknown, "not judged on A: " + id + " (did not run).");
+  expect_answers(MigrationAnswer::unknown, MigrationAnswer::unknown,
+                 "not judged on A: " + id + " (did not run).");
   from.tests.push_back(made_up_test(id, Status::pass));
-  expect_answers(Answer::unknown, Answer::unknown, "not judged on B: " + id + " (did not run).");
+  expect_answers(MigrationAnswer::unknown, MigrationAnswer::unknown,
+                 "not judged on B: " + id + " (did not run).");
   to.tests.back() = made_up_test(id, Status::error, "the disk is full");
-  expect_answers(Answer::unknown, Answer::unknown, id + " (error: the disk is full).");
+  expect_answers(MigrationAnswer::unknown, MigrationAnswer::unknown,
+                 id + " (error: the disk is full).");
   for (const SkipCause cause : {SkipCause::hardware, SkipCause::setup}) {
     to.tests.back() = made_up_test(id, Status::skip, "needs more");
     to.tests.back().skip_cause = cause;
-    expect_answers(Answer::unknown, Answer::unknown, id + " (skipped: needs more).");
+    expect_answers(MigrationAnswer::unknown, MigrationAnswer::unknown,
+                   id + " (skipped: needs more).");
   }
-  expect_answers(Answer::yes, Answer::yes, "Yes");
+  expect_answers(MigrationAnswer::yes, MigrationAnswer::yes, "Yes");
 }
 
 TEST_F(Moves, ATestOfPebsBearsOnlyOnAGuestThatHasPebs) {
   from.tests.push_back(made_up_test("Migration.KeepsPebsSettings", Status::skip, "needs PEBS"));
   to = from;
-  expect_answers(Answer::yes, Answer::yes, "Yes");
+  expect_answers(MigrationAnswer::yes, MigrationAnswer::yes, "Yes");
   pmu().at("pebs_format") = 3;
   from = to;
-  expect_answers(Answer::unknown, Answer::unknown, "KeepsPebsSettings (skipped: needs PEBS)");
+  expect_answers(MigrationAnswer::unknown, MigrationAnswer::unknown,
+                 "KeepsPebsSettings (skipped: needs PEBS)");
 }
 
 TEST_F(Moves, BothSidesMustHaveRunEachGuestCpuAndDescribedItsPmu) {
   to.tests.push_back(to.tests.front());
   to.tests.back().cpu_model = "Skylake-Server";
-  expect_answers(Answer::unknown, Answer::unknown, "did not run the guest CPU Skylake-Server");
+  expect_answers(MigrationAnswer::unknown, MigrationAnswer::unknown,
+                 "did not run the guest CPU Skylake-Server");
   pmu().erase("general_counters");
-  expect_answers(Answer::unknown, Answer::unknown, "general counters: Only one side's results");
+  expect_answers(MigrationAnswer::unknown, MigrationAnswer::unknown,
+                 "general counters: Only one side's results");
 }
 
 TEST_F(Moves, OlderResultsAreComparedAsFarAsTheyGo) {
   pmu().erase("pdcm");
   pmu().erase("perf_capabilities");
-  expect_answers(Answer::yes, Answer::yes, "Only some of its fields were compared");
+  expect_answers(MigrationAnswer::yes, MigrationAnswer::yes,
+                 "Only some of its fields were compared");
 }
 
 TEST_F(Moves, ASideIsOneHost) {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A matrix's columns as a reader meets them: in order, told apart, and judged by feature.
+// An overview prepares a matrix for a reader. It sorts the columns, labels them so that they can be
+// told apart, and judges each feature.
 #pragma once
 
 #include "reports/analysis/conformance.hpp"
@@ -9,28 +10,29 @@ namespace vpmu {
 struct Summary {
   const Column* column;
   std::vector<Conformance> features;
-  std::vector<std::string> remarks;  // with the facts that tell it from columns that look alike
-  bool leads = false;                // it is among those to show first
+  std::vector<std::string> remarks;  // These include the facts that tell similar columns apart.
+  bool leads = false;                // The column is among those that are shown first.
 
   [[nodiscard]] const Configuration& configuration() const { return column->configuration; }
 
-  // All but the CPU, on one line.
+  // Describes everything but the CPU, on one line.
   [[nodiscard]] std::string setting() const;
 };
 
 class Overview {
  public:
-  // A report with no more columns shows them all at once.
+  // A report with at most this many columns shows them all at once.
   static constexpr std::size_t few_columns = 12;
 
   explicit Overview(const Matrix& matrix);
   Overview(const Overview&) = delete;
   Overview& operator=(const Overview&) = delete;
-  ~Overview() = default;
+  ~Overview();
 
   [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
 
-  // Hardware first, then by CPU, mode and guest CPU, and the newest kernel first.
+  // Hardware comes before emulation. The further order is by CPU, mode and guest CPU, and then from
+  // the newest kernel to the oldest.
   [[nodiscard]] const std::vector<Summary>& summaries() const { return summaries_; }
 
  private:

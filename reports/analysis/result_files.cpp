@@ -2,20 +2,25 @@
 #include "reports/analysis/result_files.hpp"
 
 #include <algorithm>
+#include <condition_variable>
+#include <mutex>
 #include <set>
+#include <thread>
 
 #include "harness/base/errors.hpp"
+#include "harness/base/parallel.hpp"
 #include "harness/results/journal.hpp"
+#include "harness/results/subruns.hpp"
 
 namespace vpmu {
 namespace {
 
-class Search {
+class ResultFileSearch {
  public:
   void add_source(const fs::path& source) {
     if (!fs::is_directory(source)) {
       add_file(source);
-      if (source.filename() == results_file_name) leave_out_other_parts(source);
+      if (source.filename() == results_file_name) leave_out_later_subruns(source);
       return;
     }
     visited_.clear();
@@ -39,16 +44,16 @@ class Search {
 
   void leave_out(const fs::path& file, const char* why) { passed_over_.emplace_back(file, why); }
 
-  void leave_out_other_parts(const fs::path& file) {
+  void leave_out_later_subruns(const fs::path& file) {
     if (!fs::exists(file)) return;
     for (const fs::path& below : folders_with_results_in(("." / file).parent_path())) {
-      if (!part_of_parent_in(below).value_or(below.filename() == second_lab_folder)) continue;
+      if (!may_hold_later_subrun(below)) continue;
       leave_out(file.parent_path() / below.filename() / results_file_name,
                 "give the folder to read all of the run's results");
     }
   }
 
-  // Follows links. Returns whether the folder holds results.
+  // Searches the folder, following links. Returns whether it holds results.
   bool add_folder(const fs::path& folder) {
     if (!visited_.insert(fs::canonical(folder)).second) return false;
     const std::set<fs::path> entries(fs::directory_iterator(folder), fs::directory_iterator{});
@@ -76,10 +81,31 @@ class Search {
   std::vector<std::pair<fs::path, const char*>> passed_over_;
 };
 
+// Threads take turns in the order of their numbers. After one has thrown, no other gets its turn.
+class Turns {
+ public:
+  void take(std::size_t number, const std::function<void()>& act) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return next_ == number || stopped_; });
+    if (stopped_) return;
+    changed_.notify_all();  // The others wake once the lock is free, however this turn ends.
+    stopped_ = true;
+    act();
+    stopped_ = false;
+    ++next_;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::size_t next_ = 0;
+  bool stopped_ = false;
+};
+
 }  // namespace
 
 ResultFiles find_result_files(const std::vector<fs::path>& sources) {
-  Search search;
+  ResultFileSearch search;
   for (const fs::path& source : sources) search.add_source(source);
   return std::move(search).finish();
 }
@@ -88,7 +114,7 @@ ResultFiles find_runs(const fs::path& source) {
   ResultFiles found = find_result_files({source});
   const fs::path own = source / results_file_name;
   if (!fs::exists(own)) return found;
-  std::vector<fs::path> files = other_parts_in(source, load_results(own));
+  std::vector<fs::path> files = later_subruns_in(source, load_results(own));
   files.insert(files.begin(), own);
   for (const fs::path& file : found.files) {
     if (std::ranges::count(files, file) == 0)
@@ -96,6 +122,26 @@ ResultFiles find_runs(const fs::path& source) {
   }
   found.files = files;
   return found;
+}
+
+void load_in_order(const std::vector<fs::path>& files,
+                   const std::function<void(const fs::path&, Results&)>& take) {
+  // Parsing is most of the work. Each thread holds one run in memory, so their number is limited.
+  const std::size_t threads = std::clamp(std::thread::hardware_concurrency(), 2U, 8U);
+  Turns turns;
+  in_parallel(files.size(), threads, [&](std::size_t index) {
+    Results run;
+    std::exception_ptr failure;
+    try {
+      run = load_results(files[index]);
+    } catch (...) {
+      failure = std::current_exception();  // It waits for its turn, so the first bad file is named.
+    }
+    turns.take(index, [&] {
+      if (failure) std::rethrow_exception(failure);
+      take(files[index], run);
+    });
+  });
 }
 
 }  // namespace vpmu

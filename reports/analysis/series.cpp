@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "reports/analysis/series.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
@@ -15,24 +15,22 @@
 namespace vpmu {
 namespace {
 
-using OfHost = SeriesResults::OfHost;
-
-// One change, with all the hosts that show it.
+// A SharedChange is one change, with all the hosts that show it.
 struct SharedChange {
   std::vector<std::string> hosts{};
-  std::string details{};  // from the first of them
+  std::string details{};  // The details come from the first host.
 };
-// By a test's id, or nothing for a whole host, and then by what changed.
+// A key is a test's id, which is empty for a whole host, and a text that says what changed.
 using SharedChanges = std::map<std::pair<std::string, std::string>, SharedChange>;
 
-struct Tally {
+struct SeriesTally {
   SharedChanges broken;
   SharedChanges fixed;
-  SharedChanges by_chance;  // failures at a rate that their known issue allows
+  SharedChanges by_chance;  // These tests failed at a rate that their known issue allows.
   SharedChanges not_judged;
-  std::map<std::string, std::vector<std::string>> left_out;  // the hosts, by the reason
+  std::map<std::string, std::vector<std::string>> left_out;  // This lists hosts by the reason.
 
-  // These have verdicts on both sides.
+  // These tests, areas and hosts have verdicts on both sides.
   std::set<std::string> ids;
   std::set<Area> areas;
   std::vector<std::string> hosts;
@@ -48,39 +46,40 @@ const TestResult* test_in(const Results& run, const TestKey& key) {
 }
 
 // Where a side did not run, every test has changed, and one line says so.
-std::vector<Change> changes_on(const OfHost& host) {
+std::vector<Change> changes_on(const SeriesResults::OfHost& host) {
   if (!host.series.complete) {
     const bool has_begun = !host.series.warnings.empty() || !host.series.tests.empty();
-    return {{Change::Kind::not_run, has_begun ? why_incomplete(host.series) : "the mode is gone"}};
+    return {{ChangeKind::not_run, has_begun ? why_incomplete(host.series) : "the mode is gone"}};
   }
   std::vector<Change> changes = changes_between(host.base, host.series, default_drift_percent);
   // A mode that the series adds has nothing to regress from, but its failures still count.
   if (!host.base.complete) {
     std::erase_if(changes,
-                  [](const Change& change) { return change.kind == Change::Kind::not_judged; });
+                  [](const Change& change) { return change.kind == ChangeKind::not_judged; });
   }
   return changes;
 }
 
-// Returns none for a change that says nothing about the series.
-SharedChanges* list_for(const Change& change, const OfHost& host, Tally& tally) {
+// Returns null for a change that says nothing about the series.
+SharedChanges* list_for(const Change& change, const SeriesResults::OfHost& host,
+                        SeriesTally& tally) {
   const TestResult* before = test_in(host.base, change.test);
   if (change.is_regression()) return &tally.broken;
-  if (change.kind == Change::Kind::not_judged) return &tally.not_judged;
+  if (change.kind == ChangeKind::not_judged) return &tally.not_judged;
   if (before == nullptr) return nullptr;
-  if (change.kind == Change::Kind::new_known_failure && has_passed(before->status))
+  if (change.kind == ChangeKind::new_known_failure && has_passed(before->status))
     return &tally.by_chance;
   // A test with a flaky issue may pass by chance.
-  return change.kind == Change::Kind::fix && !before->flaky ? &tally.fixed : nullptr;
+  return change.kind == ChangeKind::fix && !before->flaky ? &tally.fixed : nullptr;
 }
 
-void add_host(const OfHost& host, Tally& tally) {
+void add_host(const SeriesResults::OfHost& host, SeriesTally& tally) {
   for (const Change& change : changes_on(host)) {
     SharedChanges* list = list_for(change, host, tally);
     if (list == nullptr) continue;
     SharedChange& shared = (*list)[{change.test.first, change.what}];
     const TestResult* test = test_in(host.series, change.test);
-    if (shared.hosts.empty() && change.kind <= Change::Kind::not_judged)
+    if (shared.hosts.empty() && change.kind <= ChangeKind::not_judged)
       shared.details = change.explanation + '\n' + (test != nullptr ? test->command : "");
     shared.hosts.push_back(name_with_mode(host));
   }
@@ -105,7 +104,7 @@ std::string listed_under(std::string_view heading, const SharedChanges& changes)
   for (const auto& [key, shared] : changes) {
     const auto& [id, what] = key;
     text += fmt::format("  {}{}{}, on {}\n", id, id.empty() ? "" : ": ", what,
-                        fmt::join(shared.hosts, ", "));
+                        joined(shared.hosts, ", "));
     for (const std::string& line : split(shared.details, '\n')) text += "      " + line + '\n';
   }
   return text;
@@ -117,24 +116,24 @@ std::string ids_in(const SharedChanges& changes) {
   for (const auto& [key, shared] : changes)
     ids.insert(key.first.empty() ? "the run on " + shared.hosts.front() : key.first);
   if (ids.empty()) return "none";
-  const auto last =
-      std::next(ids.begin(), static_cast<std::ptrdiff_t>(std::min(ids.size(), most_named)));
-  return fmt::format("{}{}", fmt::join(ids.begin(), last, ", "),
-                     last == ids.end() ? "" : fmt::format(" and {} more", ids.size() - most_named));
+  std::vector<std::string> named(ids.begin(), ids.end());
+  if (named.size() <= most_named) return joined(named, ", ");
+  named.resize(most_named);
+  return fmt::format("{} and {} more", joined(named, ", "), ids.size() - most_named);
 }
 
 std::string wrapped_for_mail(const std::string& paragraph) {
   constexpr std::size_t width = 72;
-  return fmt::format("{}\n", fmt::join(wrapped(paragraph, width), "\n"));
+  return fmt::format("{}\n", joined(wrapped(paragraph, width), "\n"));
 }
 
-std::string cover_letter(const std::string& base_title, const Tally& tally) {
+std::string cover_letter(const std::string& base_title, const SeriesTally& tally) {
   std::vector<std::string> area_words;
   for (const Area area : tally.areas) area_words.emplace_back(name_of(area));
   return wrapped_for_mail(fmt::format("Compared with {} by {} of vpmucheck's tests ({}), on "
                                       "emulated CPUs and not on hardware: {}.",
-                                      base_title, tally.ids.size(), fmt::join(area_words, ", "),
-                                      fmt::join(tally.hosts, ", "))) +
+                                      base_title, tally.ids.size(), joined(area_words, ", "),
+                                      joined(tally.hosts, ", "))) +
          wrapped_for_mail(fmt::format("Tests that it fixes: {}.", ids_in(tally.fixed))) +
          wrapped_for_mail(fmt::format("Tests that it breaks: {}.", ids_in(tally.broken)));
 }
@@ -142,8 +141,8 @@ std::string cover_letter(const std::string& base_title, const Tally& tally) {
 }  // namespace
 
 SeriesVerdict judge_series(const SeriesResults& results) {
-  Tally tally;
-  for (const OfHost& host : results.hosts) add_host(host, tally);
+  SeriesTally tally;
+  for (const SeriesResults::OfHost& host : results.hosts) add_host(host, tally);
   bool is_judged = !tally.ids.empty() && tally.not_judged.empty();
   for (const SeriesResults::LeftOut& host : results.left_out) {
     tally.left_out[host.reason].push_back(name_with_mode(host));
@@ -151,14 +150,14 @@ SeriesVerdict judge_series(const SeriesResults& results) {
   }
 
   std::string text = fmt::format("Emulated results, beside {}\n\n", results.base_title);
-  // "Nothing" is a claim, which needs evidence.
+  // To say that nothing broke, or that nothing was fixed, needs evidence.
   if (is_judged || !tally.broken.empty()) text += listed_under("Broke", tally.broken);
   if (is_judged || !tally.fixed.empty()) text += listed_under("Fixed", tally.fixed);
   if (!tally.by_chance.empty())
     text += listed_under("Failed at a rate that a known issue allows", tally.by_chance);
   if (!tally.not_judged.empty()) text += listed_under("Not judged", tally.not_judged);
   for (const auto& [reason, hosts] : tally.left_out)
-    text += fmt::format("Not compared on {}: {}.\n", fmt::join(hosts, ", "), reason);
+    text += fmt::format("Not compared on {}: {}.\n", joined(hosts, ", "), reason);
 
   if (is_judged) {
     text += "\nFor a cover letter:\n\n" + cover_letter(results.base_title, tally);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What a patch series broke and fixed, for its author and for a cover letter.
+// This file says what a patch series broke and fixed, for its author and for a cover letter.
 #pragma once
 
 #include "harness/results/series_results.hpp"
@@ -7,7 +7,7 @@
 namespace vpmu {
 
 struct SeriesVerdict {
-  // It is a success only if nothing broke and all that could have broken was judged.
+  // The status is a success only if nothing broke and all that could have broken was judged.
   ExitStatus status;
   std::string text;
 };

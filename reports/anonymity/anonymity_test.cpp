@@ -89,6 +89,8 @@ TEST(AnonymousCommand, StillRunsFromAFolderThatHasItsFiles) {
         "vpmucheck run --tests ./tests --module './my kvm.ko' --perf ./perf"},
        {"vpmucheck run --kernel ../kim --append hostname=db1 --qemu /usr/bin/qemu-kvm",
         "vpmucheck run --kernel ./kernel --append hostname=HOST --qemu /usr/bin/qemu-kvm"},
+       {"vpmucheck run --tests '/home/kim", "vpmucheck run --tests 'PATH"},
+       {"vpmucheck run # /home/kim", "vpmucheck run # PATH"},
        {"vpmucheck run --kernel 6.12 --tests own --connect qemu:///system",
         "vpmucheck run --kernel 6.12 --tests own --connect qemu:///system"}});
 }
@@ -114,7 +116,7 @@ TEST(AnonymousResults, HaveNoPrivateFieldLeft) {
   run.add_host({.kernel = "6.12.0-db1+",
                 .kernel_build = "#1 SMP kim@db1",
                 .hostname = "db1.corp",
-                .parts = {{"kernel", {.file = "6.12.0-db1+"}}},
+                .components = {{"kernel", {.file = "6.12.0-db1+"}}},
                 .appended = "hostname=db1",
                 .tolerance = UserTolerance{.reason = text}});
   const Results anonymous = anonymous_results(run);

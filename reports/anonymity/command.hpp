@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Makes a command line of vpmucheck's anonymous, one option at a time.
+// This file anonymizes a command line of vpmucheck's, one option at a time.
 #pragma once
 
 #include <string>

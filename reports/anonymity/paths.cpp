@@ -10,7 +10,7 @@
 namespace vpmu::anonymity {
 namespace {
 
-// All of /usr and /var cannot be here, because some sites keep home folders there.
+// This list cannot have all of /usr and /var, because some sites keep home folders there.
 constexpr std::string_view system_paths =
     "/bin/* /boot/* /dev/* /etc/* /lib/* /lib64/* /proc/* /sbin/* /sys/* "
     "/usr/bin/* /usr/lib/* /usr/lib64/* /usr/libexec/* /usr/sbin/* /usr/share/* /usr/local/bin/* "
@@ -32,15 +32,15 @@ bool matches_any(std::string_view globs, const std::string& text) {
                              [&](const std::string& glob) { return matches_glob(glob, text); });
 }
 
-bool has_component(std::string_view path, std::string_view name) {
+bool has_segment(std::string_view path, std::string_view name) {
   return std::ranges::count(split(path, '/'), name) > 0;
 }
 
 }  // namespace
 
 bool is_system_path(std::string_view path) {
-  return !has_component(path, "..") && !has_component(path, "home") &&
-         !path.starts_with("/dev/shm/") && matches_any(system_paths, std::string(path) + '/');
+  return !has_segment(path, "..") && !has_segment(path, "home") && !path.starts_with("/dev/shm/") &&
+         matches_any(system_paths, std::string(path) + '/');
 }
 
 std::string_view file_name_in(std::string_view path) {
@@ -53,9 +53,9 @@ std::string_view file_name_in(std::string_view path) {
 
 bool is_private_path(std::string_view path) {
   if (path.starts_with('/')) return !is_system_path(path);
-  if (path.starts_with('~') || has_component(path, "home")) return true;
+  if (path.starts_with('~') || has_segment(path, "home")) return true;
   // A program that was built outside its source tree names its sources as ../FOLDER/FILE.
-  return has_component(path, "..") && !matches_any(source_files, std::string(path));
+  return has_segment(path, "..") && !matches_any(source_files, std::string(path));
 }
 
 std::string anonymous_path(std::string_view path) {

@@ -28,7 +28,7 @@ class RunAnonymizer {
   void clean_host(HostInfo& host) const {
     host.hostname.clear();
     clean(host.kernel, host.kernel_build, host.appended);
-    for (auto& [name, part] : host.parts) clean(part.file);
+    for (auto& [name, component] : host.components) clean(component.file);
     if (host.tolerance) clean(host.tolerance->reason);
   }
 
@@ -38,7 +38,7 @@ class RunAnonymizer {
     for (std::string& message : test.messages) clean(message);
     for (Failure& one : test.failed_checks)
       clean(one.step, one.observed, one.expected, one.allowed, one.note, one.message, one.file);
-    for (CheckResult& finding : test.findings) clean(finding.observed, finding.expected);
+    for (CheckResult& check : test.check_results) clean(check.observed, check.expected);
     for (auto& [name, content] : test.evidence) {
       // Earlier releases stored this log whole.
       if (name == libvirt::qemu_log_evidence)
@@ -74,7 +74,7 @@ Results anonymous_results(Results run) {
 
 std::string anonymous_release(const std::string& release, const std::string& build,
                               const std::string& hostname) {
-  // These two call their own kernels "cloud" and "kvm", as hosts are called too.
+  // Debian and Ubuntu end their releases with "cloud" or "kvm", which are also common host names.
   const bool is_a_distributions =
       build.find("Debian") != std::string::npos || build.find("Ubuntu") != std::string::npos;
   const std::string suffix = '-' + hostname.substr(0, hostname.find('.'));

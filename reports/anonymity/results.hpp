@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Results as they may be shown to strangers.
+// This file anonymizes results, so that they may be shown to strangers.
 #pragma once
 
 #include "harness/results/result.hpp"

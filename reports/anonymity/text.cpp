@@ -35,69 +35,71 @@ std::string_view up_to_any_of(std::string_view text, std::string_view ends) {
   return text.substr(0, text.find_first_of(ends));
 }
 
-// A place in the text at which a word starts.
-struct Place {
+// A WordStart is a position in the text at which a word starts.
+struct WordStart {
   std::string_view before;
   std::string_view word;
-  std::string_view rest;  // from the start of the word
+  std::string_view rest;  // The rest of the text includes the word.
 
   [[nodiscard]] std::string_view after() const { return rest.substr(word.size()); }
 };
 
-// A field that starts at such a place, and the text that takes its place.
-struct Field {
+// A Redaction replaces `size` bytes from such a position.
+struct Redaction {
   std::size_t size;
   std::string replacement;
 };
 
 // ssh and libvirt repeat the user and the host in sentences of many forms, and a server may add a
 // banner. So only a cause that is known here is kept of their words.
-std::optional<Field> failed_connection(const Place& place) {
+std::optional<Redaction> failed_connection(const WordStart& place) {
   constexpr std::string_view label = "cannot connect to ";
   if (!place.rest.starts_with(label)) return std::nullopt;
   const std::string_view message = place.rest.substr(label.size());
   const std::string_view uri = message.substr(0, message.find(": "));
-  if (uri.find(":///") != nowhere) return std::nullopt;  // it is this machine's own libvirt
+  if (uri.find(":///") != nowhere) return std::nullopt;  // This URI names the local libvirt.
   std::string text = std::string(label) + anonymous_uri(uri);
   for (const char* cause :
        {"Permission denied", "Host key verification failed", "Name or service not known",
         "Temporary failure in name resolution", "Connection refused", "Connection timed out",
         "No route to host", "Network is unreachable", "No such file or directory",
         "authentication failed", "Connection reset by peer"}) {
-    if (message.find(cause) != nowhere) return Field{place.rest.size(), text + ": " + cause};
+    if (message.find(cause) != nowhere) return Redaction{place.rest.size(), text + ": " + cause};
   }
-  return Field{place.rest.size(), text};
+  return Redaction{place.rest.size(), text};
 }
 
-struct Label {
+struct NameLabel {
   std::string_view words;
   std::string_view placeholder = "HOST";
-  std::string_view value_ends_at{};  // at any of these letters; if there is none, after one word
+  // The value ends at any of these letters. If none is given, the value is one word.
+  std::string_view value_ends_at{};
 };
 
-constexpr std::array labels{Label{"hostname: "},   // libvirt's logs
-                            Label{"hostname : "},  // the header of perf.data
-                            Label{"hostname="},    // Linux's command line
-                            Label{"migrate guest to the same host "},
-                            Label{"Unable to resolve address '", "HOST", "'\n"},
-                            Label{"getaddrinfo failed for '", "HOST", "'\n"},
-                            Label{"began with the hostname ", "HOST, and now has another", "\n"},
-                            Label{"while another VM runs: ", "NAME", "\n"}};
+constexpr std::array labels{
+    NameLabel{"hostname: "},   // libvirt's logs have this label.
+    NameLabel{"hostname : "},  // The header of perf.data has this one.
+    NameLabel{"hostname="},    // Linux's command line has this one.
+    NameLabel{"migrate guest to the same host "},
+    NameLabel{"Unable to resolve address '", "HOST", "'\n"},
+    NameLabel{"getaddrinfo failed for '", "HOST", "'\n"},
+    NameLabel{"began with the hostname ", "HOST, and now has another", "\n"},
+    NameLabel{"while another VM runs: ", "NAME", "\n"}};
 
-std::optional<Field> labelled_name(const Place& place) {
-  for (const Label& label : labels) {
+std::optional<Redaction> labelled_name(const WordStart& place) {
+  for (const NameLabel& label : labels) {
     if (place.word.front() != label.words.front() || !place.rest.starts_with(label.words)) continue;
     const std::string_view rest = place.rest.substr(label.words.size());
     const std::string_view value =
         label.value_ends_at.empty() ? first_word_of(rest) : up_to_any_of(rest, label.value_ends_at);
-    return Field{label.words.size() + value.size(),
-                 std::string(label.words).append(label.placeholder)};
+    return Redaction{label.words.size() + value.size(),
+                     std::string(label.words).append(label.placeholder)};
   }
   return std::nullopt;
 }
 
 // A kernel's messages name the host if they went through syslog, or are headed by `uname -a`.
-std::optional<Field> name_before_kernel_messages(const Place& place) {
+std::optional<Redaction> name_before_kernel_messages(const WordStart& place) {
   constexpr std::size_t enough = 80;
   const auto is_between = [&](const char* before, const char* after) {
     const std::size_t start = place.before.size() - std::min(place.before.size(), enough);
@@ -108,12 +110,12 @@ std::optional<Field> name_before_kernel_messages(const Place& place) {
       place.after().starts_with(" kernel: ") && is_between("*:[0-9][0-9]:[0-9][0-9]* ", "*");
   const bool is_in_uname = place.before.ends_with("Linux ") && place.word != "version" &&
                            is_between("*", " [0-9]*.[0-9]* #[0-9]*");
-  return is_in_syslog || is_in_uname ? std::optional(Field{place.word.size(), "HOST"})
+  return is_in_syslog || is_in_uname ? std::optional(Redaction{place.word.size(), "HOST"})
                                      : std::nullopt;
 }
 
-// libvirt passes these on to QEMU, and quotes them in its error if QEMU cannot be run.
-std::optional<Field> environment_variable(const Place& place) {
+// libvirt passes these variables on to QEMU, and quotes them in its error if QEMU cannot be run.
+std::optional<Redaction> environment_variable(const WordStart& place) {
   constexpr std::array names{"HOME", "LOGNAME", "PATH", "TMPDIR", "USER"};
   constexpr std::array prefixes{"LD_", "SUDO_", "XDG_"};
   if (!place.after().starts_with('=')) return std::nullopt;
@@ -124,14 +126,14 @@ std::optional<Field> environment_variable(const Place& place) {
   const std::size_t size =
       rest.starts_with('\'') ? std::min(up_to_any_of(rest.substr(1), "'\n").size() + 2, rest.size())
                              : up_to_any_of(rest, " \n").size();
-  return Field{place.word.size() + 1 + size, std::string(place.word) + "=..."};
+  return Redaction{place.word.size() + 1 + size, std::string(place.word) + "=..."};
 }
 
-std::optional<Field> whole_uri(const Place& place) {
+std::optional<Redaction> whole_uri(const WordStart& place) {
   if (!place.after().starts_with("://")) return std::nullopt;
   std::string_view uri = up_to_any_of(place.rest, " \t\r\n\"'<>");
   uri = uri.substr(0, std::max(uri.find_last_not_of(":,;.)") + 1, place.word.size() + 3));
-  return Field{uri.size(), anonymous_uri(uri)};
+  return Redaction{uri.size(), anonymous_uri(uri)};
 }
 
 // A folder's name may have spaces and punctuation in it. Given the text after a word of a path,
@@ -149,7 +151,7 @@ std::size_t continuation_of_path(std::string_view text) {
   return after_apostrophe > 0 ? after_apostrophe + 1 : 0;
 }
 
-std::optional<Field> whole_path(const Place& place) {
+std::optional<Redaction> whole_path(const WordStart& place) {
   if (place.word.find('/') == nowhere || place.word.find_first_not_of("/.") == nowhere)
     return std::nullopt;
   // The slash closes an XML element, or divides in a formula.
@@ -166,18 +168,18 @@ std::optional<Field> whole_path(const Place& place) {
     if (more == 0) break;
     size += more;
   }
-  return Field{path_in(size).size(), anonymous_path(path_in(size))};
+  return Redaction{path_in(size).size(), anonymous_path(path_in(size))};
 }
 
 // Linux's banner names the user and the host that built it.
-std::optional<Field> user_at_host(const Place& place) {
+std::optional<Redaction> user_at_host(const WordStart& place) {
   const std::size_t sign = place.word.find('@');
   if (sign == nowhere || sign == 0 || sign + 1 == place.word.size()) return std::nullopt;
-  if (place.word.ends_with("@plt")) return std::nullopt;  // a symbol in perf's output
-  return Field{place.word.size(), "USER@HOST"};
+  if (place.word.ends_with("@plt")) return std::nullopt;  // This is a symbol in perf's output.
+  return Redaction{place.word.size(), "USER@HOST"};
 }
 
-std::optional<Field> field_at(const Place& place) {
+std::optional<Redaction> field_at(const WordStart& place) {
   for (const auto read : {failed_connection, labelled_name, name_before_kernel_messages,
                           environment_variable, whole_uri, whole_path, user_at_host}) {
     if (auto field = read(place)) return field;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Takes the fields that name a person or a machine out of messages and logs.
+// These functions take the fields that name a person or a machine out of messages and logs.
 #pragma once
 
 #include <string>

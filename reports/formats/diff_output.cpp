@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A Difference as text and as JSON.
+// This file prints a Difference as text and as JSON.
 #include <fmt/core.h>
 
-#include "harness/base/json.hpp"
+#include "harness/base/json_value.hpp"
 #include "harness/base/text.hpp"
 #include "reports/analysis/diff.hpp"
 
 namespace vpmu {
 namespace {
+
+JsonValue text_or_null(const std::string& text) { return text.empty() ? JsonValue() : text; }
 
 std::string lines_for(const Change& change) {
   const auto& [id, cpu_model] = change.test;
@@ -17,15 +19,15 @@ std::string lines_for(const Change& change) {
   return text;
 }
 
-std::string section_for(const Difference::OfHost& host, bool only_regressions) {
+std::string section_for(const Difference::HostChanges& host, bool only_regressions) {
   std::string text = host.folder == "." ? "" : fmt::format("== {}\n", on_one_line(host.folder));
   if (host.newer.empty())
     return fmt::format("{}It no longer ran, which is a regression.\nold: {}\n\n", text, host.older);
   text += fmt::format("old: {}\nnew: {}\n",
                       host.older.empty() ? "no results of this host" : host.older, host.newer);
-  std::optional<Change::Kind> heading;
+  std::optional<ChangeKind> heading;
   for (const Change& change : host.changes) {
-    if (only_regressions && change.kind > Change::Kind::not_judged) continue;
+    if (only_regressions && change.kind > ChangeKind::not_judged) continue;
     if (heading != change.kind) text += fmt::format("\n{}:\n", heading_for(change.kind));
     heading = change.kind;
     text += lines_for(change);
@@ -37,7 +39,7 @@ std::string section_for(const Difference::OfHost& host, bool only_regressions) {
 
 std::string to_text(const Difference& difference, bool only_regressions) {
   std::string text;
-  for (const Difference::OfHost& host : difference.hosts)
+  for (const Difference::HostChanges& host : difference.hosts)
     text += section_for(host, only_regressions);
   for (const std::string& what : difference.left_out)
     text += "Left out " + on_one_line(what) + '\n';
@@ -49,28 +51,27 @@ std::string to_text(const Difference& difference, bool only_regressions) {
 }
 
 std::string difference_as_json(const Difference& difference) {
-  using Json = nlohmann::json;
-  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-  Json all{{"format", 1},
-           {"regressed", difference.regressed()},
-           {"judged", difference.is_judged()},
-           {"left_out", difference.left_out}};
-  for (const Difference::OfHost& host : difference.hosts) {
-    Json changes = Json::array();
+  JsonValue hosts = JsonValue::array();
+  for (const Difference::HostChanges& host : difference.hosts) {
+    JsonValue changes = JsonValue::array();
     for (const Change& change : host.changes) {
-      changes.push_back({{"kind", name_of(change.kind)},
-                         {"regression", change.is_regression()},
-                         {"id", or_null(change.test.first)},
-                         {"cpu_model", or_null(change.test.second)},
-                         {"what", change.what},
-                         {"explanation", change.explanation}});
+      changes.push_back(JsonValue::object({{"kind", name_of(change.kind)},
+                                           {"regression", change.is_regression()},
+                                           {"id", text_or_null(change.test.first)},
+                                           {"cpu_model", text_or_null(change.test.second)},
+                                           {"what", change.what},
+                                           {"explanation", change.explanation}}));
     }
-    all["hosts"].push_back({{"folder", host.folder},
-                            {"old", or_null(host.older)},
-                            {"new", or_null(host.newer)},
-                            {"changes", changes}});
+    hosts.push_back(JsonValue::object({{"folder", host.folder},
+                                       {"old", text_or_null(host.older)},
+                                       {"new", text_or_null(host.newer)},
+                                       {"changes", std::move(changes)}}));
   }
-  return json_for_output(all);
+  return json_for_output(JsonValue::object({{"format", 1},
+                                            {"regressed", difference.regressed()},
+                                            {"judged", difference.is_judged()},
+                                            {"left_out", difference.left_out},
+                                            {"hosts", std::move(hosts)}}));
 }
 
 }  // namespace vpmu

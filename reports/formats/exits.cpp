@@ -2,10 +2,9 @@
 #include "reports/formats/exits.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
-#include <algorithm>
-
+#include "harness/base/json_value.hpp"
+#include "harness/base/sorting.hpp"
 #include "harness/base/text.hpp"
 
 namespace vpmu {
@@ -15,7 +14,9 @@ double microseconds(trace::Nanoseconds time) { return static_cast<double>(time.c
 
 std::string table_of(const std::string& title, const trace::ExitsByReason& reasons) {
   std::vector<std::pair<std::string, trace::ExitStats>> rows(reasons.begin(), reasons.end());
-  std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.second.count; });
+  sort_stably(rows, [](const auto& one, const auto& other) {
+    return one.second.count > other.second.count;
+  });
   std::string text = fmt::format("{}\n  {:<24}{:>12}{:>14}{:>12}{:>12}{:>14}\n", title, "reason",
                                  "exits", "total us", "min us", "mean us", "max us");
   for (const auto& [reason, stats] : rows) {
@@ -31,15 +32,18 @@ std::string table_of(const std::string& title, const trace::ExitsByReason& reaso
   return text + '\n';
 }
 
-nlohmann::json json_of(const trace::ExitsByReason& reasons) {
-  auto json = nlohmann::json::object();
+JsonValue json_of(const trace::ExitsByReason& reasons) {
+  JsonValue all = JsonValue::object();
   for (const auto& [reason, stats] : reasons) {
-    json[reason] = {
-        {"count", stats.count}, {"timed", stats.timed}, {"total_ns", stats.total.count()}};
-    if (stats.timed == 0) continue;
-    json[reason].update({{"min_ns", stats.shortest.count()}, {"max_ns", stats.longest.count()}});
+    JsonValue one = JsonValue::object(
+        {{"count", stats.count}, {"timed", stats.timed}, {"total_ns", stats.total.count()}});
+    if (stats.timed > 0) {
+      one.set("min_ns", stats.shortest.count());
+      one.set("max_ns", stats.longest.count());
+    }
+    all.set(reason, std::move(one));
   }
-  return json;
+  return all;
 }
 
 }  // namespace
@@ -61,21 +65,22 @@ std::string exits_as_table(const trace::ExitReport& report, bool per_vcpu) {
 }
 
 std::string exits_as_json(const trace::ExitReport& report) {
-  auto vms = nlohmann::json::array();
+  JsonValue vms = JsonValue::array();
   for (const auto& [pid, vm] : report.vms) {
-    auto vcpus = nlohmann::json::array();
-    for (const auto& [vcpu, reasons] : vm.vcpus) {
-      vcpus.push_back({{"vcpu", vcpu}, {"exits", json_of(reasons)}});
-    }
-    vms.push_back(
-        {{"pid", pid}, {"name", vm.name}, {"exits", json_of(vm.all_vcpus())}, {"vcpus", vcpus}});
+    JsonValue vcpus = JsonValue::array();
+    for (const auto& [vcpu, reasons] : vm.vcpus)
+      vcpus.push_back(JsonValue::object({{"vcpu", vcpu}, {"exits", json_of(reasons)}}));
+    vms.push_back(JsonValue::object({{"pid", pid},
+                                     {"name", vm.name},
+                                     {"exits", json_of(vm.all_vcpus())},
+                                     {"vcpus", std::move(vcpus)}}));
   }
-  const nlohmann::json json{{"format", exits_format},
-                            {"emulated", report.emulated},
-                            {"events", report.events},
-                            {"lost_events", report.lost_events},
-                            {"vms", vms}};
-  return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+  const JsonValue json = JsonValue::object({{"format", exits_format},
+                                            {"emulated", report.emulated},
+                                            {"events", report.events},
+                                            {"lost_events", report.lost_events},
+                                            {"vms", std::move(vms)}});
+  return json.text({.indent = 2}) + '\n';
 }
 
 }  // namespace vpmu

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What `vpmucheck exits` prints.
+// These functions format the output of `vpmucheck exits`.
 #pragma once
 
 #include "harness/host/trace/exit_tally.hpp"
@@ -8,7 +8,7 @@ namespace vpmu {
 
 inline constexpr int exits_format = 1;
 
-// A table for each VM, or for each of its vCPUs, with the commonest reason first.
+// Returns a table for each VM, or for each of its vCPUs, with the commonest reason first.
 std::string exits_as_table(const trace::ExitReport& report, bool per_vcpu);
 
 std::string exits_as_json(const trace::ExitReport& report);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "reports/formats/feature_table.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
-#include "harness/base/json.hpp"
+#include "harness/base/json_value.hpp"
 #include "harness/base/text.hpp"
 #include "reports/analysis/overview.hpp"
 
@@ -56,8 +56,8 @@ class FeatureText : public FeatureWriter {
   }
 
  private:
-  static constexpr std::size_t widest = 3;        // columns, for a terminal's width
-  static constexpr std::size_t most_unknown = 5;  // sentences in a cell that name a test each
+  static constexpr std::size_t widest = 3;        // This many columns fit a terminal.
+  static constexpr std::size_t most_unknown = 5;  // A cell names at most this many new failures.
 
   std::string table_of(std::span<const Summary> summaries) {
     std::string key;
@@ -87,17 +87,17 @@ class FeatureText : public FeatureWriter {
 
   static std::string heading_of(const Summary& summary) {
     const Column& column = *summary.column;
-    std::vector<std::string> parts{summary.setting()};
-    parts.insert(parts.end(), column.hosts.begin(), column.hosts.end());
-    if (column.runs > 1) parts.push_back(fmt::format("{} runs", column.runs));
-    parts.push_back(column.started.substr(0, column.started.find('T')));
-    std::erase(parts, "");
-    return fmt::format("{}", fmt::join(parts, ", "));
+    std::vector<std::string> phrases{summary.setting()};
+    phrases.insert(phrases.end(), column.hosts.begin(), column.hosts.end());
+    if (column.runs > 1) phrases.push_back(fmt::format("{} runs", column.runs));
+    phrases.push_back(column.started.substr(0, column.started.find('T')));
+    std::erase(phrases, "");
+    return joined(phrases, ", ");
   }
 
   std::string cell_of(const Conformance& one) {
     std::set<std::size_t> numbers;
-    // It would be the only note of most rows, after a run of one topic.
+    // A feature without tests gets no note, or most rows would have one after a run of one topic.
     if (!one.reason.empty() && one.ran > 0) numbers.insert(number_of(one.reason));
     std::size_t unknown = 0;
     for (const Shortfall& shortfall : one.shortfalls) {
@@ -111,7 +111,9 @@ class FeatureText : public FeatureWriter {
     }
     const char* name = words_for(one.support).name;
     if (one.support == Support::works) return fmt::format("{} ({} passed)", name, one.passed);
-    return numbers.empty() ? name : fmt::format("{} [{}]", name, fmt::join(numbers, ","));
+    std::vector<std::string> notes;
+    for (const std::size_t number : numbers) notes.push_back(std::to_string(number));
+    return notes.empty() ? name : fmt::format("{} [{}]", name, joined(notes, ","));
   }
 
   std::size_t number_of(const std::string& note) {
@@ -125,61 +127,60 @@ class FeatureText : public FeatureWriter {
 };
 
 class FeatureJson : public FeatureWriter {
-  using Json = nlohmann::json;
-
  public:
   using FeatureWriter::FeatureWriter;
 
   std::string finish() override {
     const Overview overview(matrix());
-    Json hosts = Json::array();
+    JsonValue hosts = JsonValue::array();
     for (const Summary& summary : overview.summaries()) hosts.push_back(json_of(summary));
-    return json_for_output({{"format", features_format}, {"hosts", std::move(hosts)}});
+    return json_for_output(
+        JsonValue::object({{"format", features_format}, {"hosts", std::move(hosts)}}));
   }
 
  private:
-  [[nodiscard]] Json json_of(const Summary& summary) const {
+  [[nodiscard]] JsonValue json_of(const Summary& summary) const {
     const Column& column = *summary.column;
     const Configuration& of = column.configuration;
-    Json verdicts = Json::array();
+    JsonValue verdicts = JsonValue::array();
     for (const Conformance& one : summary.features) {
       if (is_wanted(one)) verdicts.push_back(json_of(one, column));
     }
-    return {{"id", column.ids.front()},
-            {"emulated", of.host.emulated},
-            {"cpu", of.cpu()},
-            {"kernel", of.host.kernel},
-            {"mediated", of.host.mediated},
-            {"qemu", of.qemu()},
-            {"guest_cpu", of.guest_model},
-            {"remarks", summary.remarks},
-            {"hostnames", column.hosts},
-            {"runs", column.runs},
-            {"started", column.started},
-            {"warnings", column.warnings},
-            {"features", std::move(verdicts)}};
+    return JsonValue::object({{"id", column.ids.front()},
+                              {"emulated", of.host.emulated},
+                              {"cpu", of.cpu()},
+                              {"kernel", of.host.kernel},
+                              {"mediated", of.host.mediated},
+                              {"qemu", of.qemu()},
+                              {"guest_cpu", of.guest_model},
+                              {"remarks", summary.remarks},
+                              {"hostnames", column.hosts},
+                              {"runs", column.runs},
+                              {"started", column.started},
+                              {"warnings", column.warnings},
+                              {"features", std::move(verdicts)}});
   }
 
-  static Json json_of(const Conformance& one, const Column& column) {
-    Json exceptions = Json::array();
+  static JsonValue json_of(const Conformance& one, const Column& column) {
+    JsonValue exceptions = JsonValue::array();
     for (const Shortfall& shortfall : one.shortfalls) {
-      Json ids = Json::array();
+      JsonValue ids = JsonValue::array();
       for (const Row* row : shortfall.tests) ids.push_back(row->id);
-      exceptions.push_back({{"status", name_of(shortfall.status)},
-                            {"sentence", shortfall.sentence},
-                            {"link", shortfall.link},
-                            {"tests", std::move(ids)}});
+      exceptions.push_back(JsonValue::object({{"status", name_of(shortfall.status)},
+                                              {"sentence", shortfall.sentence},
+                                              {"link", shortfall.link},
+                                              {"tests", std::move(ids)}}));
     }
-    Json tests = Json::object();
+    JsonValue tests = JsonValue::object();
     for (const Row& row : one.tests) {
-      if (const auto status = column.cell(row).status) tests[row.id] = name_of(*status);
+      if (const auto status = column.cell(row).status) tests.set(row.id, name_of(*status));
     }
-    return {{"name", one.feature->name},
-            {"title", one.feature->title},
-            {"verdict", words_for(one.support).name},
-            {"reason", one.reason},
-            {"exceptions", std::move(exceptions)},
-            {"tests", std::move(tests)}};
+    return JsonValue::object({{"name", one.feature->name},
+                              {"title", one.feature->title},
+                              {"verdict", words_for(one.support).name},
+                              {"reason", one.reason},
+                              {"exceptions", std::move(exceptions)},
+                              {"tests", std::move(tests)}});
   }
 };
 

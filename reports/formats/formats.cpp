@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The table of report formats. A row's name becomes a choice of `report --format`.
+// This file has the table of report formats. A row's name becomes a choice of `report --format`.
 #include "reports/formats/formats.hpp"
 
 #include <array>
@@ -12,7 +12,7 @@ namespace vpmu {
 
 using OpenWriter = std::unique_ptr<ReportWriter>(const ReportOptions& options);
 
-// Each is defined in the file of its format's name.
+// Each of these functions is defined in the file of its format's name.
 OpenWriter html_writer, markdown_writer, junit_writer, ktap_writer, kcidb_writer;
 
 namespace {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The report formats, by the names that `report --format` takes.
+// These functions find a report format by the name that `report --format` takes.
 #pragma once
 
 #include "reports/formats/writer.hpp"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// JUnit XML as Jenkins and GitLab read it. Jenkins shows a reason from the attribute and GitLab
-// from the text, and GitLab keeps only the first of two cases with one class and name.
+// This file writes JUnit XML as Jenkins and GitLab read it. Jenkins shows a reason from the
+// attribute, and GitLab from the text. GitLab keeps only the first of two cases with the same class
+// and name.
 #include <fmt/core.h>
 #include <pugixml.hpp>
 
@@ -13,9 +14,9 @@
 namespace vpmu {
 namespace {
 
-// XML 1.0 forbids U+FFFE and U+FFFF, even escaped. JSON has seen to the rest of UTF-8.
+// XML 1.0 forbids U+FFFE and U+FFFF, even if they are escaped.
 std::string xml_text(const std::string& raw) {
-  std::string text = without_controls(raw);
+  std::string text = as_valid_utf8(without_controls(raw));
   for (const char* forbidden : {"\xef\xbf\xbe", "\xef\xbf\xbf"}) {
     for (std::size_t at = 0; (at = text.find(forbidden, at)) != std::string::npos;)
       text.replace(at, 3, "?");

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// KTAP version 1, as in Linux's Documentation/dev-tools/ktap.rst. Each run is a group of subtests.
+// This file writes KTAP version 1, which Linux's Documentation/dev-tools/ktap.rst defines. Each run
+// is a group of subtests.
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What works on each CPU model, and then for each configuration, what did not and why.
-#include <fmt/format.h>
+// The Markdown report shows what works on each CPU model. It then says for each configuration what
+// did not work, and why.
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -22,7 +23,7 @@ std::string markdown_text(std::string_view raw) {
 
 // The cells are Markdown already.
 std::string table_row(const std::vector<std::string>& cells) {
-  return fmt::format("| {} |\n", fmt::join(cells, " | "));
+  return fmt::format("| {} |\n", joined(cells, " | "));
 }
 
 std::string table_head(const std::vector<std::string>& cells) {
@@ -36,7 +37,8 @@ std::string anchor_of(const Summary& summary, const Conformance& one) {
 std::string name_with_hosts(const Summary& summary) {
   const std::set<std::string>& hosts = summary.column->hosts;
   const std::string cpu = summary.configuration().cpu();
-  return markdown_text(hosts.empty() ? cpu : fmt::format("{}: {}", cpu, fmt::join(hosts, ", ")));
+  return markdown_text(
+      hosts.empty() ? cpu : fmt::format("{}: {}", cpu, joined({hosts.begin(), hosts.end()}, ", ")));
 }
 
 std::string verdict_in_markdown(const Conformance& one) {
@@ -82,22 +84,22 @@ std::string markdown_legend() {
   return text;
 }
 
-// Such as "12 pass, 1 known issue".
+// Returns a text such as "12 pass, 1 known issue".
 std::string counts_in(const Column& column, const Conformance& one) {
   std::array<std::size_t, marks.size()> counts{};
   for (const Row& row : one.tests) ++counts.at(mark_of(column.cell(row)));
-  std::vector<std::string> parts;
+  std::vector<std::string> phrases;
   for (std::size_t mark = 0; mark + 1 < marks.size(); ++mark) {
     if (counts.at(mark) > 0)
-      parts.push_back(fmt::format("{} {}", counts.at(mark), marks.at(mark).name));
+      phrases.push_back(fmt::format("{} {}", counts.at(mark), marks.at(mark).name));
   }
-  return fmt::format("{}", fmt::join(parts, ", "));
+  return joined(phrases, ", ");
 }
 
 std::string item_for(const Column& column, const Shortfall& shortfall) {
-  std::vector<std::string> parts{shortfall.sentence};
-  const auto add = [&parts](const std::string& words) {
-    if (!words.empty() && std::ranges::count(parts, words) == 0) parts.push_back(words);
+  std::vector<std::string> phrases{shortfall.sentence};
+  const auto add = [&phrases](const std::string& words) {
+    if (!words.empty() && std::ranges::count(phrases, words) == 0) phrases.push_back(words);
   };
   std::vector<std::string> ids;
   for (const Row* row : shortfall.tests) {
@@ -110,8 +112,8 @@ std::string item_for(const Column& column, const Shortfall& shortfall) {
     if (cell.runs > 1) add(fmt::format("It failed {} of {} runs.", cell.failures, cell.runs));
     for (const std::string& message : cell.evidence->messages) add(message);
   }
-  return fmt::format("  - {}\n", markdown_text(fmt::format("{}: {}", fmt::join(ids, ", "),
-                                                           fmt::join(parts, " "))));
+  return fmt::format("  - {}\n",
+                     markdown_text(fmt::format("{}: {}", joined(ids, ", "), joined(phrases, " "))));
 }
 
 std::string details_of(const Summary& summary) {

@@ -85,7 +85,7 @@ TEST(Reports, NeverMixTheMediatedPmuWithTheEmulatedOne) {
 
 TEST(Reports, SayWhereATestRanOnAnotherKindOfHost) {
   Results run = run_with({Status::pass});
-  run.add_host({.stepping = 3, .name = "other", .setup = HostSetup::pebs_overshoots});
+  run.add_host({.stepping = 3, .name = "other", .setup = "pebs-overshoots"});
   run.tests[0].host = "other";
   EXPECT_THAT(report({run}, "html"), HasSubstr(R"("stepping":"3")"));
   EXPECT_THAT(report({run}, "kcidb"), HasSubstr(R"("stepping":"3")"));
@@ -164,6 +164,18 @@ TEST(Kcidb, LinksAKnownFailureToItsIssue) {
   EXPECT_EQ(json["tests"][2]["build_id"], json["builds"][0]["id"]);
   EXPECT_EQ(json["incidents"][0]["test_id"], json["tests"][2]["id"]);
   EXPECT_EQ(json["incidents"][0]["issue_id"], json["issues"][0]["id"]);
+}
+
+TEST(Kcidb, TakesTheArchitectureFromTheResults) {
+  Results run = mixed_run();
+  run.host.architecture = "aarch64";
+  EXPECT_EQ(nlohmann::json::parse(report({run}, "kcidb"))["builds"][0]["architecture"], "aarch64");
+}
+
+TEST(Junit, IsValidUtf8WhateverAConsolePrinted) {
+  Results run = mixed_run();
+  run.tests[1].messages = {"a\xff"};
+  EXPECT_THAT(report_of({run}, "junit"), Not(HasSubstr("\xff")));
 }
 
 TEST(Kcidb, GivesEachObjectOnce) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "reports/formats/writer.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "harness/base/text.hpp"
 #include "harness/results/terminal.hpp"
@@ -15,14 +15,16 @@ std::string label_of(const HostInfo& host) {
 }
 
 std::string explanation_of(const TestResult& test) {
-  std::vector<std::string> parts;
+  std::vector<std::string> paragraphs;
   if (!test.known_issue.empty()) {
-    parts.push_back(fmt::format("known issue: {} {}", test.known_issue, test.known_issue_link));
+    paragraphs.push_back(
+        fmt::format("known issue: {} {}", test.known_issue, test.known_issue_link));
   }
-  if (!test.blame().empty()) parts.push_back(test.blame());
-  if (test.runs > 1) parts.push_back(fmt::format("failed {} of {} runs", test.failures, test.runs));
-  parts.insert(parts.end(), test.messages.begin(), test.messages.end());
-  return without_controls(fmt::format("{}", fmt::join(parts, "\n")));
+  if (!test.blame().empty()) paragraphs.push_back(test.blame());
+  if (test.runs > 1)
+    paragraphs.push_back(fmt::format("failed {} of {} runs", test.failures, test.runs));
+  paragraphs.insert(paragraphs.end(), test.messages.begin(), test.messages.end());
+  return without_controls(joined(paragraphs, "\n"));
 }
 
 std::string warnings_of(const Results& run) {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// All that the reader has chosen lives after the "#", so a view can be linked to, and Back undoes
-// a step. A column goes by its id, which more results do not change.
+// The URL's fragment holds everything that the reader has chosen, so a view can be linked to, and
+// Back undoes a step. A column is named by its id, which stays the same when results are added.
 const state = () => new URLSearchParams(location.hash.slice(1));
 const viewIn = (chosen) => chosen.get("view") ?? (chosen.has("test") ? "tests" : "features");
 
-// A change is a value, a list of them, or null to take it out.
+// Each change is a value, a list of values, or null, which removes the parameter.
 function addressWith(changes) {
   const next = state();
   // An empty fragment would scroll to the top.
@@ -16,7 +16,8 @@ function addressWith(changes) {
   return `#${next}`;
 }
 
-// Gives the address of a column, or of its feature or test. It is made once for a whole table.
+// Returns a function that gives the URL of a column, or of one of its features or tests. A table
+// calls this once, because building the shared part of the URL is slow.
 function cellAddresses() {
   const rest = addressWith({ cell: null });
   return (column, subject) =>

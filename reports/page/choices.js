@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The controls above the tables, and the columns that they choose.
+// This file makes the controls above the tables, and finds the columns that they choose.
 const choices = document.getElementById("choices");
 
 const pickers = [
@@ -30,7 +30,7 @@ function chosenColumns() {
     chosen.getAll(name).length === 0 || chosen.getAll(name).includes(of(column))));
 }
 
-// The two that are compared. At first they are the first two that would be shown.
+// Returns the two columns that are compared. The default is the first two that would be shown.
 function comparedColumns() {
   const usual = unique([...chosenColumns(), ...data.columns]);
   const first = columnsById.get(state().get("a")) ?? usual[0];
@@ -74,7 +74,7 @@ function addChoices() {
     const changes = { [name]: type === "checkbox" ? new FormData(choices).getAll(name) : value };
     if (type === "checkbox") changes.page = null;
     if (name === "a" || name === "b") Object.assign(changes, { a: choices.a.value, b: choices.b.value });
-    // A word that is typed is one step for Back, and not one for each letter.
+    // Typing a word adds one entry to the browser's history, and not one for each letter.
     const goesOn = type === "search" && state().has("test");
     goesOn ? location.replace(addressWith(changes)) : location.assign(addressWith(changes));
   };
@@ -105,7 +105,7 @@ function showChoices() {
   for (const picker of choices.querySelectorAll(".picker")) picker.show(chosen.getAll(picker.parameter));
   for (const name of ["test", "feature", "area", "show"]) {
     const value = chosen.get(name) ?? "";
-    // Setting it would move the caret.
+    // Setting an unchanged value would move the caret.
     if (choices[name].value !== value) choices[name].value = value;
   }
   [choices.a.value, choices.b.value] = comparedColumns().map((column) => column.ids[0]);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Any two columns side by side, with only what differs.
+// This view puts any two columns side by side, and shows only what differs.
 
 function compareView() {
   const pair = comparedColumns();

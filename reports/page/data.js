@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What html.cpp wrote. It only ever becomes text nodes.
+// This file reads the data that formats/html.cpp wrote. The data is never parsed as HTML.
 const data = JSON.parse(document.getElementById("data").textContent);
 const shared = (number) => data.shared[number];
 const unique = (values) => [...new Set(values)].filter(Boolean);
@@ -7,7 +7,7 @@ const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 data.rows.forEach((row, index) => { row.index = index; });
 data.features.forEach((feature, index) => { feature.index = index; });
-// The last is there only if some test has no other.
+// The last feature, "other", is shown only if some test belongs to no other feature.
 const features = data.features.slice(0, data.columns[0]?.features.length ?? 0);
 const columnsById = new Map(data.columns.flatMap((column) => column.ids.map((id) => [id, column])));
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What a cell opens to: a column's host, one of its features, or one of its tests.
+// A cell opens this dialog, which shows a column's host, one of its features, or one of its tests.
 const dialog = document.querySelector("dialog");
 
 const subject = (...children) => make("h2", { id: "subject", tabIndex: -1 }, children);
@@ -41,7 +41,7 @@ function aboutFeature(column, feature) {
       gridOf("tests", 1, make("tbody", {}, rows.map((row) => testLine(row, [column], addressOf))))]];
 }
 
-function evidenceParts(evidence) {
+function evidenceElements(evidence) {
   return [
     evidence.issue && paragraph(`Known issue: ${evidence.issue} `, webLink(evidence.link)),
     evidence.blame && paragraph(evidence.blame),
@@ -51,7 +51,7 @@ function evidenceParts(evidence) {
     evidence.messages && make("pre", {}, evidence.messages.join("\n\n"))];
 }
 
-function listingParts({ isReproducer, text }, rerun) {
+function listingElements({ isReproducer, text }, rerun) {
   if (!isReproducer) return make("details", {}, make("summary", {}, "What the guest ran"), make("pre", {}, text));
   const file = { download: "reproducer.txt", href: `data:text/plain;charset=utf-8,${encodeURIComponent(text)}` };
   return [make("h3", {}, "Its reproducer"), copyable(text, "reproducer"),
@@ -69,7 +69,7 @@ function aboutTest(column, row) {
         make("a", { href: cellAddresses()(column, feature.name) }, feature.title), "."))];
   if (mark.name === "not run") return [head, paragraph(`${labelOf(column)}.`)];
 
-  // Of the column's runs, this is the one that gave the cell its status.
+  // The witness is the run that gave the cell its status.
   const witness = witnessAt(column, row);
   const { hostname, revision, differences } = witness;
   const rerun = shared(witness.rerun);
@@ -83,13 +83,13 @@ function aboutTest(column, row) {
     head,
     paragraph(`${unique([column.cpu, column.setting, hostname]).join(", ")}. Run at ${timeOf(witness)}. `,
       unusual && `It ran on a host with ${unusual}. `, rate && `It failed ${rate[0]} of ${rate[1]} runs.`),
-    evidence ? evidenceParts(evidence) : paragraph("This page holds no numbers for this cell."),
+    evidence ? evidenceElements(evidence) : paragraph("This page holds no numbers for this cell."),
     make("h3", {}, "To run it again"), copyable(`${rerun.run} --filter ${row.word}${repeat}`, "command"),
     [...rerun.needs, feature.name === "other" && "A test of your own also needs its --tests DIR."]
       .map((need) => need && small(need)),
     recorded && [paragraph("Or as the run recorded it, with the files that its user gave:"),
       copyable(recorded, "recorded command")],
-    listing && listingParts(listing, rerun),
+    listing && listingElements(listing, rerun),
     make("details", {}, make("summary", {}, "The host"),
       factTable({ hostname, revision, ...column.facts, ...differences }))];
 }

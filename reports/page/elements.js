@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Small parts that the views share.
+// The views share these small elements.
 function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   element.append(...children.flat(Infinity).filter(Boolean));
@@ -43,8 +43,8 @@ const verdictBadge = (verdict) =>
   make("span", { className: `verdict v${verdict}` }, data.verdicts[verdict].name);
 const markBadge = (mark) => make("span", { className: `mark m${mark}` }, data.marks[mark].sign);
 
-const legendOf = (entries, partsOf) => make("div", { className: "legend" },
-  entries.map((entry, index) => make("div", {}, partsOf(entry, index))));
+const legendOf = (entries, contentOf) => make("div", { className: "legend" },
+  entries.map((entry, index) => make("div", {}, contentOf(entry, index))));
 const verdictLegend = () =>
   legendOf(data.verdicts, ({ meaning }, verdict) => [verdictBadge(verdict), meaning]);
 const markLegend = () => legendOf(data.marks, ({ name, meaning }, mark) =>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The first view: what works on each CPU, and what the exceptions are.
+// This is the default view. It shows what works on each CPU, and what the exceptions are.
 
-// Such as "1 new failure, 2 faults".
+// Returns a text such as "1 new failure, 2 faults".
 function shortfallsInBrief({ shortfalls }) {
   const nouns = { fail: "new failure", error: "error", "known-fail": "fault", skip: "gap" };
   return Object.entries(nouns).map(([status, noun]) => {
@@ -31,14 +31,14 @@ function featureGrid(columns) {
       columns.map((column) => verdictCell(column, feature, addressOf))))));
 }
 
-// Names whole CPUs where it can, as a column's label is long.
+// Says which columns are affected. It names whole CPUs where it can, as a column's label is long.
 function whereAmong(columns, affected) {
   if (columns.length === 1) return "";
   if (affected.length === columns.length) return "In every column.";
   const { mediated } = affected[0];
   if (columns.every((column) => affected.includes(column) === (column.mediated === mediated)))
     return `In every column that is ${mediated ? "" : "not "}mediated.`;
-  const names = runsOfCpus(columns).map((group) => {
+  const names = groupedByCpu(columns).map((group) => {
     const own = group.filter((column) => affected.includes(column));
     if (own.length === 0) return "";
     if (own.length === group.length) return own[0].cpu;

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Tables with a column for each configuration. They fit the window, so none scrolls sideways.
-// Each is one tab stop, and the arrow keys move within it.
+// A grid is a table with a column for each configuration. It fits the window, so it never scrolls
+// sideways. Each grid is one tab stop, and the arrow keys move within it.
 
 function columnsThatFit() {
   const [labels, column] = innerWidth > 640 ? [256, 96] : [150, 96];
   return Math.max(1, Math.floor((Math.min(innerWidth, 1760) - labels) / column));
 }
 
-// Neighbours that have the same CPU.
-function runsOfCpus(columns) {
+// Groups adjacent columns that have the same CPU.
+function groupedByCpu(columns) {
   const groups = [];
   for (const column of columns) {
     groups.at(-1)?.[0].cpu === column.cpu ? groups.at(-1).push(column) : groups.push([column]);
@@ -16,10 +16,10 @@ function runsOfCpus(columns) {
   return groups;
 }
 
-// Cuts between CPUs where it can.
+// Splits the columns into chunks of at most `size`, between CPUs where that is possible.
 function inChunks(columns, size) {
   const chunks = [];
-  for (const group of runsOfCpus(columns)) {
+  for (const group of groupedByCpu(columns)) {
     if (chunks.length > 0 && chunks.at(-1).length + group.length <= size) {
       chunks.at(-1).push(...group);
     } else {
@@ -29,7 +29,7 @@ function inChunks(columns, size) {
   return chunks;
 }
 
-// The columns of the chosen page, and the links to its neighbours.
+// Returns the columns of the chosen page, and the links to the adjacent pages.
 function pageOf(columns, size) {
   const pages = inChunks(columns, size);
   const number = Math.min(Math.max(parseInt(state().get("page")) || 1, 1), pages.length);
@@ -39,7 +39,7 @@ function pageOf(columns, size) {
 }
 
 function headOf(columns, addressOf) {
-  const groups = runsOfCpus(columns);
+  const groups = groupedByCpu(columns);
   const heading = (column, place) => make("th", { scope: "col", className: place ? "" : "first" },
     make("a", { href: addressOf(column), ariaLabel: labelOf(column) },
       column.kernel && make("span", {}, `Linux ${column.kernel}`),
@@ -57,12 +57,12 @@ function moveInGrid(event) {
   const lines = [...event.currentTarget.rows].filter((line) => line.querySelector("a"));
   const linksIn = (line) => [...line.querySelectorAll("a")];
   const down = lines.indexOf(event.target.closest("tr"));
-  // From the right, as only some rows start with a link.
+  // Links are counted from the right, because only some rows start with a link.
   const left = linksIn(lines[down]).reverse().indexOf(event.target);
   const far = event.ctrlKey ? Infinity : 0;
   const step = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, 1], ArrowRight: [0, -1],
     PageUp: [-10, 0], PageDown: [10, 0], Home: [-far, Infinity], End: [far, -Infinity] }[event.key];
-  // Alt and an arrow is the browser's Back or Forward.
+  // Alt with an arrow key is the browser's Back or Forward.
   if (!step || event.altKey || event.metaKey) return;
   const within = (list, place) => list[Math.min(Math.max(place, 0), list.length - 1)];
   within(linksIn(within(lines, down + step[0])).reverse(), left + step[1]).focus();
@@ -91,7 +91,7 @@ function warningsOf(columns) {
   });
 }
 
-// Emulated results never stand in one table with those of hardware, unless the reader compares two.
+// Emulated results never share a table with results from hardware, unless the reader compares two.
 function bySource(columns, tablesOf) {
   const hasHardware = data.columns.some((column) => !column.emulated);
   const emulation = "These ran on an emulated PMU, and say nothing of silicon." +

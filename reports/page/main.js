@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Shows what the address says, whenever it changes.
+// This file starts the page, and redraws it whenever the URL changes.
 const views = new Map([
   ["features", { title: "Features", show: featuresView }],
   ["tests", { title: "Tests", show: testsView }],
@@ -19,7 +19,7 @@ function showView() {
   document.querySelector("main").replaceWith(make("main", {},
     isLost && notice("The link names a column that these results do not have, so another is shown."),
     current.show()));
-  // A link that was followed by keyboard has just been made anew.
+  // The link that had the focus has just been replaced, so its replacement gets the focus.
   [...document.querySelectorAll("nav a, main p a, #shown a")].find((one) => one.textContent === focused)?.focus();
 }
 

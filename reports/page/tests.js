@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The view of single tests.
+// This view has a row for each test.
 
 function markCell(column, row, addressOf) {
   const mark = markAt(column, row);

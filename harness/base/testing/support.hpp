@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What the project's own tests share.
+// The project's own tests share these helpers.
 #pragma once
 #include <gmock/gmock.h>
 
@@ -24,7 +24,7 @@ inline fs::path file_holding(std::string_view content, std::string_view name = "
   return file;
 }
 
-// With one space after each word, so that a test need not know where lines break.
+// Returns the text with one space after each word, so that a test need not know where lines break.
 inline std::string in_one_line(std::string_view text) {
   std::string words;
   for (const std::string& line : split(text, '\n')) {
@@ -33,7 +33,7 @@ inline std::string in_one_line(std::string_view text) {
   return words;
 }
 
-// The message of the SetupError that `attempt` throws.
+// Returns the message of the SetupError that `attempt` throws.
 std::string refusal_of(const auto& attempt) {
   try {
     attempt();
@@ -43,7 +43,7 @@ std::string refusal_of(const auto& attempt) {
   return "it was not refused";
 }
 
-// Sets an environment variable for as long as it lives.
+// A ScopedVariable sets an environment variable, and restores it at the end of the scope.
 class ScopedVariable {
  public:
   ScopedVariable(const char* name, const std::string& value) : name_(name) {

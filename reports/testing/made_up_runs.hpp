@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Runs for the tests of reports. None is a real result.
+// These functions invent runs for the tests of reports. None of them is a real result.
 #pragma once
 
 #include "harness/results/result.hpp"
@@ -18,6 +18,7 @@ inline TestResult made_up_test(const std::string& id, Status status, const std::
 
 inline Results made_up_run(std::vector<TestResult> tests) {
   return {.host = {.target = "kvm",
+                   .architecture = "x86_64",
                    .vendor = "intel",
                    .cpu = "Made-up CPU",
                    .kernel = "6.12.1",

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Reads the TOML form of known issues. It is strict, since a mistyped condition that was
-// ignored would excuse failures everywhere.
+// This file reads the TOML form of known issues. It is strict, because a mistyped condition that
+// was ignored would excuse failures everywhere.
 #include <strings.h>
 
 #include <algorithm>
@@ -9,7 +9,7 @@
 #include "harness/base/progress.hpp"
 #include "harness/base/text.hpp"
 #include "harness/results/known_issues.hpp"
-#include "harness/results/toml_file.hpp"
+#include "harness/results/toml/toml_file.hpp"
 
 namespace vpmu {
 namespace {
@@ -23,7 +23,7 @@ std::vector<std::string> tests_in(const toml::node& node,
     const std::size_t before = tests.size();
     std::ranges::copy_if(test_ids, std::back_inserter(tests),
                          [&](const std::string& id) { return names_test(glob, id); });
-    // Which of those there are differs from run to run, so the glob itself is kept.
+    // The user's own tests differ from run to run, so a glob for them is kept as it is.
     if (names_test(own_topic, glob)) tests.push_back(glob);
     if (tests.size() > before) continue;
     refuse(node.source(), fmt::format("'{}' is not a test; see 'vpmucheck list'", glob));
@@ -31,12 +31,13 @@ std::vector<std::string> tests_in(const toml::node& node,
   return tests;
 }
 
-std::string vendor_in(const toml::node& node) {
-  const std::string text = text_in(node, "vendor");
-  for (const char* vendor : {"amd", "intel"}) {
-    if (strcasecmp(vendor, text.c_str()) == 0) return vendor;
+std::string choice_in(const toml::node& node, std::string_view key,
+                      const std::vector<std::string>& choices) {
+  const std::string text = text_in(node, key);
+  for (const std::string& choice : choices) {
+    if (strcasecmp(choice.c_str(), text.c_str()) == 0) return choice;
   }
-  refuse(node.source(), fmt::format("'{}' is not amd or intel", made_visible(text)));
+  refuse(node.source(), fmt::format("'{}' is not {}", made_visible(text), joined(choices, " or ")));
 }
 
 VersionSet versions_in(const toml::node& node, std::string_view key) {
@@ -65,14 +66,11 @@ std::map<std::string, Version> last_seen_in(const toml::node& node) {
 }
 
 Failure pattern_in(const toml::table& table) {
-  const std::map<std::string_view, std::string Failure::*> fields{
-      {"step", &Failure::step},         {"observed", &Failure::observed},
-      {"expected", &Failure::expected}, {"allowed", &Failure::allowed},
-      {"note", &Failure::note},         {"message", &Failure::message}};
   Failure pattern;
   for (const auto& [key, node] : table) {
-    if (!fields.contains(key.str())) refuse_unknown(key);
-    pattern.*fields.at(key.str()) = text_in(node, key);
+    const auto* field = std::ranges::find(matched_fields, key.str(), &FailureField::name);
+    if (field == matched_fields.end()) refuse_unknown(key);
+    pattern.*field->member = text_in(node, key);
   }
   if (table.empty() || (table.size() > 1 && !pattern.message.empty())) {
     refuse(table.source(), "a failure needs some fields of a check, or 'message' alone");
@@ -96,9 +94,12 @@ double rate_in(const toml::node& node) {
 }
 
 // Returns whether the key is that of a condition.
-bool take_condition(const toml::key& key, const toml::node& node, KnownIssue& issue) {
-  if (key == "vendor") {
-    issue.vendor = vendor_in(node);
+bool take_condition(const toml::key& key, const toml::node& node, const HostNames& names,
+                    KnownIssue& issue) {
+  if (key == "architecture") {
+    issue.architecture = choice_in(node, key, names.architectures);
+  } else if (key == "vendor") {
+    issue.vendor = choice_in(node, key, names.vendors);
   } else if (key == "kernel") {
     issue.kernel = versions_in(node, key);
   } else if (key == "qemu") {
@@ -109,8 +110,8 @@ bool take_condition(const toml::key& key, const toml::node& node, KnownIssue& is
     issue.mediated = node.value_exact<bool>();
     if (!issue.mediated) refuse(node.source(), "'mediated' must be true or false, without quotes");
   } else if (key == "guest_pmu_version") {
-    constexpr std::uint64_t most_in_cpuid = 255;
-    issue.guest_pmu_version = static_cast<unsigned>(number_in(node, key, most_in_cpuid));
+    constexpr std::uint64_t highest_version = 255;
+    issue.guest_pmu_version = static_cast<unsigned>(number_in(node, key, highest_version));
   } else if (key == "kernel_release") {
     issue.kernel_releases = globs_in(node, key);
   } else if (key == "host_cpu") {
@@ -123,8 +124,8 @@ bool take_condition(const toml::key& key, const toml::node& node, KnownIssue& is
   return true;
 }
 
-KnownIssue issue_in(const toml::table& table, int format,
-                    const std::vector<std::string>& test_ids) {
+KnownIssue issue_in(const toml::table& table, int format, const std::vector<std::string>& test_ids,
+                    const HostNames& names) {
   KnownIssue issue;
   for (const auto& [key, node] : table) {
     if (key == (format == 1 ? "failures" : "symptoms")) {
@@ -143,12 +144,12 @@ KnownIssue issue_in(const toml::table& table, int format,
     } else if (key == "last_seen") {
       issue.last_seen = last_seen_in(node);
     } else if (key == "shapes") {
-      issue.shapes = texts_in(node, key);
+      issue.signatures = texts_in(node, key);
     } else if (key == "reason") {
       issue.reason = text_in(node, key);
     } else if (key == "link") {
       issue.link = text_in(node, key);
-    } else if (key != "evidence" && key != "expires" && !take_condition(key, node, issue)) {
+    } else if (key != "evidence" && key != "expires" && !take_condition(key, node, names, issue)) {
       refuse_unknown(key);
     }
   }
@@ -157,6 +158,10 @@ KnownIssue issue_in(const toml::table& table, int format,
   }
   if (format > 1 && issue.failures.empty()) {
     refuse(table.source(), "an issue needs 'failures', so that it excuses no other");
+  }
+  if (format == 1 && !issue.symptoms) {
+    say(located(table.source(),
+                "this issue has no 'symptoms', so it excuses any failure, even a dead guest"));
   }
   return issue;
 }
@@ -176,7 +181,8 @@ bool has_expired(const toml::table& table) {
 }  // namespace
 
 std::vector<KnownIssue> load_known_issues(const fs::path& file,
-                                          const std::vector<std::string>& test_ids) {
+                                          const std::vector<std::string>& test_ids,
+                                          const HostNames& names) {
   const toml::table document = toml_file::parse(file, "known-issue file", max_known_issues_bytes);
   const int format = document["format"].value_or(0);
   if (format < 1 || format > known_issues_format) {
@@ -186,7 +192,7 @@ std::vector<KnownIssue> load_known_issues(const fs::path& file,
   }
   std::vector<KnownIssue> issues;
   for (const toml::table* table : tables_named(document, "issue")) {
-    KnownIssue issue = issue_in(*table, format, test_ids);
+    KnownIssue issue = issue_in(*table, format, test_ids, names);
     if (!has_expired(*table)) issues.push_back(std::move(issue));
   }
   return issues;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "harness/results/toml_file.hpp"
+#include "harness/results/toml/toml_file.hpp"
 
 #include <algorithm>
 
@@ -9,7 +9,7 @@
 namespace vpmu::toml_file {
 namespace {
 
-// The position of the last quote of the string that starts at `at`.
+// Returns the position of the last quote of the string that starts at `at`.
 std::size_t end_of_string(std::string_view text, std::size_t at) {
   const char mark = text[at];
   const std::string quotes(text.substr(at, 3) == std::string(3, mark) ? 3 : 1, mark);
@@ -95,7 +95,7 @@ std::vector<std::string> texts_in(const toml::node& node, std::string_view key) 
   return texts;
 }
 
-// An empty list could mean all or none.
+// An empty list is refused, because it could mean all or none.
 std::vector<std::string> globs_in(const toml::node& node, std::string_view key) {
   std::vector<std::string> globs = texts_in(node, key);
   if (globs.empty()) refuse(node.source(), fmt::format("'{}' is an empty list", key));

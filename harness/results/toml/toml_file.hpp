@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Strict reading of the TOML files that users write. Each refusal names the file and the line.
+// These functions read the TOML files that users write, and are strict. Each refusal names the file
+// and the line. Only this folder includes toml++, so that its templates are compiled once.
 #pragma once
 
 #include <toml++/toml.h>
@@ -11,7 +12,7 @@ namespace vpmu::toml_file {
 // `what` names the kind of file in messages.
 toml::table parse(const fs::path& file, const char* what, std::size_t max_bytes);
 
-// The tables of [[name]]. Any other key but `format` is refused.
+// Returns the tables of [[name]]. Any other key but `format` is refused.
 std::vector<const toml::table*> tables_named(const toml::table& document, std::string_view name);
 
 std::string located(const toml::source_region& where, std::string_view text);
@@ -20,7 +21,7 @@ std::string located(const toml::source_region& where, std::string_view text);
 
 std::uint64_t number_in(const toml::node& node, std::string_view key, std::uint64_t most);
 
-// None takes an empty text. The last two take one text or a list.
+// These functions refuse an empty text. The last two accept one text or a list.
 std::string text_in(const toml::node& node, std::string_view key);
 std::vector<std::string> texts_in(const toml::node& node, std::string_view key);
 std::vector<std::string> globs_in(const toml::node& node, std::string_view key);
