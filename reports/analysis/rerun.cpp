@@ -3,110 +3,117 @@
 
 #include <fmt/core.h>
 
-#include "harness/base/files.hpp"
+#include <algorithm>
+
 #include "harness/base/text.hpp"
+#include "harness/guest/vm/backends.hpp"
 #include "harness/lab/debian/stacks.hpp"
+#include "harness/runner/plan/option_table.hpp"
 #include "reports/analysis/configuration.hpp"
 
 namespace vpmu {
 namespace {
 
-// Release 0.1 had one stack, and chose its synthetic CPUs by itself.
+// Release 0.1 had only this stack, and so its results name none.
 constexpr const char* stack_of_release_0_1 = "debian12";
 
-std::string lab_cpu_of(const HostInfo& host) {
-  if (!host.lab_cpu.empty()) return host.lab_cpu;
-  if (host.target.ends_with("amd")) return "synthetic-milan";
-  if (host.noise_seed) return "synthetic-snow-ridge";
-  return host.stepping == 4 ? "synthetic-skylake" : "synthetic-skylake-stepping-3";
+// A terminal acts on a control character that is pasted, even between quotes.
+std::string pasteable_command(std::vector<std::string> words) {
+  for (std::string& word : words) word = on_one_line(word);
+  return as_shell_command(words);
 }
 
-// The version by which `--kernel` fetches it.
-std::optional<Version> debian_version_in(const std::string& kernel_build) {
-  constexpr std::string_view mark = " Debian ";
-  const std::size_t at = kernel_build.find(mark);
-  if (at == std::string::npos) return std::nullopt;
-  return parse_version(std::string_view(kernel_build).substr(at + mark.size()));
-}
-
-class RerunBuilder {
+// This class recovers the request of a run from its results. It cannot use the recorded command,
+// which only a failure has, and whose paths and defaults hold only on the machine that ran it.
+class RequestFromResults {
  public:
-  explicit RerunBuilder(const HostInfo& host) : host_(host) {}
-
-  Rerun build(const HostInfo& record, const std::string& guest_model) && {
-    add("--target", host_.target);
-    if (host_.target.starts_with("lab-") || host_.target.starts_with("model-")) {
-      add("--lab-cpu", lab_cpu_of(record));
-      if (host_.noise_seed) add("--noise", std::to_string(*host_.noise_seed));
+  RequestFromResults(const Results& run, const HostInfo& record, const std::string& guest_model)
+      : host_(run.host) {
+    take_stored_options(run.options, request_);
+    request_.settings.repeat = 1;
+    request_.target = target_named(host_.target);
+    if (request_.target.is_emulated()) {
+      take_lab_cpu(record.lab_cpu);
+      request_.lab.noise_seed = host_.noise_seed;
     } else {
       needs_.emplace_back("Run it on that host, or on one like it.");
     }
-    if (host_.target.starts_with("lab-")) add_lab_host();
-    if (host_.mediated && host_.target != "self") options_ += " --mediated";
-    if (host_.direct_vmm) add("--vmm", "direct");
-    add_if_users("--qemu", "qemu");
-    if (was_chosen(host_, guest_model)) add("--cpu-model", guest_model);
-    if (host_.kernel_version_is_stated) add("--upstream-version", to_text(host_.kernel_version));
-    if (host_.tolerance) add_file("--tolerances", "tolerances.toml", "the run's tolerances");
-    std::string replay = fmt::format("vpmucheck replay {}{}", reproducer_file_name, options_);
+    if (request_.target.is_lab()) take_lab_host();
+    if (host_.mediated && request_.target.has_kvm()) request_.lab.mediated = true;
+    if (host_.direct_vmm) request_.vmm = direct_vmm;
+    request_.lab.qemu = users_file("qemu");
+    if (was_chosen(host_, guest_model)) request_.cpu_models = {guest_model};
+    if (host_.kernel_version_is_stated) request_.upstream_version = host_.kernel_version;
+    if (host_.tolerance)
+      request_.tolerances = local_file("tolerances.toml", "the run's tolerances");
+    request_.settings.perf = users_file("perf");
+    request_.guest_kernel = users_file("guest_kernel");
+  }
 
-    add_if_users("--perf", "perf");
-    add_if_users("--guest-kernel", "guest_kernel");
-    // The default folder may hold the very results that are being read.
-    return {fmt::format("vpmucheck run{} --out rerun", options_), std::move(replay),
+  Rerun commands() && {
+    std::vector<std::string> replay = arguments_for(Verb::replay, request_);
+    replay.insert(replay.begin(), {"vpmucheck", "replay", reproducer_file_name});
+    return {pasteable_command(repeat_command_for(request_)), pasteable_command(std::move(replay)),
             std::move(needs_)};
   }
 
  private:
-  void add_lab_host() {
-    const std::string stack = host_.stack.empty() ? stack_of_release_0_1 : host_.stack;
-    add("--stack", lab::stack_or_newer(stack));  // Debian drops its older versions
-    const auto kernel = host_.parts.find("kernel");
-    const bool is_the_machines =
-        kernel != host_.parts.end() && kernel->second.origin == Origin::machine;
-    // A stack's kernel is named too, as a later release may give the stack another.
-    if (const auto version = debian_version_in(host_.kernel_build); version && !is_the_machines) {
-      const bool is_the_stacks =
-          kernel != host_.parts.end() && kernel->second.origin == Origin::stack;
-      add("--kernel", to_text(*version).append(is_the_stacks ? lab::or_newer_suffix : ""));
-    } else if (!is_the_machines) {
-      add_file("--kernel", "linux-" + host_.kernel, "that kernel's package, image or build tree");
+  void take_lab_cpu(const std::string& name) {
+    if (name.empty()) {
+      needs_.emplace_back("Its lab CPU no longer exists, so the command takes the default one.");
+      return;
     }
-    for (const auto& [name, part] : host_.parts) {
-      if (name.ends_with(".ko") && part.replaced) add_if_users("--module", name);
-    }
-    for (const std::string& word : split(host_.appended, ' ')) add("--append", word);
+    request_.lab_cpus = {name};
+    if (std::ranges::count(arch::lab_cpus(), name, &arch::LabCpu::name) == 0)
+      needs_.push_back(fmt::format("It needs a release of vpmucheck with the lab CPU {}.", name));
   }
 
-  void add_if_users(const char* option, const std::string& name) {
-    const auto part = host_.parts.find(name);
-    if (part == host_.parts.end() || part->second.origin != Origin::user) return;
-    add_file(option, part->second.file, fmt::format("the {} with {}", name, part->second.hash));
+  void take_lab_host() {
+    // Debian drops its older versions, so the command allows newer ones.
+    request_.lab.stack =
+        lab::stack_or_newer(host_.stack.empty() ? stack_of_release_0_1 : host_.stack);
+    const auto kernel = host_.components.find("kernel");
+    const Origin origin = kernel != host_.components.end() ? kernel->second.origin : Origin::user;
+    // A stack's kernel is named too, because a later release may give the stack another.
+    if (origin != Origin::machine) {
+      const std::optional<Version> version = debian_version_in(host_.kernel_build);
+      request_.lab.kernel =
+          version
+              ? to_text(*version).append(origin == Origin::stack ? lab::or_newer_suffix : "")
+              : local_file("linux-" + host_.kernel, "that kernel's package, image or build tree");
+    }
+    for (const auto& [name, component] : host_.components) {
+      if (!name.ends_with(".ko") || !component.replaced) continue;
+      if (const auto file = users_file(name)) request_.lab.modules.emplace_back(*file);
+    }
+    request_.lab.append = split(host_.appended, ' ');
   }
 
-  // Results name a user's file, but not its folder.
-  void add_file(const char* option, const std::string& name, const std::string& what) {
-    add(option, "./" + name);
+  std::optional<std::string> users_file(const std::string& component) {
+    const auto found = host_.components.find(component);
+    if (found == host_.components.end() || found->second.origin != Origin::user)
+      return std::nullopt;
+    return local_file(found->second.file,
+                      fmt::format("the {} with {}", component, found->second.hash));
+  }
+
+  // Results name a user's file but not its folder, so the command looks in the current folder.
+  std::string local_file(const std::string& name, const std::string& what) {
     needs_.push_back(fmt::format("./{} must be {}, or a link to it.", name, what));
-  }
-
-  void add(const char* option, const std::string& value) {
-    options_ +=
-        fmt::format(" {}{}{}", option, value.starts_with('-') ? '=' : ' ', shell_word(value));
+    return "./" + name;
   }
 
   const HostInfo& host_;
-  std::string options_;
+  RunRequest request_;
   std::vector<std::string> needs_;
 };
 
 }  // namespace
 
-Rerun rerun_on(const HostInfo& host, const HostInfo& record, const std::string& guest_model) {
-  return RerunBuilder(host).build(record, guest_model);
+Rerun rerun_on(const Results& run, const HostInfo& record, const std::string& guest_model) {
+  return RequestFromResults(run, record, guest_model).commands();
 }
 
-// A terminal acts on a control character that is pasted, even between quotes.
-std::string shell_word(const std::string& text) { return as_shell_command({on_one_line(text)}); }
+std::string shell_word(const std::string& text) { return pasteable_command({text}); }
 
 }  // namespace vpmu

@@ -4,7 +4,7 @@
 #include "harness/base/process.hpp"
 #include "harness/base/testing/support.hpp"
 #include "harness/results/json.hpp"
-#include "reports/analysis/made_up_runs.hpp"
+#include "reports/testing/made_up_runs.hpp"
 
 namespace vpmu {
 namespace {
@@ -14,35 +14,52 @@ TEST(Reruns, HaveEveryOptionThatMadeTheHost) {
   host.noise_seed = 3;
   host.mediated = host.direct_vmm = true;
   host.appended = "nosmt -odd";
-  host.parts = {{"kvm.ko", {Origin::user, "my kvm.ko", "sha256:12", true}},
-                {"irqbypass.ko", {Origin::user, "irqbypass.ko", "sha256:34"}},
-                {"perf", {Origin::user, "perf", "sha256:56", true}}};
-  const Rerun rerun = rerun_on(host, {.lab_cpu = "milan"}, "counters=2");
+  host.components = {{"kvm.ko", {Origin::user, "my kvm.ko", "sha256:12", true}},
+                     {"irqbypass.ko", {Origin::user, "irqbypass.ko", "sha256:34"}},
+                     {"perf", {Origin::user, "perf", "sha256:56", true}}};
+  const Rerun rerun = rerun_on({host}, {.lab_cpu = "milan"}, "counters=2");
   const std::string options =
       " --target lab-amd --lab-cpu milan --noise 3 --stack debian13-or-newer --kernel 7.1.0 "
       "--module "
       "'./my kvm.ko' --append nosmt --append=-odd --mediated --vmm direct --cpu-model counters=2";
-  EXPECT_EQ(rerun.run, "vpmucheck run" + options + " --perf ./perf --out rerun");
+  EXPECT_EQ(rerun.run, "vpmucheck run" + options + " --perf ./perf --out repeated");
   EXPECT_EQ(rerun.replay, "vpmucheck replay reproducer.txt" + options);
   EXPECT_THAT(rerun.needs, ElementsAre(HasSubstr("sha256:12"), HasSubstr("sha256:56")));
+}
+
+TEST(Reruns, KeepTheOptionsThatNoHostRecords) {
+  Results run = made_up_run({});
+  run.options = {{"--soak", "90s"},
+                 {"--dedicated-host", ""},
+                 {"--repeat", "5"},
+                 {"--trace", ""},
+                 {"--noise", "damaged"},
+                 {"--qemu", "/forged"},
+                 {"--from-a-later-release", ""}};
+  const Rerun rerun = rerun_on(run, run.host, "host-passthrough");
+  EXPECT_EQ(rerun.run,
+            "vpmucheck run --target kvm --dedicated-host --soak 90s --trace --out repeated");
+  EXPECT_EQ(rerun.replay, "vpmucheck replay reproducer.txt --target kvm --trace");
 }
 
 TEST(Reruns, SayWhatOnlyTheUserHas) {
   HostInfo host = made_up_lab_run("genoa", 7, {}).host;
   host.kernel_build = "#3 SMP";
-  EXPECT_THAT(rerun_on(host, host, "").run, HasSubstr(" --kernel ./linux-7.1.0 "));
-  EXPECT_THAT(rerun_on(host, host, "").needs, ElementsAre(HasSubstr("./linux-7.1.0 must be")));
+  EXPECT_THAT(rerun_on({host}, host, "").run, HasSubstr(" --kernel ./linux-7.1.0 "));
+  EXPECT_THAT(rerun_on({host}, host, "").needs, ElementsAre(HasSubstr("./linux-7.1.0 must be")));
 
   host = made_up_run({}).host;
-  EXPECT_EQ(rerun_on(host, host, "host-passthrough").run, "vpmucheck run --target kvm --out rerun");
-  EXPECT_THAT(rerun_on(host, host, "").needs, ElementsAre(HasSubstr("on that host")));
+  EXPECT_EQ(rerun_on({host}, host, "host-passthrough").run,
+            "vpmucheck run --target kvm --out repeated");
+  EXPECT_THAT(rerun_on({host}, host, "").needs, ElementsAre(HasSubstr("on that host")));
 }
 
 TEST(Reruns, NameTheLabOfTheFirstRelease) {
   HostInfo host = load_results(source_file("ci/selftest/stored-formats/0.1/results.json")).host;
-  host.target = "lab-amd";  // the sample was made inside the lab
-  EXPECT_THAT(rerun_on(host, host, "host-passthrough").run,
-              HasSubstr("--lab-cpu synthetic-milan --stack debian12-or-newer --kernel 6.12.122 "));
+  host.target = "lab-amd";  // The sample was made inside the lab.
+  EXPECT_THAT(rerun_on({host}, host, "host-passthrough").run,
+              HasSubstr("--target lab-amd --stack debian12-or-newer --kernel 6.12.122 "));
+  EXPECT_THAT(rerun_on({host}, host, "").needs, ElementsAre(HasSubstr("no longer exists")));
 }
 
 TEST(Reruns, AShellTakesEachWordAsItIs) {

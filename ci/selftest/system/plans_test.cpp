@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What a run plans, and what its results say about the hosts that it ran on.
+// These tests check what a run plans, and what its results say about the hosts that it ran on.
 #include "ci/selftest/system/driver.hpp"
 #include "harness/base/manifest.hpp"
 #include "harness/lab/boot/options.hpp"
+#include "reports/analysis/rerun.hpp"
 
 namespace vpmu {
 namespace {
@@ -44,13 +45,14 @@ TEST(Plans, ADryRunRefusesWhatTheRunWould) {
 }
 
 TEST(Plans, ADryRunLeavesOutWhatAResumedRunHasDone) {
-  const fs::path journal = source_file("ci/selftest/stored-formats/0.1/journal.jsonl");
+  std::string journal = read_file(source_file("ci/selftest/stored-formats/0.1/journal.jsonl"));
+  journal.insert(journal.find(R"("core_types")"), R"("lab_cpu":"genoa",)");
   const Finished run(suites_on("model-amd") +
                          Words{"--dry-run", "--resume", "--filter", "Counting.Instructions",
                                "--filter", "Counting.Branches", "--filter", "Counting.Cycles"},
-                     file_holding(read_file(journal), "journal.jsonl").parent_path());
+                     file_holding(journal, "journal.jsonl").parent_path());
   EXPECT_THAT(run.output, HasSubstr("Tests to run: 1."));
-  EXPECT_EQ(read_file(run.out / "journal.jsonl"), read_file(journal));
+  EXPECT_EQ(read_file(run.out / "journal.jsonl"), journal);
 }
 
 TEST(Plans, MoreJobsSplitTheWorkAndLoseNoTest) {
@@ -70,7 +72,7 @@ TEST(Plans, ALabCpuChoosesItsLab) {
               AllOf(HasSubstr("lab-intel"), Not(HasSubstr("lab-amd"))));
 }
 
-TEST(Plans, EachLabCpuIsAPartOfTheRun) {
+TEST(Plans, EachLabCpuIsASubrun) {
   EXPECT_THAT(
       Finished(vpmucheck({"run", "--dry-run", "--lab-cpu", "skylake-sp", "--lab-cpu", "rome"}))
           .output,
@@ -84,7 +86,7 @@ TEST(Plans, EachLabCpuIsAPartOfTheRun) {
   EXPECT_EQ(run.results().host.lab_cpu, "rome");
   EXPECT_EQ(load_results(run.out / "milan").host.lab_cpu, "milan");
 
-  // As if the host had died before the last.
+  // The folder is made to look as if the host had died before the last subrun.
   const Results kept = load_results(run.out / "milan");
   fs::remove_all(run.out / "genoa");
   fs::rename(run.out / "milan" / results_file_name, run.out / "whole");
@@ -104,18 +106,22 @@ TEST(Plans, EachLabCpuIsAPartOfTheRun) {
   EXPECT_FALSE(fs::exists(run.out / "milan" / results_file_name));
 }
 
-TEST(Plans, AJournalOfRelease01KeepsItsCpu) {
-  const fs::path journal =
-      file_holding("{\"journal\": 1}\n{\"host\": {\"target\": \"lab-intel\"}}\n", "journal.jsonl");
-  EXPECT_THAT(
-      Finished(suites_on("lab-intel") + Words{"--dry-run", "--resume"}, journal.parent_path())
-          .output,
-      AllOf(HasSubstr(" synthetic-skylake "), Not(HasSubstr("ice-lake"))));
-  EXPECT_THAT(
-      Finished(suites_on("lab-intel") + Words{"--dry-run", "--resume", "--lab-cpu", "skylake-sp"},
-               journal.parent_path())
-          .output,
-      HasSubstr("cannot resume: for --lab-cpu"));
+TEST(Plans, AJournalOfRelease01OnASyntheticCpuIsRefusedAndKept) {
+  const std::string text = read_file(source_file("ci/selftest/stored-formats/0.1/journal.jsonl"));
+  const fs::path journal = file_holding(text, "journal.jsonl");
+  const Finished run(suites_on("model-amd") + Words{"--resume"}, journal.parent_path());
+  EXPECT_THAT(run, Exited(2));
+  EXPECT_THAT(run.output, HasSubstr("cannot resume: release 0.1"));
+  EXPECT_EQ(read_file(journal), text);
+}
+
+TEST(Plans, TheCommandThatRepeatsAFailureKeepsWhatTheFailureNeeds) {
+  const fs::path own = file_holding("rdmsr 0xc0010201 expect 5\n", "wrong.txt").parent_path();
+  const Finished run(suites_on("model-amd") +
+                     Words{"--tests", own, "--filter", "Own", "--soak", "3s", "--dedicated-host"});
+  const auto keeps_both = HasSubstr(" --dedicated-host --soak 3s ");
+  EXPECT_THAT(run.test("Own.wrong").command, keeps_both);
+  EXPECT_THAT(rerun_on(run.results(), run.results().host, "").run, keeps_both);
 }
 
 TEST(Plans, AJournalThatNamesNoHostIsNotTakenForOneOfRelease01) {
@@ -138,8 +144,8 @@ TEST(Plans, AnotherRunsResultsInTheIntelFolderAreLeftAlone) {
   EXPECT_TRUE(fs::exists(night / "lab-intel/journal.jsonl"));
 }
 
-// The stack's kvm.ko, with other bytes and the same behaviour. Its signature no longer holds, so it
-// goes.
+// Returns the stack's kvm.ko with other bytes and the same behaviour. Its signature no longer
+// holds, so objcopy removes it.
 fs::path altered_kvm_module() {
   const std::string kernel = lab::kernel_of_stack(lab::stack_of({}));
   std::string content = lab::Kernel::find(kernel, {}, {"kvm"}).modules.back().content;
@@ -162,13 +168,14 @@ TEST(Plans, AModuleThatWouldNeverBeLoadedIsRefused) {
               HasSubstr("would never be loaded"));
 }
 
-// Scripts and journals of release 0.1 name no stack, as it had only this one.
 TEST(Plans, AModuleOrAJournalChoosesItsOwnStack) {
   const std::string kernel = lab::kernel_of_stack("debian12");
   const fs::path module =
       file_holding(lab::Kernel::find(kernel, {}, {"kvm"}).modules.back().content, "kvm.ko");
-  const fs::path journal =
-      file_holding("{\"journal\": 1}\n{\"host\": {\"target\": \"lab-amd\"}}\n", "journal.jsonl");
+  const fs::path journal = file_holding(R"({"journal": 1}
+{"host": {"target": "lab-amd", "stack": "debian12", "lab_cpu": "genoa"}}
+)",
+                                        "journal.jsonl");
   for (const Words& words : {Words{"--module", module}, {"--resume"}}) {
     EXPECT_THAT(
         Finished(suites_on("lab-amd") + Words{"--dry-run"} + words, journal.parent_path()).output,
@@ -194,10 +201,10 @@ TEST(Plans, ResultsDescribeTheHostThatRanEachTest) {
   EXPECT_TRUE(ordinary.kernel_version_is_stated);
 
   const Component replaced{Origin::user, "altered.ko", sha256_of(read_file(module)), true};
-  EXPECT_EQ(ordinary.parts.at("kvm.ko"), replaced);
+  EXPECT_EQ(ordinary.components.at("kvm.ko"), replaced);
   for (const char* name : {"kernel", "kvm_amd.ko", "qemu", "libvirt"}) {
-    EXPECT_EQ(ordinary.parts.at(name).origin, Origin::stack) << name;
-    EXPECT_THAT(ordinary.parts.at(name).hash, ContainsRegex("^sha256:[0-9a-f]{64}$"));
+    EXPECT_EQ(ordinary.components.at(name).origin, Origin::stack) << name;
+    EXPECT_THAT(ordinary.components.at(name).hash, ContainsRegex("^sha256:[0-9a-f]{64}$"));
   }
   for (const char* format : {"html", "markdown", "junit", "ktap", "kcidb"}) {
     EXPECT_THAT(output_of({vpmucheck({"report", run.out, "--format", format})}),

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A mistake gets one line that names it, and exit status 2.
+// These tests check that a mistake gets one line that names it, and exit status 2.
 #include "ci/selftest/system/driver.hpp"
 
 namespace vpmu {

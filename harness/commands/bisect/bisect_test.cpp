@@ -93,10 +93,10 @@ TEST_F(Searches, RepeatAFlakyTestUntilAPassCanBeTrusted) {
 }
 
 TEST(Repeats, FollowFromTheRateAndTheConfidence) {
-  // After 10 failures in 10, n runs all pass with the chances 1/12, 1/78, 1/364.
+  // After 10 failures in 10, the chances that 1, 2 or 3 runs all pass are 1/12, 1/78 and 1/364.
   EXPECT_EQ(runs_needed({Verdict::fail, 10, 10}, 1, 0.9), 1);
   EXPECT_EQ(runs_needed({Verdict::fail, 10, 10}, 1, 0.99), 3);
-  // With many samples it nears log(risk) / log(1 - rate), which here is 65.6.
+  // With many samples, the number nears log(risk) / log(1 - rate), which here is 65.6.
   EXPECT_EQ(runs_needed({Verdict::fail, 100'000, 10'000}, 10, 0.99), 66);
 }
 
@@ -108,13 +108,29 @@ TEST(Trials, OnlyTheSoughtFailureCounts) {
   EXPECT_EQ(trial_from({.status = Status::error}, "").verdict, Verdict::skip);
 }
 
+const fs::path& state_of_release_0_1() {
+  static const fs::path sample = source_file("harness/commands/bisect/samples/bisect-1.json");
+  return sample;
+}
+
 TEST(BisectStates, ReadTheSampleOfFormat1AndRefuseOthers) {
-  const fs::path sample = source_file("harness/commands/bisect/samples/bisect-1.json");
-  const BisectState stored(sample, "a..b Some.Test 0123456789abcdef");
-  EXPECT_EQ(stored.find("b", 99), (Trial{Verdict::fail, 10, 4, "observed 0"}));
-  EXPECT_EQ(stored.find("a", 11), std::nullopt);
-  EXPECT_THAT(refusal_of([&] { return BisectState(sample, "another"); }), HasSubstr("unfinished"));
-  EXPECT_THAT(refusal_of([&] { return BisectState(file_holding("{"), ""); }), HasSubstr("damaged"));
+  const fs::path sample =
+      file_holding(R"({"real_cpus": true,)" + read_file(state_of_release_0_1()).substr(1));
+  const std::string key = "a..b Some.Test 0123456789abcdef";
+  for (const Question& question : {Question{key}, Question{"a newer key", key}}) {
+    const BisectState stored(sample, question);
+    EXPECT_EQ(stored.find("b", 99), (Trial{Verdict::fail, 10, 4, "observed 0"}));
+    EXPECT_EQ(stored.find("a", 11), std::nullopt);
+  }
+  EXPECT_THAT(refusal_of([&] { return BisectState(sample, {"another"}); }),
+              HasSubstr("unfinished"));
+  EXPECT_THAT(refusal_of([&] { return BisectState(file_holding("{"), {key}); }),
+              HasSubstr("damaged"));
+}
+
+TEST(BisectStates, PassOnTheVerdictsOfASearchOnACpuThatIsGone) {
+  EXPECT_THAT(refusal_of([] { return BisectState(state_of_release_0_1(), {"any"}); }),
+              AllOf(HasSubstr("release 0.1"), EndsWith("a pass 10/10, b fail 4/10")));
 }
 
 struct Histories : Searches {
@@ -144,7 +160,7 @@ struct Histories : Searches {
 
   bool search(std::size_t interrupted_at = 1000) {
     return search_history(
-        history, "question", {},
+        history, {"question"}, {},
         [&](const Checkout& checkout, unsigned runs) {
           if (tried.size() == interrupted_at) throw Interrupted{};
           tried.push_back(checkout.commit);
@@ -236,16 +252,6 @@ TEST_F(Histories, WrongEndsAreRefused) {
   EXPECT_THAT(refusal_of([&] { search(); }), HasSubstr("must be the older"));
   history.good = "--all";
   EXPECT_THAT(refusal_of([&] { search(); }), HasSubstr("has no commit '--all'"));
-}
-
-TEST(BisectStates, KeepTheLabCpusThatTheyBeganWith) {
-  const fs::path old =
-      file_holding(read_file(source_file("harness/commands/bisect/samples/bisect-1.json")));
-  const fs::path fresh = old.parent_path() / "fresh";
-  for (const fs::path& file : {old, fresh}) {
-    BisectState(file, "a..b Some.Test 0123456789abcdef").add("c", {});
-    EXPECT_EQ(has_cpus_of_release_0_1(file), file == old);
-  }
 }
 
 }  // namespace

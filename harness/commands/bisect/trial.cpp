@@ -5,13 +5,12 @@
 
 #include <algorithm>
 
-#include "harness/arch/x86/reproducer/text.hpp"
+#include "harness/arch/reproducer_file.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/foreign_files.hpp"
 #include "harness/base/manifest.hpp"
 #include "harness/base/progress.hpp"
 #include "harness/base/text.hpp"
-#include "harness/lab/boot/emulator.hpp"
 #include "harness/runner/run/collector.hpp"
 #include "harness/runner/run/jobs.hpp"
 
@@ -28,6 +27,21 @@ RunRequest request_for(const BisectRequest& bisection) {
   return request;
 }
 
+// The files that release 0.2 stored hold a hash of this text, so it must never change.
+std::string options_as_in_release_0_2(const RunRequest& request) {
+  std::string text = fmt::format(
+      "{}\n{}\n{}\n{}\n{}\n{}\n", name_of(request.target), fmt::join(request.cpu_models, " "),
+      request.lab.noise_seed ? std::to_string(*request.lab.noise_seed) : "",
+      request.lab.qemu.value_or("").string(), request.guest_kernel.value_or(""),
+      request.settings.perf.value_or("").string());
+  if (request.lab.stack) text += *request.lab.stack + '\n';
+  for (const std::string& cpu : request.lab_cpus) text += cpu + '\n';
+  if (request.vmm) text += *request.vmm + '\n';
+  if (request.tolerances) text += read_file(*request.tolerances);
+  for (const std::string& word : request.lab.append) text += word + '\n';
+  return request.lab.mediated ? text + "mediated\n" : text;
+}
+
 }  // namespace
 
 Target lab_for(const BisectRequest& bisection) {
@@ -35,7 +49,7 @@ Target lab_for(const BisectRequest& bisection) {
 }
 
 std::string to_text(const Trial& trial) {
-  const char* verdict = verdict_names.at(static_cast<std::size_t>(trial.verdict));
+  const char* verdict = row_for(verdict_names, trial.verdict).name;
   if (trial.verdict == Verdict::skip) {
     return fmt::format("{}: {}", verdict, trial.detail.substr(0, trial.detail.find('\n')));
   }
@@ -43,50 +57,20 @@ std::string to_text(const Trial& trial) {
                      trial.verdict == Verdict::fail ? trial.failures : trial.runs, trial.runs);
 }
 
-std::string to_text(const BisectRequest& bisection) {
-  const RunRequest& request = bisection.request;
-  std::string text =
-      fmt::format("{}\n{}\n{}\n{}\n{}\n", try_read_file(bisection.test).value_or(bisection.test),
-                  bisection.symptom, name_of(request.target), fmt::join(request.cpu_models, " "),
-                  request.lab.noise_seed ? std::to_string(*request.lab.noise_seed) : "");
-  text +=
-      fmt::format("{}\n{}\n{}\n", request.lab.qemu.value_or("").string(),
-                  request.guest_kernel.value_or(""), request.settings.perf.value_or("").string());
-  // Only if given, so that a search that release 0.1 began is still the same search.
-  for (const auto& choice : {request.lab.stack, request.lab.cpu, request.vmm}) {
-    if (choice) text += *choice + '\n';
-  }
-  if (request.tolerances) text += read_file(*request.tolerances);
-  for (const std::string& word : request.lab.append) text += word + '\n';
-  return request.lab.mediated ? text + "mediated\n" : text;
-}
-
-std::string key_of_kernel(const std::string& kernel) {
-  if (lab::names_a_version(kernel) && std::ranges::count(kernel, '.') > 1) return "";
-  try {
-    const auto found = lab::Kernel::find(kernel, {}, {"kvm_amd", "kvm_intel"});
-    std::string content = read_file(found.image);
-    for (const lab::Module& module : found.modules) content += module.content;
-    return ' ' + content_key(content);
-  } catch (const SetupError&) {
-    return "";  // its trial will say what is wrong with it
-  }
-}
-
-std::string key_of_builds(const BisectRequest& bisection) {
-  const RunRequest& request = bisection.request;
-  std::string keys = request.guest_kernel ? key_of_kernel(*request.guest_kernel) : "";
-  for (const auto& program : {request.lab.qemu, request.settings.perf}) {
-    if (program) keys += ' ' + content_key(read_file(find_program(*program).value_or(*program)));
-  }
-  if (request.lab.emulator_source)
-    keys += ' ' + lab::cache_entry_of_emulator(request.lab.emulator_source);
-  return keys;
+Question question_about(const BisectRequest& bisection, const std::string& more) {
+  const std::string subject = fmt::format(
+      "{}\n{}\n", try_read_file(bisection.test).value_or(bisection.test), bisection.symptom);
+  const auto key_with = [&](const std::string& options) {
+    return bisection.test + ' ' + content_key(subject + options + more);
+  };
+  return {key_with(key_of_options(bisection.request)),
+          key_with(options_as_in_release_0_2(bisection.request))};
 }
 
 void check(const BisectRequest& bisection) {
   std::set<std::string> ids;
-  for (const Job& job : make_plan(request_for(bisection)).jobs) {
+  const Plan plan = make_plan(request_for(bisection));
+  for (const Job& job : plan.jobs()) {
     ids.insert(job.test_ids.begin(), job.test_ids.end());
   }
   if (ids.size() > 1) {
@@ -96,8 +80,7 @@ void check(const BisectRequest& bisection) {
 }
 
 bool needs_more_than_kvm(const BisectRequest& bisection) {
-  const Area area = make_plan(request_for(bisection)).jobs.front().tests().front().area;
-  return !is_replayable(area);
+  return !make_plan(request_for(bisection)).first_job().tests().front().traits.is_replayable;
 }
 
 Trial trial_from(const TestResult& result, const std::string& symptom) {
@@ -130,7 +113,7 @@ Trial run_trial(const BisectRequest& bisection, const std::optional<std::string>
   std::string id;
   try {
     const Plan plan = make_plan(request);
-    id = plan.jobs.front().test_ids.front();
+    id = plan.first_job().test_ids.front();
     run_plan(plan, collector);
   } catch (const std::runtime_error& error) {
     return {.detail = without_controls(error.what())};

@@ -1,53 +1,55 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// One test on one kernel. The test's own outcome counts, whatever the known issues say.
+// A trial runs one test on one kernel. The test's own outcome counts, whatever the known issues
+// say.
 #pragma once
 
+#include "harness/base/tables.hpp"
+#include "harness/runner/plan/option_keys.hpp"
 #include "harness/runner/plan/request.hpp"
 
 namespace vpmu::bisect {
 
 enum class Verdict { pass, fail, skip };
-inline constexpr std::array verdict_names{"pass", "fail", "skip"};
+inline constexpr std::array verdict_names{
+    Named{Verdict::pass, "pass"}, Named{Verdict::fail, "fail"}, Named{Verdict::skip, "skip"}};
 
 struct Trial {
   Verdict verdict = Verdict::skip;
   unsigned runs = 0;
   unsigned failures = 0;
-  std::string detail{};  // the failure, or why there is no verdict
-  bool died = false;     // the guest or its host
+  std::string detail{};  // This is the failure, or why there is no verdict.
+  bool died = false;     // The guest or its host died.
 
   bool operator==(const Trial&) const = default;
 };
 
-// Such as "fail 3/10", or "skip: it does not build".
+// Returns a text such as "fail 3/10" or "skip: it does not build".
 std::string to_text(const Trial& trial);
 
-// The test whose verdict changed, and how to run it.
+// This request names the test whose verdict changed, and says how to run it.
 struct BisectRequest {
   RunRequest request{};
-  std::string test{};     // an id, or a reproducer's file
-  std::string symptom{};  // a failure that does not show this text is unrelated
+  std::string test{};     // The test is an id or a reproducer's file.
+  std::string symptom{};  // A failure that does not show this text is unrelated.
 };
 
-// The lab that `auto` means: AMD's, unless the reproducer or a module is Intel's.
+// Returns the lab that `auto` means, which is the first that suits the reproducer and the modules.
 Target lab_for(const BisectRequest& bisection);
 
-// Every setting that can change a trial. A stored search is resumed only if this is the same.
-std::string to_text(const BisectRequest& bisection);
+// A question identifies a search. A stored search is resumed only if its question is the same.
+struct Question {
+  std::string key;
+  std::string key_of_release_0_2{};  // That release stored this key for the same search.
+};
 
-// A text to add to the name of a stored trial, so that no trial stands in for one with another
-// build of QEMU, perf, the guest's kernel or the emulator. It is empty if the user gave none of
-// those.
-std::string key_of_builds(const BisectRequest& bisection);
-
-// The same for a kernel. It is empty for an exact version of Debian's, which never changes.
-std::string key_of_kernel(const std::string& kernel);
+// The question covers the test, every option that can change a trial, and the text `more`.
+Question question_about(const BisectRequest& bisection, const std::string& more);
 
 // Throws SetupError unless the bisection names one test or a sound reproducer, and its options
 // suit its target.
 void check(const BisectRequest& bisection);
 
-// Whether the test needs more of its host's kernel than KVM and perf events.
+// Returns whether the test needs more of its host's kernel than KVM and perf events.
 bool needs_more_than_kvm(const BisectRequest& bisection);
 
 // A skip, an error and an unrelated failure all give Verdict::skip.

@@ -14,84 +14,83 @@
 #include "harness/lab/boot/emulator.hpp"
 #include "harness/results/host_results.hpp"
 #include "harness/results/json.hpp"
-#include "harness/runner/plan/arguments.hpp"
+#include "harness/runner/plan/option_keys.hpp"
+#include "harness/runner/plan/option_table.hpp"
 #include "harness/runner/plan/plan.hpp"
 #include "harness/runner/run/policy_files.hpp"
 
 namespace vpmu::compare {
 namespace {
 
-RunRequest on_host(RunRequest request, const Host& host) {
-  request.target = host.vendor == Vendor::amd ? Target::lab_amd : Target::lab_intel;
+RunRequest on_host(RunRequest request, const ComparedHost& host) {
+  request.target = {TargetKind::lab, std::string(host.family)};
   request.lab_cpus.clear();
-  if (host.cpu != model::default_cpu_profile(host.vendor).name) request.lab.cpu = host.cpu;
+  // A default CPU is not named, so that a test can still get the CPU without PEBS isolation.
+  if (host.cpu != arch::pmu_family(host.family).default_cpu) request.lab_cpus = {host.cpu};
   request.lab.mediated = host.mediated;
   return request;
 }
 
 RunRequest with_quickest_vmm(RunRequest request, const Plan& plan) {
-  const auto needs_qemu = [](const Job& job) {
-    return !std::ranges::all_of(job.tests(), is_replayable, &TestInfo::area);
+  const auto is_replayable = [](const Job& job) {
+    return std::ranges::all_of(job.tests(),
+                               [](const TestInfo& test) { return test.traits.is_replayable; });
   };
   if (!request.vmm && !request.lab.qemu && request.cpu_models.empty() &&
-      std::ranges::none_of(plan.jobs, needs_qemu))
+      std::ranges::all_of(plan.jobs(), is_replayable))
     request.vmm = direct_vmm;
   return request;
 }
 
-std::vector<fs::path> inputs_of(const Request& request) {
-  const RunRequest& run = request.run;
+// Returns every file that the user named, so that none of them is replaced by an output.
+std::vector<fs::path> inputs_of(const CompareRequest& request) {
   std::vector<fs::path> inputs = request.series.patches;
-  inputs.insert(inputs.end(), run.tests.begin(), run.tests.end());
-  inputs.insert(inputs.end(), run.known_issues.begin(), run.known_issues.end());
-  inputs.insert(inputs.end(), {request.series.tree.value_or(""), run.guest_kernel.value_or(""),
-                               run.tolerances.value_or(""), run.lab.qemu.value_or(""),
-                               run.settings.perf.value_or("")});
+  inputs.push_back(request.series.tree.value_or(""));
+  for (const RunOption& option : run_options()) {
+    if (option.value == ValueKind::word || option.value == ValueKind::ordered_word) continue;
+    for (const std::string& word : option.words_in(request.run)) inputs.emplace_back(word);
+  }
   return inputs;
 }
 
-// The cache key of the base's results. It covers everything that they depend on.
-// The number of known issues in force falls when one expires, though its file stays the same.
+// The cache key of the base's results covers everything that they depend on. The number of known
+// issues in force falls when one expires, though its file stays the same.
 std::string results_key(const RunRequest& request, const lab::Kernel& kernel,
                         std::size_t issues_in_force) {
-  std::string recipe = fmt::format("{} {} {}", content_key_of(kernel), issues_in_force,
-                                   fmt::join(run_arguments(request), "\n"));
-  std::set<fs::path> files{own_executable()};
+  std::string recipe = fmt::format("{} {} {}{} {}", content_key_of(kernel), issues_in_force,
+                                   key_of_options(request), key_of_builds(request),
+                                   lab::cache_entry_of_emulator(request.lab.emulator_source));
+  std::set<fs::path> own_files{own_executable()};
   for (const auto& entry : fs::recursive_directory_iterator(libexec(""))) {
-    if (entry.is_regular_file() && entry.path().filename() != "revision") files.insert(entry);
+    if (entry.is_regular_file() && entry.path().filename() != "revision") own_files.insert(entry);
   }
-  files.insert(request.known_issues.begin(), request.known_issues.end());
-  for (const auto& file : {request.lab.qemu, request.tolerances, request.settings.perf}) {
-    if (file && fs::exists(*file)) files.insert(*file);
-  }
-  for (const fs::path& file : files) recipe += stamp_of(file);
-  recipe += lab::cache_entry_of_emulator(request.lab.emulator_source);
+  for (const fs::path& file : own_files) recipe += stamp_of(file);
+  const Plan plan = make_plan(request);
   std::vector<lab::HostSpec> specs;
-  for (const Job& job : make_plan(request).jobs) {
+  for (const Job& job : plan.jobs()) {
     const lab::HostSpec& spec = job.lab_host->software;
     if (std::ranges::count(specs, spec) == 0) specs.push_back(spec);
   }
-  std::set<std::string> hashes;  // of QEMU, libvirt, perf and the guest's kernel, among others
+  // The components include the stack's QEMU, libvirt, perf and guest kernel.
+  std::set<std::string> hashes;
   for (const lab::HostSpec& spec : specs) {
-    for (const auto& [name, part] : resolve(spec).parts) hashes.insert(part.hash);
+    for (const auto& [name, component] : resolve(spec).components) hashes.insert(component.hash);
   }
-  recipe += fmt::format("{}", fmt::join(hashes, " "));
-  for (const auto& [name, test] : load_own_tests(request.tests)) recipe += name + test.text;
-  return content_key(recipe);
+  return content_key(recipe + fmt::format("{}", fmt::join(hashes, " ")));
 }
 
-// One side on one host. Each is a `run` of its own, so that several can go at once.
+// A task runs one side on one host. Each is a `run` of its own, so that several can go at once.
 struct Task {
-  const char* side;  // its folder, of run_folders
+  const char* side;  // The side is one of run_folders.
   std::string host;
   RunRequest request;
   std::function<void(const Results&)> take_results;
-  std::string cache_entry{};  // for the first run of the base
+  std::string cache_entry{};  // Only the first run of the base is cached.
 };
 
-class Runner {
+class TaskRunner {
  public:
-  Runner(const RunRequest& request, std::vector<Task> tasks)
+  TaskRunner(const RunRequest& request, std::vector<Task> tasks)
       : out_(request.out),
         cores_(request.jobs.value_or(lab::hosts_that_fit())),
         tasks_(std::move(tasks)) {}
@@ -120,14 +119,14 @@ class Runner {
   }
 
  private:
-  // Thrown to keep an entry out of the cache.
+  // This exception keeps an entry out of the cache.
   struct NotWorthKeeping {};
 
   // Returns the last line that the run printed.
   [[nodiscard]] std::string run_into(const fs::path& out, const Task& task) const {
     std::vector<std::string> line{own_executable(),          "run", "--out", out, "--jobs",
                                   std::to_string(jobs_each_)};
-    std::ranges::move(run_arguments(task.request), std::back_inserter(line));
+    std::ranges::move(arguments_for(Verb::run, task.request), std::back_inserter(line));
     const Outcome outcome = run_command({line, {}, 24h});
     write_file(out / run_log, outcome.output);
     if (!fs::exists(out / results_file_name))
@@ -135,13 +134,14 @@ class Runner {
     return last_lines(outcome.output, 1);
   }
 
-  // Without a base there is no answer.
+  // Throws SetupError if the base does not run, because there is then nothing to compare with.
   void run_base_into(const fs::path& out, const Task& task) const {
     const auto copy_from = [&](const fs::path& run) {
       fs::create_directories(out);
       fs::copy(run, out, fs::copy_options::recursive);
     };
-    // What is left there by now is the user's, and must not be read as the base's results.
+    // Anything that is still in the folder is the user's, and must not be read as the base's
+    // results.
     if (fs::exists(out)) move_to_backup(out);
     try {
       copy_from(cached(task.cache_entry, [&](const fs::path& into) {
@@ -183,34 +183,34 @@ class Comparison {
         base_(std::move(base)),
         series_(std::move(series)) {}
 
-  void add_results_on(const std::vector<Host>& hosts, SeriesResults& results) {
-    results.hosts.reserve(hosts.size());  // the tasks point into it
-    std::vector<Host> taken;
-    for (const Host& host : hosts) {
+  void add_results_on(const std::vector<ComparedHost>& hosts, SeriesResults& results) {
+    results.hosts.reserve(hosts.size());  // The tasks point into this vector.
+    std::vector<ComparedHost> taken;
+    for (const ComparedHost& host : hosts) {
       if (plan_first_runs(host, results)) taken.push_back(host);
     }
-    Runner(request_, std::exchange(tasks_, {})).run_all();
+    TaskRunner(request_, std::exchange(tasks_, {})).run_all();
     for (std::size_t index = 0; index < taken.size(); ++index)
       plan_second_runs(taken[index], results.hosts[index]);
-    Runner(request_, std::exchange(tasks_, {})).run_all();
+    TaskRunner(request_, std::exchange(tasks_, {})).run_all();
   }
 
  private:
-  [[nodiscard]] RunRequest request_for(const Host& host, const fs::path& kernel) const {
+  [[nodiscard]] RunRequest request_for(const ComparedHost& host, const fs::path& kernel) const {
     RunRequest request = on_host(request_, host);
     request.lab.kernel = kernel;
     return request;
   }
 
-  // Returns whether the host takes part.
-  bool plan_first_runs(const Host& host, SeriesResults& results) {
+  // Returns whether the host is compared.
+  bool plan_first_runs(const ComparedHost& host, SeriesResults& results) {
     const lab::Kernel before = kernel_for(host, base_);
     const lab::Kernel now = kernel_for(host, series_);
     const auto leave_out = [&](const char* reason, bool may_hide_a_regression = false) {
       results.left_out.push_back({host.cpu, host.mediated, reason, may_hide_a_regression});
       return false;
     };
-    if (content_key_of(before) == content_key_of(now))
+    if (before.key() == now.key())
       return leave_out("both builds give the same kernel image and modules there");
     if (host.mediated && (before.modules.empty() || now.modules.empty()))
       return leave_out("KVM is built in, which hides whether it has the mediated PMU", true);
@@ -231,7 +231,7 @@ class Comparison {
     return true;
   }
 
-  void plan_second_runs(const Host& host, SeriesResults::OfHost& of_host) {
+  void plan_second_runs(const ComparedHost& host, SeriesResults::OfHost& of_host) {
     const auto plan = [&](const char* side, const fs::path& kernel, const auto& ids,
                           const auto& take) {
       if (ids.empty()) return;
@@ -261,20 +261,20 @@ class Comparison {
 
 }  // namespace
 
-SeriesResults build_and_run(const Request& request) {
-  const std::vector<Host> hosts = hosts_for(request.run.lab_cpus, request.only_mediated);
+SeriesResults build_and_run(const CompareRequest& request) {
+  const std::vector<ComparedHost> hosts = hosts_for(request.run.lab_cpus, request.only_mediated);
   // Planning one host refuses a wrong request before anything is built.
   const Plan plan = make_plan(on_host(request.run, hosts.front()));
-  const std::size_t issues_in_force = load_policy(request.run, plan).issues.size();
+  const std::size_t issues_in_force = load_policy(request.run.policy, plan).issues.size();
   const RunRequest run = with_quickest_vmm(request.run, plan);
   check_comparison_folder(run.out, inputs_of(request));
   // A wrong revision or patch is refused here, while the last comparison is still whole.
-  std::optional<KernelTree> workshop(std::in_place, request.series, request.recipe);
+  std::optional<KernelTree> tree(std::in_place, request.series, request.recipe);
   const UniqueFd lock = clear_comparison_folder(run.out);
-  SeriesResults results{.base_title = workshop->base_title()};
-  const fs::path base = workshop->build_base(run.out / build_log);
-  workshop->build_series(run.out / kernel_folder, run.out / build_log);
-  workshop.reset();  // which lets other comparisons build
+  SeriesResults results{.base_title = tree->base_title()};
+  const fs::path base = tree->build_base(run.out / build_log);
+  tree->build_series(run.out / kernel_folder, run.out / build_log);
+  tree.reset();  // This releases the lock, so that other comparisons can build.
   Comparison(run, issues_in_force, base, run.out / kernel_folder).add_results_on(hosts, results);
   return results;
 }

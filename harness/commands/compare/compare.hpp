@@ -9,7 +9,7 @@
 
 namespace vpmu::compare {
 
-struct Request {
+struct CompareRequest {
   Series series{};
   kbuild::Recipe recipe{.for_every_area = true, .kvm_as_modules = true};
   RunRequest run{.out = "compared"};  // the tests, and all of the lab but its kernel and mode
@@ -17,6 +17,6 @@ struct Request {
 };
 
 // Throws SetupError if either side does not build, or the base cannot run.
-SeriesResults build_and_run(const Request& request);
+SeriesResults build_and_run(const CompareRequest& request);
 
 }  // namespace vpmu::compare

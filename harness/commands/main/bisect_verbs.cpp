@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The verbs under `bisect`.
+// This file defines the verbs under `bisect`.
+#include "harness/base/errors.hpp"
 #include "harness/commands/bisect/bare_metal.hpp"
 #include "harness/commands/bisect/bisect_state.hpp"
 #include "harness/commands/bisect/kernel_build.hpp"
@@ -9,120 +10,110 @@
 namespace vpmu::cli {
 namespace {
 
-struct Options {
+// One struct holds the arguments of all three verbs, and each verb uses some of them.
+struct BisectArguments {
   bisect::BisectRequest bisection;
-  bisect::RepeatPolicy repeats;
+  double confidence_percent = 100 * bisect::RepeatPolicy().confidence;
+  unsigned samples = bisect::RepeatPolicy().samples;
+  std::vector<std::string> kernels;
+  std::optional<fs::path> out;
+  bisect::History history;
+  kbuild::Recipe recipe;
+  std::vector<fs::path> fragments;
+  bisect::Expected expected;
+
+  [[nodiscard]] bisect::RepeatPolicy repeats() const { return {samples, confidence_percent / 100}; }
 };
 
 void print_line(const std::string& line) { print(line + '\n'); }
 
-std::shared_ptr<Options> add_trial_options(CLI::App& verb) {
-  auto options = std::make_shared<Options>();
-  RunRequest& request = options->bisection.request;
-  verb.add_option("--test", options->bisection.test, "The test, or a reproducer")
-      ->type_name("ID|FILE")
-      ->required();
-  verb.add_option("--symptom", options->bisection.symptom,
-                  "Skip a failure that does not show this");
-  verb.add_option_function<double>(
-          "--confidence",
-          [options](double percent) { options->repeats.confidence = percent / 100; },
-          "That no step passes by luck (default: 99)")
-      ->type_name("PERCENT")
-      ->check(CLI::Range(50.0, 99.999).description(""));
-  add_guest_options(verb, request);
-  add_perf_options(verb, request);
-  return options;
-}
-
-// For the searches, which choose the lab host's kernel themselves.
-std::shared_ptr<Options> add_search_options(CLI::App& verb) {
-  auto options = add_trial_options(verb);
-  verb.add_option("--samples", options->repeats.samples,
-                  "Runs on each end, to measure the rate (default: 10)")
-      ->check(CLI::Range(1U, max_repeats).description(""));
-  remove_options(verb, {"--kernel", "--module", "--connect", "--upstream-version"});
-  return options;
+std::shared_ptr<BisectArguments> add_trial_options(VerbDefinition& verb, Verb kind) {
+  auto given = std::make_shared<BisectArguments>();
+  verb.add_required({"--test", "ID|FILE", "The test, or a reproducer"}, &given->bisection.test);
+  verb.add({"--symptom", "TEXT", "Skip a failure that does not show this"},
+           &given->bisection.symptom);
+  verb.add({.flag = "--confidence",
+            .value_name = "PERCENT",
+            .help = "That no step passes by luck (default: 99)",
+            .range = NumberRange{50, 99.999}},
+           &given->confidence_percent);
+  verb.add_options_of(kind, given->bisection.request);
+  if (kind == Verb::bisect_search) {
+    verb.add({.flag = "--samples",
+              .value_name = "N",
+              .help = "Runs on each end, to measure the rate (default: 10)",
+              .range = NumberRange{1, max_repeats}},
+             &given->samples);
+  }
+  return given;
 }
 
 void check_for_the_lab(bisect::BisectRequest& bisection) {
   Target& target = bisection.request.target;
-  if (target == Target::automatic) target = bisect::lab_for(bisection);
-  if (!is_lab(target)) {
+  if (target.kind == TargetKind::automatic) target = bisect::lab_for(bisection);
+  if (!target.is_lab()) {
     throw SetupError("only the lab can boot other kernels; for the target {}, see 'bisect verdict'",
                      name_of(target));
   }
   bisect::check(bisection);
 }
 
+int bisect_history(BisectArguments& given) {
+  bisect::BisectRequest& bisection = given.bisection;
+  bisect::History& history = given.history;
+  if (!given.fragments.empty()) given.recipe.users_lines = kbuild::read_fragments(given.fragments);
+  check_for_the_lab(bisection);
+  if (!is_plain_path(fs::weakly_canonical(fs::absolute(history.out)))) {
+    throw SetupError("Linux cannot be built in {}; give an --out without spaces or the like",
+                     fs::absolute(history.out).string());
+  }
+  given.recipe.for_every_area = bisect::needs_more_than_kvm(bisection);
+  const auto tester = [&](const bisect::Checkout& checkout, unsigned runs) {
+    return bisect::build_and_try(bisection, checkout, given.recipe, history.out, runs);
+  };
+  history.builds = key_of_builds(bisection.request);
+  const bisect::Question question = bisect::question_for(bisection, given.recipe, history.patches);
+  const bool found = bisect::search_history(history, question, given.repeats(), tester, print_line);
+  return found ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
 }  // namespace
 
-Action define_bisect_kernels(CLI::App& verb) {
-  const auto options = add_search_options(verb);
-  auto kernels = std::make_shared<std::vector<std::string>>();
-  verb.add_option("kernels", *kernels, "Oldest first")->type_name(kernel_type)->required();
-  auto out = std::make_shared<std::optional<fs::path>>();
-  verb.add_option("--out", *out, "Folder to keep the consoles in, and to resume in")
-      ->type_name("DIR");
-  return [options, kernels, out] {
-    check_for_the_lab(options->bisection);
-    return bisect::search_in_the_lab(options->bisection, *kernels, options->repeats, *out,
-                                     print_line)
-               ? EXIT_SUCCESS
-               : EXIT_FAILURE;
+Action define_bisect_kernels(VerbDefinition& verb) {
+  const auto given = add_trial_options(verb, Verb::bisect_search);
+  verb.add_required({"kernels", kernel_value_name, "Oldest first"}, &given->kernels);
+  verb.add({"--out", "DIR", "Folder to keep the consoles in, and to resume in"}, &given->out);
+  return [given] {
+    check_for_the_lab(given->bisection);
+    const bool found = bisect::search_in_the_lab(given->bisection, given->kernels, given->repeats(),
+                                                 given->out, print_line);
+    return found ? EXIT_SUCCESS : EXIT_FAILURE;
   };
 }
 
-Action define_bisect_git(CLI::App& verb) {
-  const auto options = add_search_options(verb);
-  auto history = std::make_shared<bisect::History>();
-  auto recipe = std::make_shared<kbuild::Recipe>();
-  verb.add_option("--tree", history->tree, "Linux's git repository, which is only read")
-      ->type_name("DIR")
-      ->required();
-  verb.add_option("--good", history->good, "The older end")->type_name("REV")->required();
-  verb.add_option("--bad", history->bad, "The newer end")->type_name("REV")->required();
-  verb.add_option("--out", history->out, "Folder to work and resume in (default: bisect)")
-      ->type_name("DIR");
-  add_build_options(verb, *recipe);
-  add_repeatable(verb, "--patch", history->patches, "FILE", "A patch for each step that lacks it");
-  verb.add_option("pathspecs", history->pathspecs, "Try the commits that touch these first")
-      ->type_name("PATHSPEC");
-  return [options, history, recipe] {
-    bisect::BisectRequest& bisection = options->bisection;
-    bisection.request.lab.cpus_of_release_0_1 =
-        bisect::has_cpus_of_release_0_1(history->out / bisect::bisect_state_file_name);
-    check_for_the_lab(bisection);
-    if (!is_plain_path(fs::weakly_canonical(fs::absolute(history->out)))) {
-      throw SetupError("Linux cannot be built in {}; give an --out without spaces or the like",
-                       fs::absolute(history->out).string());
-    }
-    recipe->for_every_area = bisect::needs_more_than_kvm(bisection);
-    const auto tester = [&](const bisect::Checkout& checkout, unsigned runs) {
-      return bisect::build_and_try(bisection, checkout, *recipe, history->out, runs);
-    };
-    history->builds = bisect::key_of_builds(bisection);
-    const std::string question = bisect::question_for(bisection, *recipe, history->patches);
-    return bisect::search_history(*history, question, options->repeats, tester, print_line)
-               ? EXIT_SUCCESS
-               : EXIT_FAILURE;
-  };
+Action define_bisect_git(VerbDefinition& verb) {
+  const auto given = add_trial_options(verb, Verb::bisect_search);
+  bisect::History& history = given->history;
+  verb.add_required({"--tree", "DIR", "Linux's git repository, which is only read"}, &history.tree);
+  verb.add_required({"--good", "REV", "The older end"}, &history.good);
+  verb.add_required({"--bad", "REV", "The newer end"}, &history.bad);
+  verb.add({"--out", "DIR", "Folder to work and resume in (default: bisect)"}, &history.out);
+  add_build_options(verb, given->recipe, given->fragments);
+  verb.add({"--patch", "FILE", "A patch for each step that lacks it"}, &history.patches);
+  verb.add({"pathspecs", "PATHSPEC", "Try the commits that touch these first"}, &history.pathspecs);
+  return [given] { return bisect_history(*given); };
 }
 
-Action define_bisect_verdict(CLI::App& verb) {
-  const auto options = add_trial_options(verb);
-  auto expected = std::make_shared<bisect::Expected>();
-  verb.get_option("--target")->description("Where guests run (default: kvm)");
-  CLI::Option* release =
-      verb.add_option("--release", expected->release, "What uname -r must print");
-  verb.add_option("--tree", expected->tree,
-                  "Where the kernel was built (default: here, if one was)")
-      ->type_name("DIR")
-      ->excludes(release);
-  add_repeat(verb, options->bisection.request);
-  return [options, expected] {
-    return static_cast<int>(
-        bisect::judge_step(options->bisection, *expected, options->repeats.confidence, print_line));
+Action define_bisect_verdict(VerbDefinition& verb) {
+  const auto given = add_trial_options(verb, Verb::bisect_verdict);
+  verb.argument("--target").syntax.help = "Where guests run (default: kvm)";
+  verb.add({"--release", "TEXT", "What uname -r must print"}, &given->expected.release);
+  verb.add({"--tree", "DIR", "Where the kernel was built (default: here, if one was)"},
+           &given->expected.tree);
+  verb.argument("--tree").excludes = {"--release"};
+  return [given] {
+    return static_cast<int>(bisect::judge_step(given->bisection, given->expected,
+                                               given->repeats().confidence, print_line));
   };
 }
 

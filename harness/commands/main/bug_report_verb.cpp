@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The verb for a first run on hardware.
+// This file defines the verb `bug-report`, which is meant for a first run on hardware.
+#include "harness/base/errors.hpp"
 #include "harness/base/manifest.hpp"
 #include "harness/base/progress.hpp"
 #include "harness/commands/bug_report/bug_report.hpp"
@@ -12,11 +13,11 @@
 namespace vpmu::cli {
 namespace {
 
-// Never the lab, which says nothing of this machine.
+// The target is never the lab, which says nothing about this machine.
 Target target_here(const RunRequest& request) {
   const bool is_only_a_guest =
       !host::Facts::gather().cpu.hypervisor.empty() && host::why_kvm_is_unusable();
-  return is_only_a_guest && !request.connect ? Target::self : Target::kvm;
+  return {is_only_a_guest && !request.connect ? TargetKind::self : TargetKind::kvm};
 }
 
 std::string stamp_of_results_in(const fs::path& folder) {
@@ -29,12 +30,12 @@ std::string stamp_of_results_in(const fs::path& folder) {
 ExitStatus run_what_is_safe(RunRequest request) {
   request.target = target_here(request);
   const std::string earlier_results = stamp_of_results_in(request.out);
-  bool has_held_the_folder = false;  // if it has not, another run may be writing there
+  bool has_held_the_folder = false;  // Until it has, another run may be writing there.
   try {
     return run_and_record(request,
-                          [&](const fs::path& folder, const ResultsByFolder& parts) {
+                          [&](const fs::path& folder, const ResultsByFolder& subruns) {
                             has_held_the_folder = true;
-                            write_reports(folder, parts);
+                            write_reports(folder, subruns);
                           })
         .status;
   } catch (const SetupError& error) {
@@ -46,22 +47,16 @@ ExitStatus run_what_is_safe(RunRequest request) {
 
 }  // namespace
 
-Action define_bug_report(CLI::App& verb) {
+Action define_bug_report(VerbDefinition& verb) {
   auto request = std::make_shared<RunRequest>();
-  add_selection(verb, *request);
-  add_qemu(verb, request->lab.qemu);
-  add_connect(verb, request->connect);
-  add_perf_options(verb, *request);
-  remove_options(verb, {"--dedicated-host", "--tests"});
-  verb.add_option("--out", request->out, "Folder for the results and the file (default: results)")
-      ->type_name("DIR");
-  verb.add_flag("--resume", request->resume, "Go on with the run in --out, after a crash");
-  const CLI::Option* pack_only =
-      verb.add_flag("--pack-only")
-          ->description("Run nothing, and pack the results that are in --out")
-          ->excludes("--resume");
+  auto pack_only = std::make_shared<bool>(false);
+  verb.add_options_of(Verb::bug_report, *request);
+  verb.argument("--out").syntax.help = "Folder for the results and the file (default: results)";
+  verb.add({"--pack-only", "", "Run nothing, and pack the results that are in --out"},
+           pack_only.get());
+  verb.argument("--pack-only").excludes = {"--resume"};
   return [request, pack_only] {
-    const ExitStatus status = pack_only->empty() ? run_what_is_safe(*request) : ExitStatus::success;
+    const ExitStatus status = *pack_only ? ExitStatus::success : run_what_is_safe(*request);
     const fs::path file =
         bug_report::pack(request->out, {request->lab.qemu, request->connect},
                          [](const std::vector<Results>& runs) { return report_of(runs, "html"); });

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "harness/commands/main/cache_verb.hpp"
-
+// This file defines the verb `cache`, and what every other verb does for the cache.
 #include <fmt/chrono.h>
 #include <fmt/format.h>
+
+#include <algorithm>
 
 #include "harness/base/cache.hpp"
 #include "harness/base/cache_limit.hpp"
 #include "harness/base/progress.hpp"
 #include "harness/base/text.hpp"
+#include "harness/commands/main/verbs.hpp"
 
 namespace vpmu::cli {
 namespace {
@@ -30,9 +32,9 @@ std::string describe_cache(const CacheContents& contents, std::uintmax_t limit) 
     columns[0].push_back(fmt::format("{:%F %R}", fmt::localtime(used)));
     columns[1].push_back(fmt::format("{:>10}", size_in_words(entry.bytes)));
     columns[2].emplace_back(entry.kind);
-    // libvirt gives its probes names of 68 characters.
-    const bool is_libvirts = entry.path.parent_path().filename() == libvirt_probes;
-    columns[3].push_back(is_libvirts ? libvirt_probes + std::string("/*.xml")
+    // libvirt gives its capability files names of 68 characters, which would widen the table.
+    const bool is_libvirts = entry.path.parent_path().filename() == libvirt_capabilities;
+    columns[3].push_back(is_libvirts ? libvirt_capabilities + std::string("/*.xml")
                                      : name_in_cache(entry.path));
     columns[4].push_back(remark_on(entry));
   }
@@ -57,20 +59,24 @@ void try_to_keep_cache_within_limit() {
 
 }  // namespace
 
-Action define_cache(CLI::App& verb) {
-  auto size = std::make_shared<std::optional<std::string>>();
-  CLI::Option* prune = verb.add_flag("--prune")->description(
-      "Remove the entries that were used longest ago, until the rest fits the limit");
-  verb.add_option("--to", *size, "Prune to this size instead, such as 2G or 0")
-      ->type_name("SIZE")
-      ->needs(prune);
-  return [size, prune] {
+Action define_cache(VerbDefinition& verb) {
+  struct CacheArguments {
+    bool prune = false;
+    std::optional<std::string> size;
+  };
+  auto given = std::make_shared<CacheArguments>();
+  verb.add({"--prune", "",
+            "Remove the entries that were used longest ago, until the rest fits the limit"},
+           &given->prune);
+  verb.add({"--to", "SIZE", "Prune to this size instead, such as 2G or 0"}, &given->size);
+  verb.argument("--to").needs = {"--prune"};
+  return [given] {
     const std::uintmax_t limit = cache_limit();
-    if (prune->empty()) {
+    if (!given->prune) {
       print(describe_cache(survey_cache(), limit));
       return EXIT_SUCCESS;
     }
-    const Pruning pruning = prune_cache(*size ? parse_size(**size, "--to") : limit);
+    const Pruning pruning = prune_cache(given->size ? parse_size(*given->size, "--to") : limit);
     print(describe_cache(pruning.kept, limit));
     print(fmt::format("Entries removed: {}. Space freed: {}.\n", pruning.removed.entries.size(),
                       size_in_words(pruning.removed.bytes())));
@@ -78,11 +84,11 @@ Action define_cache(CLI::App& verb) {
   };
 }
 
-int run_within_cache_limit(const CLI::App& verb, const Action& action) {
-  const CLI::Option* dry_run = verb.get_option_no_throw("--dry-run");
-  if (dry_run != nullptr && !dry_run->empty()) return action();
-  for (const CLI::Option* option : verb.get_options()) {
-    for (const std::string& word : option->results()) use_cache_entry_around(word);
+int run_within_cache_limit(const ParsedCommandLine& parsed) {
+  const Action& action = parsed.verb->action;
+  if (parsed.words.contains("--dry-run")) return action();
+  for (const auto& [flag, words] : parsed.words) {
+    for (const std::string& word : words) use_cache_entry_around(word);
   }
   try {
     const int status = action();

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The verbs that look at this host.
+// This file defines the verbs that look at this host.
 #include "harness/commands/doctor/doctor.hpp"
 #include "harness/commands/main/verbs.hpp"
 #include "harness/host/trace/exit_tracer.hpp"
@@ -7,35 +7,46 @@
 
 namespace vpmu::cli {
 
-Action define_doctor(CLI::App& verb) {
-  auto choices = std::make_shared<doctor::Choices>();
-  add_qemu(verb, choices->qemu);
-  add_connect(verb, choices->connect);
-  return [choices, json = add_json(verb)] {
-    const auto symptoms = doctor::Symptoms::gather(*choices);
+Action define_doctor(VerbDefinition& verb) {
+  struct DoctorArguments {
+    RunRequest request;
+    bool as_json = false;
+  };
+  auto given = std::make_shared<DoctorArguments>();
+  verb.add_options_of(Verb::doctor, given->request);
+  verb.add_json(given->as_json);
+  return [given] {
+    const auto symptoms =
+        doctor::Symptoms::gather({given->request.lab.qemu, given->request.connect});
     const auto diagnoses = doctor::diagnose(symptoms);
-    print(json->empty() ? to_text(symptoms, diagnoses) : diagnoses_as_json(symptoms, diagnoses));
+    print(given->as_json ? diagnoses_as_json(symptoms, diagnoses) : to_text(symptoms, diagnoses));
     return doctor::is_fit(diagnoses) ? EXIT_SUCCESS : EXIT_FAILURE;
   };
 }
 
-Action define_exits(CLI::App& verb) {
-  auto selection = std::make_shared<trace::ExitSelection>();
-  auto duration = std::make_shared<Seconds>(10s);
-  add_repeatable(verb, "--pid", selection->pids, "PID", "Only this VM");
-  add_repeatable(verb, "--domain", selection->domains, "NAME", "Only the VM of this name");
-  add_duration(verb, "--duration", *duration,
-               "How long to watch unless Ctrl-C comes (default: 10s)");
-  verb.add_option("--buffer-kib", selection->buffer_kib,
-                  "Each CPU's trace buffer (default: up to 4096)")
-      ->check(CLI::Range(8, 1 << 20));
-  const CLI::Option* per_vcpu =
-      verb.add_flag("--per-vcpu")->description("Add a table for each vCPU");
-  const CLI::Option* json = add_json(verb);
-  return [=] {
-    trace::ExitTracer tracer(*selection);
-    const trace::ExitReport report = tracer.finish_at(after(*duration));
-    print(json->empty() ? exits_as_table(report, !per_vcpu->empty()) : exits_as_json(report));
+Action define_exits(VerbDefinition& verb) {
+  struct ExitsArguments {
+    trace::ExitSelection selection;
+    Seconds duration = 10s;
+    bool per_vcpu = false;
+    bool as_json = false;
+  };
+  auto given = std::make_shared<ExitsArguments>();
+  verb.add({"--pid", "PID", "Only this VM"}, &given->selection.pids);
+  verb.add({"--domain", "NAME", "Only the VM of this name"}, &given->selection.domains);
+  verb.add({"--duration", "DURATION", "How long to watch unless Ctrl-C comes (default: 10s)"},
+           &given->duration);
+  verb.add({.flag = "--buffer-kib",
+            .value_name = "N",
+            .help = "Each CPU's trace buffer (default: up to 4096)",
+            .range = NumberRange{8, 1 << 20}},
+           &given->selection.buffer_kib);
+  verb.add({"--per-vcpu", "", "Add a table for each vCPU"}, &given->per_vcpu);
+  verb.add_json(given->as_json);
+  return [given] {
+    trace::ExitTracer tracer(given->selection);
+    const trace::ExitReport report = tracer.finish_at(after(given->duration));
+    print(given->as_json ? exits_as_json(report) : exits_as_table(report, given->per_vcpu));
     return EXIT_SUCCESS;
   };
 }

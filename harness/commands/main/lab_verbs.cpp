@@ -1,128 +1,95 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The verbs under `lab`.
+// This file defines the verbs under `lab`.
+#include <fmt/core.h>
+
 #include "harness/base/tables.hpp"
 #include "harness/base/text.hpp"
 #include "harness/commands/main/verbs.hpp"
 #include "harness/lab/boot/commands.hpp"
 #include "harness/lab/debian/debian.hpp"
-#include "harness/lab/debian/stacks.hpp"
-#include "harness/results/json.hpp"
 #include "harness/runner/run/jobs.hpp"
 
 namespace vpmu::cli {
 namespace {
 
-void add_emulator_options(CLI::App& verb, lab::Options& lab) {
-  verb.add_option("--lab-cpu", lab.cpu, lab_cpu_help())
-      ->type_name("NAME")
-      ->transform(one_of(names_in(model::cpu_profiles())));
-  verb.add_option("--noise", lab.noise_seed, "Let counts and PMIs vary as they do on real CPUs")
-      ->type_name("SEED");
-  verb.add_option("--emulator-source", lab.emulator_source,
-                  "QEMU 7.2's source, to build the emulator from")
-      ->type_name("DIR")
-      ->envname("VPMUCHECK_EMULATOR_SOURCE");
+struct LabArguments {
+  lab::ExecRequest exec;
+  RunRequest table_options;
+  std::optional<unsigned> timeout_seconds;
+
+  lab::ExecRequest& completed() {
+    exec.options = table_options.lab;
+    if (!table_options.lab_cpus.empty()) exec.options.cpu = table_options.lab_cpus.front();
+    if (timeout_seconds) exec.timeout = Seconds(*timeout_seconds);
+    return exec;
+  }
+};
+
+std::shared_ptr<LabArguments> add_lab_options(VerbDefinition& verb, Verb kind) {
+  auto given = std::make_shared<LabArguments>();
+  verb.add({"--vendor", "VENDOR",
+            fmt::format("Whose PMU to emulate (default: {})", arch::pmu_families().front().name),
+            names_in(arch::pmu_families())},
+           &given->exec.family);
+  verb.add_options_of(kind, given->table_options);
+  if (kind != Verb::lab_host) return given;
+  lab::ExecRequest& exec = given->exec;
+  verb.add({"--file", "PATH", "A file or folder to take along, at the same path"}, &exec.files);
+  verb.add({"--disk", "FILE", "A raw image, to be /dev/sda there"}, &exec.disk);
+  verb.add({"--cpus", "N", "The lab host's CPUs", {}, NumberRange{1, 8}}, &exec.cpus);
+  verb.add({"--pebs-overshoots", "", "An Intel CPU whose PEBS records can land after a VM entry"},
+           &exec.pebs_overshoots);
+  verb.add({"--console", "FILE", "Keep the lab host's console here"}, &exec.console);
+  return given;
 }
 
-void add_vendor(CLI::App& verb, lab::ExecRequest& request) {
-  verb.add_option("--vendor", request.vendor, "Whose PMU to emulate (default: amd)")
-      ->type_name("VENDOR")
-      ->transform(one_of(std::array{"amd", "intel"}));
-}
-
-void add_host_options(CLI::App& verb, lab::ExecRequest& request) {
-  add_repeatable(verb, "--file", request.files, "PATH",
-                 "A file or folder to take along, at the same path");
-  verb.add_option("--disk", request.disk, "A raw image, to be /dev/sda there")->type_name("FILE");
-  verb.add_option("--cpus", request.cpus, "The lab host's CPUs")->check(CLI::Range(1, 8));
-  verb.add_flag("--pebs-overshoots", request.pebs_overshoots,
-                "An Intel CPU whose PEBS records can land after a VM entry");
-  verb.add_option("--console", request.console, "Keep the lab host's console here")
-      ->type_name("FILE");
-  add_lab_options(verb, request.options);
-  add_gdb(verb, request.options);
-}
-
-std::shared_ptr<lab::ExecRequest> add_exec_options(CLI::App& verb,
-                                                   const std::string& command_help) {
-  auto request = std::make_shared<lab::ExecRequest>();
-  add_vendor(verb, *request);
-  verb.add_option_function<unsigned>(
-          "--timeout", [request](unsigned seconds) { request->timeout = Seconds(seconds); },
-          "Give up after this long; for exec, this long without output (default: 600)")
-      ->type_name("SECONDS");
-  verb.add_option("command", request->command, command_help)->required();
-  verb.positionals_at_end();
-  return request;
+void add_command_to_run(VerbDefinition& verb, LabArguments& given, const char* help) {
+  verb.add({"--timeout", "SECONDS",
+            "Give up after this long; for exec, this long without output (default: 600)"},
+           &given.timeout_seconds);
+  verb.add_required({"command", "WORD", help}, &given.exec.command);
+  verb.options_end_at_first_positional = true;
 }
 
 }  // namespace
 
-std::string lab_cpu_help() {
-  return fmt::format("The CPU to emulate (default: {} and {}, with {} for Intel's survival tests)",
-                     model::default_cpu_profile(Vendor::amd).name,
-                     model::default_cpu_profile(Vendor::intel).name,
-                     model::cpu_profile_without_pebs_isolation().name);
+Action define_lab_exec(VerbDefinition& verb) {
+  const auto given = add_lab_options(verb, Verb::lab_host);
+  add_command_to_run(verb, *given, "The command and its arguments");
+  return [given] { return lab::exec_in_host(given->completed()); };
 }
 
-void add_lab_options(CLI::App& verb, lab::Options& lab) {
-  verb.add_option("--stack", lab.stack,
-                  fmt::format("The lab host's software, and the Linux guest's kernel (default: {})",
-                              lab::stack_of({})))
-      ->type_name("NAME")
-      ->transform(one_of(names_in(lab::stacks())));
-  add_qemu(verb, lab.qemu);
-  verb.add_option("--kernel", lab.kernel, "The lab host's kernel")->type_name(kernel_type);
-  add_repeatable(verb, "--module", lab.modules, "FILE.ko",
-                 "Replace the lab host's module of this name");
-  add_repeatable(verb, "--append", lab.append, "WORD", "Add to the lab host's command line");
-  verb.add_flag("--mediated", lab.mediated,
-                "Use the mediated PMU, and fail if KVM does not have it on");
-  verb.add_flag("--cold-boot", lab.cold_boot,
-                "Boot each lab host anew, and take nothing over from an earlier one");
-  add_emulator_options(verb, lab);
+Action define_lab_shell(VerbDefinition& verb) {
+  const auto given = add_lab_options(verb, Verb::lab_host);
+  return [given] { return lab::shell_in_host(given->completed()); };
 }
 
-void add_gdb(CLI::App& verb, lab::Options& lab) {
-  verb.add_flag("--gdb", lab.gdb, "Stop the lab host once KVM is loaded, and wait for gdb");
+Action define_lab_qemu(VerbDefinition& verb) {
+  const auto given = add_lab_options(verb, Verb::lab_qemu);
+  add_command_to_run(verb, *given, "QEMU's arguments, after --");
+  return [given] { return lab::exec_emulator(given->completed()); };
 }
 
-Action define_lab_exec(CLI::App& verb) {
-  const auto request = add_exec_options(verb, "The command and its arguments");
-  add_host_options(verb, *request);
-  return [request] { return lab::exec_in_host(*request); };
-}
-
-Action define_lab_shell(CLI::App& verb) {
-  auto request = std::make_shared<lab::ExecRequest>();
-  add_vendor(verb, *request);
-  add_host_options(verb, *request);
-  return [request] { return lab::shell_in_host(*request); };
-}
-
-Action define_lab_qemu(CLI::App& verb) {
-  const auto request = add_exec_options(verb, "QEMU's arguments, after --");
-  add_emulator_options(verb, request->options);
-  return [request] { return lab::exec_emulator(*request); };
-}
-
-Action define_lab_fetch(CLI::App& verb) {
-  auto packages = std::make_shared<std::vector<std::string>>();
-  verb.add_option("packages", *packages, "NAME or NAME=VERSION")->required();
-  const CLI::Option* unpack =
-      verb.add_flag("--unpack")->description("Print one folder that holds the files of all");
-  return [packages, unpack] {
-    if (!unpack->empty()) {
-      print(lab::unpacked_packages(*packages).string() + '\n');
+Action define_lab_fetch(VerbDefinition& verb) {
+  struct FetchArguments {
+    std::vector<std::string> packages;
+    bool unpack = false;
+  };
+  auto given = std::make_shared<FetchArguments>();
+  verb.add_required({"packages", "PACKAGE", "NAME or NAME=VERSION"}, &given->packages);
+  verb.add({"--unpack", "", "Print one folder that holds the files of all"}, &given->unpack);
+  return [given] {
+    if (given->unpack) {
+      print(lab::unpacked_packages(given->packages).string() + '\n');
     } else {
-      for (const std::string& package : *packages)
+      for (const std::string& package : given->packages)
         print(lab::fetch_package(package).string() + '\n');
     }
     return EXIT_SUCCESS;
   };
 }
 
-Action define_lab_kernels(CLI::App& /*verb*/) {
+Action define_lab_kernels(VerbDefinition& /*verb*/) {
   return [] {
     for (const lab::DebianKernel& kernel : lab::debian_kernels()) {
       print(fmt::format("{:<10}{}\n", to_text(kernel.version), kernel.package));
@@ -131,25 +98,24 @@ Action define_lab_kernels(CLI::App& /*verb*/) {
   };
 }
 
-Action define_lab_cpus(CLI::App& /*verb*/) {
+Action define_lab_cpus(VerbDefinition& /*verb*/) {
   return [] {
     TextColumn names{"--lab-cpu"};
     TextColumn numbers{"Family/model/stepping"};
     TextColumn pmus{"Emulated PMU"};
-    for (const model::CpuProfile& cpu : model::cpu_profiles()) {
+    for (const arch::LabCpu& cpu : arch::lab_cpus()) {
       names.emplace_back(cpu.name);
-      numbers.push_back(fmt::format("{:#x}/{:#x}/{}", cpu.family, cpu.model, cpu.stepping));
-      pmus.push_back(describe(cpu.pmu) + (cpu.has_ibs ? ", IBS" : ""));
-      if (cpu.pmu.debug_store)
-        pmus.back() += fmt::format(", PEBS format {}", cpu.pmu.pebs_format());
+      numbers.push_back(
+          fmt::format("{:#x}/{:#x}/{}", cpu.cpu_family, cpu.cpu_model, cpu.cpu_stepping));
+      pmus.push_back(cpu.pmu_details);
     }
     print(side_by_side({names, numbers, pmus}));
     return EXIT_SUCCESS;
   };
 }
 
-Action define_lab_job(CLI::App& verb) {
-  verb.group("");
+Action define_lab_job(VerbDefinition& verb) {
+  verb.is_hidden = true;
   return [] {
     run_job_in_lab_host();
     return EXIT_SUCCESS;

@@ -8,42 +8,41 @@
 namespace vpmu::cli {
 namespace {
 
-std::string as_roff(const std::string& text) {
-  return CLI::detail::find_and_replace(CLI::detail::find_and_replace(text, "\\", "\\e"), "-",
-                                       "\\-");
+std::string with_each_replaced(std::string text, std::string_view from, std::string_view to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
+    text.replace(at, from.size(), to);
+  return text;
 }
 
-std::string describe_verb(const CLI::App& verb, const std::string& name) {
-  std::string arguments;
-  std::string options;
-  for (const CLI::Option* option : verb.get_options()) {
-    if (option == verb.get_help_ptr() || option->get_group().empty()) continue;
-    if (option->get_positional()) {
-      arguments += ' ' + option->get_name() + (option->get_expected_max() > 1 ? "..." : "");
-    }
-    const bool takes_value = option->get_expected_min() > 0;
-    // With spaces, a long list of choices can be broken into lines.
-    const std::string value = CLI::detail::find_and_replace(option->get_type_name(), "|", " | ");
-    options += fmt::format(".TP\n\\fB{}\\fR {}\n{}{}.\n", as_roff(option->get_name()),
-                           takes_value ? as_roff(value) : "", as_roff(option->get_description()),
-                           option->get_required() ? " (required)" : "");
+std::string as_roff(const std::string& text) {
+  return with_each_replaced(with_each_replaced(text, "\\", "\\e"), "-", "\\-");
+}
+
+std::string section_about(const VerbDefinition& verb) {
+  std::string positionals;
+  std::string entries;
+  for (const VerbArgument& argument : verb.arguments) {
+    if (argument.is_positional())
+      positionals +=
+          ' ' + argument.syntax.flag + (argument.values == ValueCount::list ? "..." : "");
+    // The spaces let roff break a long list of choices into lines.
+    const std::string value = with_each_replaced(argument.shown_value(), "|", " | ");
+    entries +=
+        fmt::format(".TP\n\\fB{}\\fR {}\n{}{}.\n", as_roff(argument.syntax.flag), as_roff(value),
+                    as_roff(argument.shown_help()), argument.is_required ? " (required)" : "");
   }
-  return fmt::format(".SS {} [options]{}\n{}.\n{}", name, arguments,
-                     as_roff(verb.get_description()), options);
+  return fmt::format(".SS {} [options]{}\n{}.\n{}", verb.name, positionals, as_roff(verb.help),
+                     entries);
 }
 
 }  // namespace
 
-std::string manual_page(const CLI::App& app) {
-  std::string verbs;
-  for (const CLI::App* verb : app.get_subcommands({})) {
-    if (verb->get_group().empty()) continue;  // hidden
-    const auto members = verb->get_subcommands({});
-    if (members.empty()) verbs += describe_verb(*verb, verb->get_name());
-    for (const CLI::App* member : members)
-      verbs += describe_verb(*member, verb->get_name() + ' ' + member->get_name());
+std::string manual_page(std::span<const VerbDefinition> verbs) {
+  std::string sections;
+  for (const VerbDefinition& verb : verbs) {
+    if (verb.action && !verb.is_hidden) sections += section_about(verb);
   }
-  return CLI::detail::find_and_replace(read_file(libexec("vpmucheck.1.in")), "@VERBS@\n", verbs);
+  return with_each_replaced(read_file(libexec("vpmucheck.1.in")), "@VERBS@\n", sections);
 }
 
 }  // namespace vpmu::cli

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The manual page, made from the verbs' own help so that it is never out of date.
+// The manual page is made from the verbs' own help, so that it is never out of date.
 #pragma once
 
-#include <CLI/CLI.hpp>
+#include <span>
+
+#include "harness/commands/main/verb.hpp"
 
 namespace vpmu::cli {
 
-std::string manual_page(const CLI::App& app);
+std::string manual_page(std::span<const VerbDefinition> verbs);
 
 }  // namespace vpmu::cli

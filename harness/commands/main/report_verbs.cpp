@@ -1,20 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The verbs that read results.
+// This file defines the verbs that read stored results.
+#include <limits>
+
 #include "harness/base/draft.hpp"
+#include "harness/base/errors.hpp"
 #include "harness/base/files.hpp"
 #include "harness/base/foreign_files.hpp"
 #include "harness/base/tables.hpp"
 #include "harness/commands/main/verbs.hpp"
 #include "harness/runner/fixture/catalogue.hpp"
 #include "harness/runner/run/policy_files.hpp"
+#include "reports/analysis/diff.hpp"
 #include "reports/analysis/merge.hpp"
 #include "reports/analysis/migration.hpp"
 #include "reports/formats/feature_table.hpp"
 
 namespace vpmu::cli {
 namespace {
-
-constexpr const char* show_hosts_help = "Include the names of hosts and users, and their paths";
 
 std::vector<std::string> ids_of_all_tests() {
   std::vector<std::string> ids;
@@ -36,11 +38,11 @@ int show_migration(const std::vector<fs::path>& sources, const ReportOptions& op
   }
   const MigrationCheck check = check_migration(sides[0], sides[1], ids_of_all_tests());
   print(as_json ? migration_as_json(check) : to_text(check));
-  if (check.answer() == Answer::unknown) return static_cast<int>(ExitStatus::all_skipped);
-  return check.answer() == Answer::yes ? EXIT_SUCCESS : EXIT_FAILURE;
+  if (check.answer() == MigrationAnswer::unknown) return static_cast<int>(ExitStatus::all_skipped);
+  return check.answer() == MigrationAnswer::yes ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-// Nothing reaches `out`, or standard output, before the last result has been read.
+// Nothing reaches `out`, or stdout, before the last result has been read.
 void write_report(const ResultFiles& inputs, const std::string& format,
                   const ReportOptions& options, const std::optional<fs::path>& out) {
   if (out) refuse_to_replace(*out, inputs.files);
@@ -51,68 +53,107 @@ void write_report(const ResultFiles& inputs, const std::string& format,
   draft.publish();
 }
 
+const char* complaint_about_origin(const std::string& name) {
+  const bool valid =
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
+  return valid && !name.empty() ? nullptr : "use only a to z, digits and _";
+}
+
+// One struct holds the arguments of `report` and `features`, and each verb uses some of them.
+struct ReportArguments {
+  std::vector<fs::path> sources;
+  RunRequest table_options;
+  ReportOptions options;
+  std::string format = "html";
+  std::optional<fs::path> out;
+  std::optional<std::string> feature;
+  bool migrate = false;
+  bool as_json = false;
+
+  [[nodiscard]] const std::vector<fs::path>& known_issues() const {
+    return table_options.policy.known_issues;
+  }
+  void load_triage() {
+    if (!known_issues().empty()) options.triage = triage_with(known_issues());
+  }
+};
+
+std::shared_ptr<ReportArguments> add_results_to_read(VerbDefinition& verb) {
+  auto given = std::make_shared<ReportArguments>();
+  verb.add_required({"results", "RESULTS", "Result files, or folders that hold some"},
+                    &given->sources);
+  verb.add({"--show-hosts", "", "Include the names of hosts and users, and their paths"},
+           &given->options.show_hosts);
+  verb.add_options_of(Verb::triage, given->table_options);
+  return given;
+}
+
 }  // namespace
 
-Action define_report(CLI::App& verb) {
-  struct Choices {
-    std::vector<fs::path> sources;
-    std::string format = "html";
-    std::optional<fs::path> out;
-    std::vector<fs::path> known_issues;
-    ReportOptions options;
-  };
-  auto chosen = std::make_shared<Choices>();
-  verb.add_option("results", chosen->sources, "Result files, or folders that hold some")
-      ->required();
-  verb.add_option("--format", chosen->format, "The kind of report (default: html)")
-      ->type_name("FORMAT")
-      ->transform(one_of(report_formats()));
-  verb.add_option("--out", chosen->out, "Where to write it (default: standard output)")
-      ->type_name("FILE");
-  verb.add_flag("--show-hosts", chosen->options.show_hosts, show_hosts_help);
-  verb.add_option("--origin", chosen->options.origin, "For KCIDB: the submitter")
-      ->check([](const std::string& name) {
-        const bool valid =
-            name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
-        return valid && !name.empty() ? "" : "use only a to z, digits and _";
-      });
-  verb.add_option("--build-id", chosen->options.build_id,
-                  "For KCIDB: a build that it already knows");
-  add_known_issues(verb, chosen->known_issues);
-  return [chosen] {
-    if (!chosen->known_issues.empty()) chosen->options.triage = triage_with(chosen->known_issues);
-    if (chosen->out) refuse_to_replace(*chosen->out, chosen->known_issues);
-    write_report(find_result_files(chosen->sources), chosen->format, chosen->options, chosen->out);
+Action define_report(VerbDefinition& verb) {
+  const auto given = add_results_to_read(verb);
+  verb.add({"--format", "FORMAT", "The kind of report (default: html)", report_formats()},
+           &given->format);
+  verb.add({"--out", "FILE", "Where to write it (default: standard output)"}, &given->out);
+  verb.add({.flag = "--origin",
+            .value_name = "NAME",
+            .help = "For KCIDB: the submitter",
+            .complaint_about = complaint_about_origin},
+           &given->options.origin);
+  verb.add({"--build-id", "ID", "For KCIDB: a build that it already knows"},
+           &given->options.build_id);
+  return [given] {
+    given->load_triage();
+    if (given->out) refuse_to_replace(*given->out, given->known_issues());
+    write_report(find_result_files(given->sources), given->format, given->options, given->out);
     return EXIT_SUCCESS;
   };
 }
 
-Action define_features(CLI::App& verb) {
-  struct Choices {
-    std::vector<fs::path> sources;
-    std::optional<std::string> feature;
-    bool migrate = false;
-    std::vector<fs::path> known_issues;
-    ReportOptions options;
-  };
-  auto chosen = std::make_shared<Choices>();
-  verb.add_option("results", chosen->sources, "Result files, or folders that hold some")
-      ->required();
-  verb.add_option("--feature", chosen->feature, "Only this one, with each of its tests")
-      ->type_name("NAME")
-      ->transform(one_of(names_in(features())));
-  verb.add_flag("--migrate", chosen->migrate,
-                "Say whether a guest's PMU can move from the first host to the second")
-      ->excludes("--feature");
-  verb.add_flag("--show-hosts", chosen->options.show_hosts, show_hosts_help)->excludes("--migrate");
-  add_known_issues(verb, chosen->known_issues);
-  return [chosen, json = add_json(verb)] {
-    if (!chosen->known_issues.empty()) chosen->options.triage = triage_with(chosen->known_issues);
-    if (chosen->migrate) return show_migration(chosen->sources, chosen->options, !json->empty());
+Action define_features(VerbDefinition& verb) {
+  const auto given = add_results_to_read(verb);
+  verb.add({"--feature", "NAME", "Only this one, with each of its tests", names_in(features())},
+           &given->feature);
+  verb.add(
+      {"--migrate", "", "Say whether a guest's PMU can move from the first host to the second"},
+      &given->migrate);
+  verb.argument("--migrate").excludes = {"--feature", "--show-hosts"};
+  verb.add_json(given->as_json);
+  return [given] {
+    given->load_triage();
+    if (given->migrate) return show_migration(given->sources, given->options, given->as_json);
     const auto writer =
-        (json->empty() ? feature_text_writer : feature_json_writer)(chosen->feature);
-    print(report_on(chosen->sources, *writer, chosen->options));
+        (given->as_json ? feature_json_writer : feature_text_writer)(given->feature);
+    print(report_on(given->sources, *writer, given->options));
     return EXIT_SUCCESS;
+  };
+}
+
+Action define_diff(VerbDefinition& verb) {
+  struct DiffArguments {
+    fs::path older;
+    fs::path newer;
+    double drift_percent = default_drift_percent;
+    RunRequest table_options;
+    bool as_json = false;
+  };
+  auto given = std::make_shared<DiffArguments>();
+  verb.add_required({"old", "RESULTS", "A result file, a run's folder or a fleet's"},
+                    &given->older);
+  verb.add_required({"new", "RESULTS", "Another"}, &given->newer);
+  verb.add({.flag = "--drift",
+            .value_name = "PERCENT",
+            .help = "Show measurements that moved by more (default: 25)",
+            .range = NumberRange{0, std::numeric_limits<double>::max()}},
+           &given->drift_percent);
+  verb.add_options_of(Verb::triage, given->table_options);
+  verb.add_json(given->as_json);
+  return [given] {
+    const Difference difference =
+        compare_files(given->older, given->newer, given->drift_percent,
+                      triage_with(given->table_options.policy.known_issues));
+    print(given->as_json ? difference_as_json(difference) : to_text(difference));
+    return static_cast<int>(difference.exit_status());
   };
 }
 

@@ -1,98 +1,101 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The verbs for those who write patches.
-#include "harness/arch/x86/export/export.hpp"
+// This file defines the verbs for people who write patches.
+#include "harness/arch/native/tools.hpp"
+#include "harness/base/errors.hpp"
 #include "harness/base/foreign_files.hpp"
-#include "harness/base/tables.hpp"
 #include "harness/commands/compare/compare.hpp"
 #include "harness/commands/main/verbs.hpp"
 #include "harness/runner/run/programs.hpp"
 #include "reports/analysis/series.hpp"
 
 namespace vpmu::cli {
+namespace {
 
-void add_build_options(CLI::App& verb, kbuild::Recipe& recipe) {
-  verb.add_option_function<std::vector<fs::path>>(
-          "--config",
-          [&recipe](const std::vector<fs::path>& files) {
-            recipe.users_lines = kbuild::read_fragments(files);
-          },
-          "More lines for the kernel's configuration; may be repeated")
-      ->type_name("FILE")
-      ->allow_extra_args(false);
-  add_repeatable(verb, "--make", recipe.variables, "NAME=VALUE", "A variable for make")
-      ->check([](const std::string& word) {
-        const std::size_t sign = word.find('=');
-        const bool is_variable = sign != 0 && sign != std::string::npos && word[0] != '-';
-        return is_variable ? "" : "it takes a variable, such as LLVM=1";
-      });
+const char* complaint_about_make_variable(const std::string& word) {
+  const std::size_t sign = word.find('=');
+  const bool is_variable = sign != 0 && sign != std::string::npos && word[0] != '-';
+  return is_variable ? nullptr : "it takes a variable, such as LLVM=1";
 }
 
-Action define_compare(CLI::App& verb) {
-  auto request = std::make_shared<compare::Request>();
-  compare::Series& series = request->series;
-  add_guest_options(verb, request->run);
-  remove_options(verb, {"--target", "--connect", "--kernel", "--module", "--mediated"});
-  CLI::Option* tree =
-      verb.add_option("--tree", series.tree, "Linux's git repository, which is only read")
-          ->type_name("DIR");
-  CLI::Option* base =
-      verb.add_option("--base", series.base, "What its working tree is compared with")
-          ->type_name("REV")
-          ->needs(tree);
-  CLI::Option* patches =
-      verb.add_option("--patch", series.patches, "Patches to apply, in order")->type_name("FILE");
-  verb.add_option("--kernel", series.debian_version, "Take Debian's source as the base")
-      ->type_name("VERSION")
-      ->needs(patches)
-      ->excludes(tree);
-  tree->needs(base);
-  add_selection(verb, request->run);
-  add_several_lab_cpus(verb, request->run,
-                       "Only this CPU (default: each that the series can affect)");
-  verb.add_flag_callback(
-      "--mediated", [request] { request->only_mediated = true; }, "Only with the mediated PMU");
-  verb.add_flag_callback(
-          "--not-mediated", [request] { request->only_mediated = false; }, "Only without it")
-      ->excludes("--mediated");
-  add_build_options(verb, request->recipe);
-  add_known_issues(verb, request->run.known_issues);
-  add_repeat(verb, request->run);
-  add_trace(verb, request->run);
-  add_jobs(verb, request->run);
-  verb.add_option("--out", request->run.out,
-                  "Folder for the results and the kernel (default: compared)")
-      ->type_name("DIR");
-  return [request] {
-    if (!request->series.tree && !request->series.debian_version)
-      throw SetupError("give --tree DIR --base REV, or --kernel VERSION --patch FILE");
-    const SeriesVerdict verdict = judge_series(compare::build_and_run(*request));
-    write_file(request->run.out / compare::summary_file_name, verdict.text);
-    print(verdict.text);
-    return static_cast<int>(verdict.status);
-  };
+struct CompareArguments {
+  compare::CompareRequest request;
+  std::vector<fs::path> fragments;
+  bool only_mediated = false;
+  bool only_unmediated = false;
+};
+
+int compare_series(CompareArguments& given) {
+  compare::CompareRequest& request = given.request;
+  if (!given.fragments.empty())
+    request.recipe.users_lines = kbuild::read_fragments(given.fragments);
+  if (!request.series.tree && !request.series.debian_version)
+    throw SetupError("give --tree DIR --base REV, or --kernel VERSION --patch FILE");
+  if (given.only_mediated || given.only_unmediated) request.only_mediated = given.only_mediated;
+  const SeriesVerdict verdict = judge_series(compare::build_and_run(request));
+  write_file(request.run.out / compare::summary_file_name, verdict.text);
+  print(verdict.text);
+  return static_cast<int>(verdict.status);
 }
 
-Action define_export(CLI::App& verb) {
-  struct Options {
+}  // namespace
+
+void add_build_options(VerbDefinition& verb, kbuild::Recipe& recipe,
+                       std::vector<fs::path>& fragments) {
+  verb.add({"--config", "FILE", "More lines for the kernel's configuration"}, &fragments);
+  verb.add({.flag = "--make",
+            .value_name = "NAME=VALUE",
+            .help = "A variable for make",
+            .complaint_about = complaint_about_make_variable},
+           &recipe.variables);
+}
+
+Action define_compare(VerbDefinition& verb) {
+  auto given = std::make_shared<CompareArguments>();
+  compare::Series& series = given->request.series;
+  verb.add({"--tree", "DIR", "Linux's git repository, which is only read"}, &series.tree);
+  verb.add({"--base", "REV", "What its working tree is compared with"}, &series.base);
+  verb.add({"--patch", "FILE", "Patches to apply, in order"}, &series.patches);
+  verb.add({"--kernel", "VERSION", "Take Debian's source as the base"}, &series.debian_version);
+  verb.add({"--mediated", "", "Only with the mediated PMU"}, &given->only_mediated);
+  verb.add({"--not-mediated", "", "Only without it"}, &given->only_unmediated);
+  add_build_options(verb, given->request.recipe, given->fragments);
+  verb.add_options_of(Verb::compare, given->request.run);
+
+  verb.argument("--tree").needs = {"--base"};
+  verb.argument("--base").needs = {"--tree"};
+  verb.argument("--patch").values = ValueCount::list;
+  verb.argument("--kernel").needs = {"--patch"};
+  verb.argument("--kernel").excludes = {"--tree"};
+  verb.argument("--not-mediated").excludes = {"--mediated"};
+  verb.argument("--lab-cpu").syntax.help =
+      "Only this CPU (default: each that the series can affect)";
+  verb.argument("--out").syntax.help = "Folder for the results and the kernel (default: compared)";
+  return [given] { return compare_series(*given); };
+}
+
+Action define_export(VerbDefinition& verb) {
+  struct ExportArguments {
     std::string test;
-    exporting::Format format = exporting::Format::selftest;
+    std::string format;
     std::optional<fs::path> out;
   };
-  auto options = std::make_shared<Options>();
-  verb.add_option("test", options->test, "A test, or a reproducer")
-      ->type_name("ID|FILE")
-      ->required();
-  verb.add_option("--format", options->format, "The project whose test it is to be")
-      ->type_name("FORMAT")
-      ->transform(one_of(exporting::format_names))
-      ->required();
-  verb.add_option("--out", options->out, "The C file (default: standard output)")
-      ->type_name("FILE");
-  return [options] {
-    if (options->out) refuse_to_replace(*options->out, {options->test});
-    const std::string code = to_c(programs_of(options->test), options->format);
-    if (options->out) spare_unless_equal(*options->out, code);  // the user may have edited it
-    options->out ? write_file(*options->out, code) : print(code);
+  auto given = std::make_shared<ExportArguments>();
+  const auto& formats = exporting::format_names;
+  verb.add_required({"test", "ID|FILE", "A test, or a reproducer"}, &given->test);
+  verb.add_required({"--format",
+                     "FORMAT",
+                     "The project whose test it is to be",
+                     {formats.begin(), formats.end()}},
+                    &given->format);
+  verb.add({"--out", "FILE", "The C file (default: standard output)"}, &given->out);
+  return [given, &formats] {
+    const auto format = static_cast<exporting::Format>(
+        std::find(formats.begin(), formats.end(), given->format) - formats.begin());
+    if (given->out) refuse_to_replace(*given->out, {given->test});
+    const std::string code = to_c(programs_of(given->test), format);
+    // The user may have edited an earlier export.
+    if (given->out) spare_unless_equal(*given->out, code);
+    given->out ? write_file(*given->out, code) : print(code);
     return EXIT_SUCCESS;
   };
 }

@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What can be wrong with a request, apart from its choice of tests and CPU models.
+// These checks find what is wrong with a request, apart from its choice of tests and CPU models.
 #pragma once
 
-#include "harness/runner/plan/job.hpp"
-#include "harness/runner/plan/request.hpp"
+#include "harness/runner/plan/plan.hpp"
 
 namespace vpmu {
 
-// Throws SetupError for an option that does not suit `target`, or a file that is missing or
-// damaged.
-void check_request(const RunRequest& request, Target target);
+// Throws SetupError for options that do not suit `target` or each other, and for a file that is
+// missing or damaged.
+void check_request(const RunRequest& request, const Target& target);
 
-// Throws SetupError for the other vendor's KVM module, unless that vendor's lab runs too.
-void require_every_module_loaded(const RunRequest& request, const std::vector<Job>& jobs);
+// Throws SetupError for a module that no lab host loads, such as another PMU family's KVM module.
+void require_every_module_loaded(const std::vector<fs::path>& modules, const Plan& plan);
 
 }  // namespace vpmu

@@ -5,19 +5,21 @@
 
 #include <algorithm>
 
+#include "harness/arch/shape_text.hpp"
 #include "harness/base/errors.hpp"
+#include "harness/guest/vm/backends.hpp"
 #include "harness/guest/vm/libvirt/connection.hpp"
 #include "harness/lab/debian/userland.hpp"
 
 namespace vpmu {
 namespace {
 
-std::vector<std::string> named_cpu_models(const RunRequest& request, Target target) {
-  if (!is_lab(target)) return libvirt::Connection::open(request.connect)->cpu_models();
+std::vector<std::string> named_cpu_models(const RunRequest& request, const Target& target) {
+  if (!target.is_lab()) return libvirt::Connection::open(request.connect)->cpu_models();
   const lab::Stack& stack = lab::stack(lab::stack_of(request.lab));
-  const bool is_here = lab::Userland::is_fetched(stack);
-  // A dry run fetches nothing, so until the stack is here it takes the names on trust.
-  return request.dry_run && !is_here ? request.cpu_models : lab::Userland(stack).cpu_models();
+  const bool is_fetched = lab::Userland::is_fetched(stack);
+  // A dry run fetches nothing, so until the stack is cached it takes the names on trust.
+  return request.dry_run && !is_fetched ? request.cpu_models : lab::Userland(stack).cpu_models();
 }
 
 std::optional<std::string> spelling_in(const std::vector<std::string>& known,
@@ -28,11 +30,9 @@ std::optional<std::string> spelling_in(const std::vector<std::string>& known,
   return found != known.end() ? std::optional(*found) : std::nullopt;
 }
 
-std::string shape_as_cpu_model(const RunRequest& request, const std::string& text) {
-  if (request.vmm != direct_vmm)
-    throw SetupError("a PMU's shape as --cpu-model needs --vmm direct");
+std::optional<std::string> shape_in(const std::string& cpu_model) {
   try {
-    return to_text(parse_shape(text));
+    return canonical_shape(cpu_model);
   } catch (const std::invalid_argument& error) {
     throw SetupError("--cpu-model: {}", error.what());
   }
@@ -40,20 +40,23 @@ std::string shape_as_cpu_model(const RunRequest& request, const std::string& tex
 
 }  // namespace
 
-std::vector<std::string> resolve_cpu_models(const RunRequest& request, Target target) {
+std::vector<std::string> resolve_cpu_models(const RunRequest& request, const Target& target) {
   if (request.cpu_models.empty()) return {host_passthrough};
   std::vector<std::string> models;
   for (const std::string& name : request.cpu_models) {
     auto model = spelling_in({host_passthrough, host_model}, name);
-    if (names_a_shape(name)) {
-      model = shape_as_cpu_model(request, name);
+    if (const auto shape = shape_in(name)) {
+      if (request.vmm != direct_vmm)
+        throw SetupError("a PMU's shape as --cpu-model needs --vmm direct");
+      model = shape;
     } else if (request.vmm == direct_vmm && model != host_passthrough) {
       throw SetupError("with --vmm direct, --cpu-model takes {}, or a shape such as counters=2",
                        host_passthrough);
     }
     if (!model) model = spelling_in(named_cpu_models(request, target), name);
     if (!model) {
-      throw SetupError("libvirt knows no CPU model '{}'; see 'virsh cpu-models x86_64'", name);
+      throw SetupError("libvirt knows no CPU model '{}'; see 'virsh cpu-models {}'", name,
+                       arch::native().names().uname);
     }
     if (std::ranges::count(models, *model) == 0) models.push_back(*model);
   }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The names that `--cpu-model` takes.
+// This step of planning checks the names that `--cpu-model` was given.
 #pragma once
 
+#include "harness/guest/vm/vm.hpp"
 #include "harness/runner/plan/request.hpp"
 
 namespace vpmu {
@@ -10,8 +11,8 @@ inline bool is_the_hosts_cpu(const std::string& cpu_model) {
   return cpu_model == host_passthrough || cpu_model == host_model;
 }
 
-// Each once, as the libvirt that will start the guests spells it. Throws SetupError for a name
-// that it does not know.
-std::vector<std::string> resolve_cpu_models(const RunRequest& request, Target target);
+// Returns each of the request's CPU models once, as the libvirt that will start the guests spells
+// it. Throws SetupError for a name that this libvirt does not know.
+std::vector<std::string> resolve_cpu_models(const RunRequest& request, const Target& target);
 
 }  // namespace vpmu

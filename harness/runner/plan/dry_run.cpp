@@ -13,8 +13,8 @@
 namespace vpmu {
 namespace {
 
-// The user's choice if there is one, and otherwise what the stack has.
-std::string part_in_words(const auto& users, std::string_view of_stack) {
+// Returns the user's choice if there is one, and otherwise what the stack has.
+std::string component_in_words(const auto& users, std::string_view of_stack) {
   if (users) return fs::path(*users).string();
   return of_stack.empty() ? "of this machine" : std::string(of_stack);
 }
@@ -27,9 +27,9 @@ std::string software_in_words(const lab::HostSpec& spec) {
     kernel = lab::fetched_kernel_version(lab::kernel_of_stack(stack.name)).value_or(kernel);
   std::string text = fmt::format(
       "stack {}: Linux {}, QEMU {}, libvirt {}, perf {}, guest Linux {}", spec.stack,
-      part_in_words(spec.kernel, kernel), part_in_words(spec.qemu, versions.qemu),
-      part_in_words(std::optional<fs::path>(), versions.libvirt),
-      part_in_words(spec.perf, versions.perf), part_in_words(spec.guest_kernel, kernel));
+      component_in_words(spec.kernel, kernel), component_in_words(spec.qemu, versions.qemu),
+      component_in_words(std::optional<fs::path>(), versions.libvirt),
+      component_in_words(spec.perf, versions.perf), component_in_words(spec.guest_kernel, kernel));
   for (const fs::path& module : spec.modules) text += ", module " + module.string();
   return text;
 }
@@ -55,7 +55,7 @@ std::string table_of(const std::vector<Job>& jobs) {
   for (const Job& job : jobs) {
     columns[0].push_back("  " + job.host_name);
     columns[1].emplace_back(job.emulation ? job.emulation->cpu.cpu.name : "this machine's");
-    columns[2].push_back(job.target == Target::self ? "no guest" : job.guest_cpu);
+    columns[2].push_back(job.target.kind == TargetKind::self ? "no guest" : job.guest_cpu);
     columns[3].push_back(fmt::format("{:>5}", job.test_ids.size()));
   }
   return side_by_side(columns);
@@ -66,7 +66,7 @@ std::vector<std::string> downloads_for(const Job& job) {
   if (job.emulation) maybe.push_back(lab::emulator_to_build(job.emulation->emulator_source));
   if (job.lab_host) {
     std::ranges::move(missing_from_cache(job.lab_host->software), std::back_inserter(maybe));
-  } else if (job.needs_linux_guest()) {
+  } else if (job.needs_linux_guest) {
     maybe.push_back(lab::missing_from_cache(job.guest_kernel));
   }
   std::vector<std::string> downloads;
@@ -80,14 +80,14 @@ std::vector<std::string> downloads_for(const Job& job) {
 
 std::string describe(const Plan& plan) {
   std::string text;
-  for (const std::string& part : plan.parts()) {
-    const std::vector<Job> jobs = plan.only(part).jobs;
-    text += fmt::format("{}\n{}\n", heading_for(jobs.front()), table_of(jobs));
+  for (const Subrun& subrun : plan.subruns) {
+    if (subrun.jobs.empty()) continue;
+    text += fmt::format("{}\n{}\n", heading_for(subrun.jobs.front()), table_of(subrun.jobs));
   }
   std::set<std::string> downloads;
   std::size_t tests = 0;
   std::size_t boots = 0;
-  for (const Job& job : plan.jobs) {
+  for (const Job& job : plan.jobs()) {
     for (const std::string& download : downloads_for(job)) downloads.insert(download);
     tests += job.test_ids.size();
     if (job.lab_host) ++boots;

@@ -4,31 +4,83 @@
 #include <algorithm>
 #include <set>
 
-#include "harness/base/json.hpp"
+#include "harness/base/json_value.hpp"
 #include "harness/results/user_tolerances.hpp"
 #include "harness/runner/fixture/replay.hpp"
 
 namespace vpmu {
 
 namespace explore {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Options, seed, duration)
+
+void json_fields(JsonFields& field, ExploreOptions& options) {
+  field("seed", options.seed);
+  field("duration", options.duration);
+}
+
 }  // namespace explore
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OwnTest, file, text)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TestSource, reproducer, exploration, own)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VmmOptions, backend)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EmulatedCpu, name, max_skid, overflows_late)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, dedicated_host, soak, repeat, emulated_cpu, trace,
-                                   keeps_programs)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, host_name, source, test_ids, guest_cpu, guest_kernel, vmm,
-                                   settings, tolerances, must_be_mediated, upstream_version,
-                                   flaky_rates)
+
+void json_fields(JsonFields& field, OwnTest& test) {
+  field("file", test.file);
+  field("text", test.text);
+}
+
+void json_fields(JsonFields& field, TestSource& source) {
+  field("reproducer", source.reproducer);
+  field("exploration", source.exploration);
+  field("own", source.own);
+}
+
+void json_fields(JsonFields& field, EmulatedCpu& cpu) {
+  field("name", cpu.name);
+  field("max_skid", cpu.max_skid);
+  field("overflows_late", cpu.overflows_late);
+}
+
+// The lab host's image has the perf under test in its usual place, so its path is left out.
+void json_fields(JsonFields& field, Settings& settings) {
+  field("dedicated_host", settings.dedicated_host);
+  field("soak", settings.soak);
+  field("repeat", settings.repeat);
+  field("emulated_cpu", settings.emulated_cpu);
+  field("trace", settings.trace);
+  field("keeps_programs", settings.keeps_programs);
+}
+
+void json_fields(JsonFields& field, Job& job) {
+  field("host_name", job.host_name);
+  field("source", job.source);
+  field("test_ids", job.test_ids);
+  field("needs_linux_guest", job.needs_linux_guest);
+  field("needs_perf_tool", job.needs_perf_tool);
+  field("guest_cpu", job.guest_cpu);
+  field("guest_kernel", job.guest_kernel);
+  field("vmm", job.vmm.backend);
+  field("settings", job.settings);
+  field("tolerances", job.tolerances);
+  field("must_be_mediated", job.must_be_mediated);
+  field("upstream_version", job.upstream_version);
+  field("flaky_rates", job.flaky_rates);
+}
 
 std::vector<TestInfo> TestSource::tests() const {
   if (reproducer) return {test_that_replays(*reproducer)};
   return exploration ? explore::rounds_of(*exploration) : catalogue_with(own);
 }
 
-void Job::emulate(const model::Config& cpu, const std::optional<fs::path>& emulator_source) {
+void Job::take_tests(const std::vector<TestInfo>& tests) {
+  test_ids.clear();
+  needs_linux_guest = needs_perf_tool = false;
+  for (const TestInfo& test : tests) {
+    test_ids.push_back(test.id());
+    const bool has_a_kernel = !target.is_bare_model();
+    const bool boots_linux =
+        test.machine.runs_linux || (test.traits.profiles_linux_guest && has_a_kernel);
+    if (boots_linux && target.kind != TargetKind::self) needs_linux_guest = true;
+    if (test.traits.uses_perf_tool && has_a_kernel) needs_perf_tool = true;
+  }
+}
+
+void Job::emulate(const arch::LabCpuConfig& cpu, const std::optional<fs::path>& emulator_source) {
   emulation = {cpu, emulator_source};
   settings.emulated_cpu = {std::string(cpu.cpu.name), cpu.cpu.max_skid, cpu.overflows_late()};
 }
@@ -53,31 +105,15 @@ TestResult Job::blank_result(const std::string& id) const {
   return blank_result(select_tests(catalogue(), {}, {id}).front());
 }
 
-bool Job::needs_linux_guest() const {
-  if (target == Target::self || source.reproducer) return false;
-  return std::ranges::any_of(tests(), [&](const TestInfo& test) {
-    const bool profiles_from_the_host = test.area == Area::perf || test.area == Area::survival;
-    return test.machine.runs_linux || (profiles_from_the_host && !is_bare_model(target));
-  });
-}
-
-bool Job::needs_perf_tool() const {
-  if (is_bare_model(target) || source.reproducer) return false;
-  return std::ranges::any_of(tests(), [](const TestInfo& test) {
-    return test.area == Area::tool || test.area == Area::exits;
-  });
-}
-
 std::string job_for_lab_host(const Job& job) {
   Job inside = job;
   inside.guest_kernel = lab::guest_kernel_in_image;
   inside.settings.dedicated_host = true;
-  // A comment in a reproducer may hold any bytes.
-  return nlohmann::json(inside).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return JsonValue(inside).text();
 }
 
 Job read_job_in_lab_host(const fs::path& file) {
-  return nlohmann::json::parse(read_file(file)).get<Job>();
+  return JsonValue::parse(read_file(file)).view().as<Job>();
 }
 
 }  // namespace vpmu

@@ -1,80 +1,79 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A job is some tests, on one host, with one guest CPU. It holds all that is needed to run them.
+// A job is some tests, on one host, with one guest CPU. It holds everything needed to run them.
 #pragma once
 
+#include "harness/guest/vm/backends.hpp"
 #include "harness/lab/boot/lab_host.hpp"
 #include "harness/lab/image/host_spec.hpp"
+#include "harness/results/target.hpp"
 #include "harness/runner/explore/rounds.hpp"
-#include "harness/runner/fixture/platform.hpp"
+#include "harness/runner/fixture/settings.hpp"
 #include "harness/runner/plan/own_tests.hpp"
-#include "harness/runner/plan/target.hpp"
 
 namespace vpmu {
 
-// Tests come from the suites, unless one of these is set.
+// Tests come from the suites, unless there is a reproducer or an exploration.
 struct TestSource {
-  std::optional<std::string> reproducer{};  // its text
-  std::optional<explore::Options> exploration{};
-  OwnTests own{};  // which join the suites
+  std::optional<std::string> reproducer{};  // This is the reproducer's text.
+  std::optional<explore::ExploreOptions> exploration{};
+  OwnTests own{};  // These tests join the suites.
 
   [[nodiscard]] bool is_the_suites() const { return !reproducer && !exploration; }
   [[nodiscard]] std::vector<TestInfo> tests() const;
 };
 
-struct Emulation {
-  model::Config cpu{};
+struct EmulatorSpec {
+  arch::LabCpuConfig cpu{};
   std::optional<fs::path> emulator_source{};
 };
 
 struct LabHostSpec {
   lab::HostSpec software{};
-  HostSetup setup = HostSetup::standard;
+  HostNeeds needs{};
   std::vector<std::string> kernel_arguments{};
-  std::vector<std::string> appended{};  // those of them that the user gave
-  std::string console_log{};            // a file name in the output folder
+  std::vector<std::string> appended{};  // The user gave these of the kernel's arguments.
+  std::string console_log{};            // The console goes to this file in the output folder.
   bool uses_snapshot = false;
   lab::CapabilityCache capability_cache = lab::CapabilityCache::none;
   bool waits_for_gdb = false;
 };
 
 struct Job {
-  std::string host_name{};  // in the results
-  std::string part{};       // the folder of its results below the run's, if it is not the first
-  Target target = Target::kvm;
+  std::string host_name{};  // The results call the job's host by this name.
+  Target target{TargetKind::kvm};
   TestSource source{};
   std::vector<std::string> test_ids{};
+  bool needs_linux_guest = false;
+  bool needs_perf_tool = false;
   std::string guest_cpu = host_passthrough;
-  std::string guest_kernel{};  // a path or a version
+  std::string guest_kernel{};  // The kernel is a path or a version.
   Origin guest_kernel_origin = Origin::stack;
   VmmOptions vmm{};
   Settings settings{};
   std::vector<UserTolerance> tolerances{};
   bool must_be_mediated = false;
-  std::optional<Version> upstream_version{};   // that the host's kernel matches, as the user says
-  std::vector<std::string> setup_arguments{};  // with which `run` would make such a job again
-
-  // By test, the rate of failure that a flaky known issue allows it.
+  // The user says that the host's kernel has the KVM of this upstream version.
+  std::optional<Version> upstream_version{};
+  // This maps a test's id to the rate of failure that a flaky known issue allows it.
   std::map<std::string, double> flaky_rates{};
 
-  std::optional<Emulation> emulation{};  // on the lab and model targets
+  std::optional<EmulatorSpec> emulation{};  // Only the lab and the bare model have this.
   std::optional<LabHostSpec> lab_host{};
 
-  void emulate(const model::Config& cpu, const std::optional<fs::path>& emulator_source);
+  // Replaces the job's tests, and notes what they need.
+  void take_tests(const std::vector<TestInfo>& tests);
+  void emulate(const arch::LabCpuConfig& cpu, const std::optional<fs::path>& emulator_source);
 
-  // In running order.
+  // Returns the tests in running order.
   [[nodiscard]] std::vector<TestInfo> tests() const;
 
-  // With all but the outcome filled in.
+  // These return a result that lacks only the outcome. The second takes any test of the suites.
   [[nodiscard]] TestResult blank_result(const TestInfo& test) const;
-  // The same for a test of the suites, which need not be one of this job's.
   [[nodiscard]] TestResult blank_result(const std::string& id) const;
-
-  [[nodiscard]] bool needs_linux_guest() const;
-  [[nodiscard]] bool needs_perf_tool() const;
 };
 
-// How a lab host is told what to run. It reads back a job for the target `kvm`, whose files are
-// those of its own image. Both ends are the same program, so the format has no version.
+// These functions pass a job into a lab host, which reads back a job for the target `kvm` whose
+// files are in its own image. Both ends are the same release, so the format has no version.
 std::string job_for_lab_host(const Job& job);
 Job read_job_in_lab_host(const fs::path& file);
 

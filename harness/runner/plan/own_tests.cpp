@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <set>
 
-#include "harness/arch/x86/reproducer/text.hpp"
+#include "harness/arch/reproducer_file.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 #include "harness/runner/fixture/replay.hpp"
@@ -12,7 +12,7 @@
 namespace vpmu {
 namespace {
 
-// They all go into each lab host, and are parsed there.
+// The limits exist because every reproducer goes into each lab host, and is parsed there.
 constexpr std::size_t max_own_tests = 1000;
 constexpr std::size_t max_own_bytes = 4 << 20;
 
@@ -25,7 +25,7 @@ std::string test_name_for(const fs::path& file) {
   return name;
 }
 
-// Editors and file managers leave hidden files.
+// Hidden files are left out, because editors and file managers leave such files behind.
 std::set<fs::path> reproducers_in(const fs::path& folder) {
   if (!fs::is_directory(folder))
     throw SetupError("--tests takes a folder, and {} is none", folder.string());
@@ -40,7 +40,7 @@ std::set<fs::path> reproducers_in(const fs::path& folder) {
 
 }  // namespace
 
-OwnTests load_own_tests(const std::vector<fs::path>& folders) {
+OwnTests read_own_tests(const std::vector<fs::path>& folders) {
   OwnTests tests;
   std::size_t bytes = 0;
   for (const fs::path& folder : folders) {
@@ -56,7 +56,12 @@ OwnTests load_own_tests(const std::vector<fs::path>& folders) {
                          max_own_bytes >> 20);
     }
   }
-  for (const auto& [name, test] : tests) parse_for_each_vendor(test.text, test.file);
+  return tests;
+}
+
+OwnTests load_own_tests(const std::vector<fs::path>& folders) {
+  OwnTests tests = read_own_tests(folders);
+  for (const auto& [name, test] : tests) pmu_families_of_reproducer(test.text, test.file);
   return tests;
 }
 

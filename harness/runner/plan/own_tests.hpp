@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Folders of reproducers that a user adds to the suites.
+// A user adds folders of reproducers to the suites with `--tests`.
 #pragma once
 
 #include "harness/base/files.hpp"
@@ -12,13 +12,17 @@ struct OwnTest {
   std::string text;
 };
 
-// By the test's name within the topic Own.
+// The key is the test's name within the topic Own.
 using OwnTests = std::map<std::string, OwnTest>;
 
-// Takes each *.txt of the folders. Throws SetupError if one is no reproducer.
+// Reads each *.txt file in the folders, without parsing it. Throws SetupError if there are none or
+// too many, or if two would get the same name.
+OwnTests read_own_tests(const std::vector<fs::path>& folders);
+
+// Reads the files, and also throws SetupError if one is not a reproducer.
 OwnTests load_own_tests(const std::vector<fs::path>& folders);
 
-// In running order.
+// Returns the suites' tests and the user's, in running order.
 std::vector<TestInfo> catalogue_with(const OwnTests& own);
 
 }  // namespace vpmu

@@ -2,7 +2,6 @@
 #include "harness/runner/plan/own_tests.hpp"
 
 #include "harness/base/testing/support.hpp"
-#include "harness/runner/plan/arguments.hpp"
 
 namespace vpmu {
 namespace {
@@ -35,16 +34,6 @@ TEST(OwnTests, AMistakeNamesItsFile) {
               HasSubstr("both be Own.a-b"));
   EXPECT_THAT(refusal_for({folder_with("loop 1", "a.md")}), HasSubstr("no file ends in .txt"));
   EXPECT_THAT(refusal_for({file_holding("loop 1", "a.txt")}), HasSubstr("takes a folder"));
-}
-
-TEST(Arguments, GiveBackWhatTheUserChose) {
-  const RunRequest request{.target = Target::lab_intel,
-                           .areas = {Area::api},
-                           .lab = {.modules = {"a.ko", "b.ko"}, .mediated = true, .noise_seed = 0},
-                           .settings = {.repeat = 3}};
-  EXPECT_THAT(run_arguments(request),
-              ElementsAre("--target", "lab-intel", "--mediated", "--module", "a.ko", "--module",
-                          "b.ko", "--noise", "0", "--repeat", "3", "--area", "api"));
 }
 
 }  // namespace

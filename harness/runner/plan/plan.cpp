@@ -3,16 +3,16 @@
 
 #include <algorithm>
 
-#include "harness/arch/x86/reproducer/text.hpp"
+#include "harness/arch/reproducer_file.hpp"
 #include "harness/base/errors.hpp"
-#include "harness/host/facts/facts.hpp"
+#include "harness/base/text.hpp"
+#include "harness/host/facts/this_machine.hpp"
 #include "harness/lab/boot/capacity.hpp"
-#include "harness/results/json.hpp"
 #include "harness/results/user_tolerances.hpp"
-#include "harness/runner/plan/arguments.hpp"
 #include "harness/runner/plan/checks.hpp"
 #include "harness/runner/plan/cpu_models.hpp"
-#include "harness/runner/plan/test_times.hpp"
+#include "harness/runner/plan/lab_hosts.hpp"
+#include "harness/runner/plan/option_table.hpp"
 
 namespace vpmu {
 namespace {
@@ -25,86 +25,98 @@ TestSource source_of(const RunRequest& request) {
   return source;
 }
 
+// Throws SetupError for a damaged reproducer.
 std::vector<Target> labs_for(const RunRequest& request, const TestSource& source) {
-  std::optional<Vendor> vendor;
   if (source.reproducer) {
-    const auto forms = parse_for_each_vendor(*source.reproducer, *request.reproducer);
-    if (forms.size() == 1) vendor = forms.front().vendor;
+    const auto families = pmu_families_of_reproducer(*source.reproducer, *request.reproducer);
+    if (families.size() == 1) return {{TargetKind::lab, families.front()}};
   }
-  if (!vendor) vendor = lab::required_vendor(request.lab);
-  std::vector labs{Target::lab_amd, Target::lab_intel};
-  std::erase_if(labs, [&](Target lab) { return vendor && vendor != vendor_of(lab); });
+  const arch::PmuFamily* required = lab::required_family(request.lab);
+  std::vector<Target> labs;
+  for (const arch::PmuFamily& family : arch::pmu_families()) {
+    if (required == nullptr || required->name == family.name)
+      labs.push_back({TargetKind::lab, std::string(family.name)});
+  }
   return labs;
 }
 
-bool asks_for_the_lab(const lab::Options& lab) {
-  return lab.kernel || !lab.modules.empty() || lab.noise_seed || lab.cpu || lab.stack ||
-         !lab.append.empty() || lab.cold_boot || lab.gdb;
-}
-
-std::optional<std::string> why_this_machine_will_not_do(const RunRequest& request) {
-  const host::Facts facts = host::Facts::gather();
-  auto obstacle = host::why_kvm_is_unusable();
-  if (!obstacle) obstacle = host::why_guests_get_no_pmu(facts);
-  if (!obstacle && request.lab.mediated) obstacle = host::why_pmu_is_not_mediated(facts);
-  return obstacle;
-}
-
-// If `auto` falls back to the lab, stores the reason in `why_emulated`.
+// If `auto` falls back to the lab, this stores the reason in `why_emulated`.
 std::vector<Target> choose_targets(const RunRequest& request, const TestSource& source,
                                    std::string& why_emulated) {
-  std::vector<Target> labs = labs_for(request, source);  // which also refuses a damaged reproducer
-  if (request.target != Target::automatic) return {request.target};
-  if (!asks_for_the_lab(request.lab)) {
-    const auto obstacle = request.connect ? std::nullopt : why_this_machine_will_not_do(request);
-    if (!obstacle) return {Target::kvm};
+  std::vector<Target> labs = labs_for(request, source);
+  if (request.target.kind != TargetKind::automatic) return {request.target};
+  if (!selects_the_lab(request)) {
+    const auto obstacle = request.connect
+                              ? std::nullopt
+                              : host::why_this_machine_gives_no_guest_pmu(request.lab.mediated);
+    if (!obstacle) return {{TargetKind::kvm}};
     why_emulated = *obstacle;
   }
   // Only the suites have a place for a second lab's results.
-  if (source.reproducer || source.exploration) labs.resize(1);
+  if (!source.is_the_suites()) labs.resize(1);
   return labs;
 }
 
-// The jobs of one target, and of one lab CPU if any is named.
-struct PartOfRun {
+// This request has been narrowed to one target, which is not `auto`, and at most one lab CPU.
+struct SubrunRequest {
   RunRequest request;
-  Target target;
-  std::string name;  // as a Job has it
+  std::string folder;
 };
 
-std::vector<PartOfRun> choose_parts(RunRequest request, const TestSource& source,
-                                    std::string& why_emulated) {
-  std::vector<PartOfRun> parts;
+void narrow_to_lab_cpu(RunRequest& request, const std::string& cpu) {
+  request.lab.cpu = cpu;
+  request.lab_cpus = {cpu};
+}
+
+std::vector<SubrunRequest> choose_subruns(const RunRequest& request, const TestSource& source,
+                                          std::string& why_emulated) {
+  std::vector<SubrunRequest> subruns;
   for (const std::string& cpu : request.lab_cpus) {
-    if (std::ranges::count(parts, cpu, &PartOfRun::name) > 0) continue;
-    request.lab.cpu = cpu;
-    parts.push_back({request, choose_targets(request, source, why_emulated).front(), cpu});
+    if (std::ranges::count(subruns, cpu, &SubrunRequest::folder) > 0) continue;
+    subruns.push_back({request, cpu});
+    RunRequest& narrowed = subruns.back().request;
+    narrow_to_lab_cpu(narrowed, cpu);
+    narrowed.target = choose_targets(narrowed, source, why_emulated).front();
   }
-  if (parts.empty()) {
-    for (const Target target : choose_targets(request, source, why_emulated))
-      parts.push_back({request, target, second_lab_folder});
+  if (subruns.empty()) {
+    for (const Target& target : choose_targets(request, source, why_emulated)) {
+      subruns.push_back({request, name_of(target)});
+      subruns.back().request.target = target;
+    }
   }
-  parts.front().name.clear();
-  return parts;
+  subruns.front().folder.clear();
+  return subruns;
+}
+
+bool needs_qemu(const TestInfo& test) { return !test.traits.runs_without_qemu; }
+
+// An area that the user named must keep some test. The run would otherwise seem to have tested it.
+void drop_tests_that_need_qemu(std::vector<TestInfo>& tests, const std::vector<Area>& areas,
+                               const TestSource& source) {
+  std::erase_if(tests, needs_qemu);
+  std::vector<Area> needing_qemu = areas;
+  if (!areas.empty()) {
+    for (const TestInfo& test : source.tests()) {
+      if (!needs_qemu(test)) std::erase(needing_qemu, test.area);
+    }
+  }
+  if (tests.empty() || !needing_qemu.empty())
+    throw SetupError("--vmm direct runs only the areas msr, lifecycle and api");
 }
 
 std::vector<TestInfo> choose_tests(const RunRequest& request, const TestSource& source) {
   std::vector<TestInfo> tests = select_tests(source.tests(), request.areas, request.filters);
-  if (request.vmm == direct_vmm) {
-    std::erase_if(tests, [](const TestInfo& test) { return !runs_without_qemu(test.area); });
-    if (tests.empty() || !std::ranges::all_of(request.areas, runs_without_qemu))
-      throw SetupError("--vmm direct runs only the areas msr, lifecycle and api");
-  }
-  if (request.target != Target::self) return tests;
+  if (request.vmm == direct_vmm) drop_tests_that_need_qemu(tests, request.areas, source);
+  if (request.target.kind != TargetKind::self) return tests;
   std::erase_if(tests, [](const TestInfo& test) { return !test.machine.runs_linux; });
   if (tests.empty()) throw SetupError("the target self runs only the Guest* tests of area perf");
   return tests;
 }
 
-// All that the target's jobs have in common.
-Job job_template(const RunRequest& request, Target target, const TestSource& source) {
-  Job job{.host_name = name_of(target),
-          .target = target,
+// Returns a job with everything that the jobs of one subrun have in common.
+Job job_template(const RunRequest& request, const TestSource& source) {
+  Job job{.host_name = name_of(request.target),
+          .target = request.target,
           .source = source,
           .guest_kernel =
               request.guest_kernel.value_or(lab::kernel_of_stack(lab::stack_of(request.lab))),
@@ -113,34 +125,25 @@ Job job_template(const RunRequest& request, Target target, const TestSource& sou
           .settings = request.settings,
           .must_be_mediated = request.lab.mediated,
           .upstream_version = request.upstream_version};
-  RunRequest settled = request;
-  settled.target = target;
-  job.setup_arguments = setup_arguments(settled);
   if (request.tolerances) job.tolerances = load_tolerances(*request.tolerances);
-  // The explorer can draw more on the direct VMM, so it takes that unless QEMU is asked for.
+  // The explorer can try more on the direct VMM, so it takes that one unless QEMU is asked for.
   const bool asks_for_qemu = request.lab.qemu || request.connect || !request.cpu_models.empty();
-  if (request.exploration && !asks_for_qemu && (target == Target::kvm || is_lab(target)))
+  if (request.exploration && !asks_for_qemu && request.target.has_kvm())
     job.vmm.backend = direct_vmm;
   if (request.vmm) job.vmm.backend = *request.vmm;
   return job;
 }
 
-std::vector<std::string> ids_of(const std::vector<TestInfo>& tests) {
-  std::vector<std::string> ids;
-  std::ranges::transform(tests, std::back_inserter(ids), &TestInfo::id);
-  return ids;
-}
-
-// For the targets whose tests run in this process: a job for each guest CPU.
-std::vector<Job> plan_local_jobs(const RunRequest& request, Job job,
-                                 const std::vector<TestInfo>& tests, const Plan& plan) {
-  job.test_ids = ids_of(tests);
-  if (is_bare_model(job.target)) {
-    job.emulate(lab::cpu_for_bare_model(request.lab, vendor_of(job.target)),
-                request.lab.emulator_source);
-  }
+// A target whose tests run in this process gets a job for each guest CPU.
+std::vector<Job> plan_local_jobs(const lab::Options& options, Job job,
+                                 const std::vector<TestInfo>& tests,
+                                 const std::vector<std::string>& cpu_models) {
+  job.take_tests(tests);
+  if (job.target.is_bare_model())
+    job.emulate(lab::cpu_for(options, arch::pmu_family(job.target.family)),
+                options.emulator_source);
   std::vector<Job> jobs;
-  for (const std::string& name : plan.cpu_models) {
+  for (const std::string& name : cpu_models) {
     // Without KVM, the emulated CPU is the nearest thing to the host's.
     const bool is_emulated_cpu = job.emulation && is_the_hosts_cpu(name);
     job.guest_cpu = is_emulated_cpu ? job.emulation->cpu.cpu.qemu_model : name;
@@ -149,126 +152,71 @@ std::vector<Job> plan_local_jobs(const RunRequest& request, Job job,
   return jobs;
 }
 
-// Area `lifecycle` is short, and shares the lab hosts of `msr`. Each other area takes long enough
-// to be worth a boot, and so a core, of its own.
-Area boot_shared_by(Area area) { return area == Area::lifecycle ? Area::msr : area; }
-
-// From its probe, libvirt takes the features of every guest CPU but the host's own. Area
-// `lifecycle` starts such guests, whatever the job's CPU is.
-lab::CapabilityCache capability_cache_for(const Job& job, const lab::Options& options) {
-  if (options.cold_boot) return lab::CapabilityCache::none;
-  const bool needs_cpu_features =
-      !job.vmm.is_direct() &&
-      (job.guest_cpu != host_passthrough ||
-       std::ranges::count(job.tests(), Area::lifecycle, &TestInfo::area) > 0);
-  return needs_cpu_features ? lab::CapabilityCache::same_kvm : lab::CapabilityCache::same_series;
-}
-
-void give_lab_host(Job& job, const RunRequest& request, HostSetup setup, std::size_t number) {
-  const Vendor vendor = vendor_of(job.target);
-  job.emulate(lab::cpu_for(request.lab, vendor, setup == HostSetup::pebs_overshoots),
-              request.lab.emulator_source);
-  lab::HostSpec software = lab::host_spec_for(request.lab, vendor);
-  software.perf = request.settings.perf;
-  software.guest_kernel = request.guest_kernel;
-  software.with_perf = job.needs_perf_tool();
-  software.with_linux_guest = job.needs_linux_guest();
-  std::vector<std::string> arguments =
-      lab::kernel_arguments_for(request.lab, job.emulation->cpu.cpu);
-  if (setup == HostSetup::pmu_disabled) arguments.emplace_back("kvm.enable_pmu=N");
-  if (setup == HostSetup::vmware_backdoor) arguments.emplace_back("kvm.enable_vmware_backdoor=Y");
-  // With no PMU to give, KVM turns mediation off.
-  job.must_be_mediated = request.lab.mediated && setup != HostSetup::pmu_disabled;
-  job.lab_host = {.software = software,
-                  .setup = setup,
-                  .kernel_arguments = arguments,
-                  .appended = request.lab.append,
-                  .console_log = fmt::format("lab-console-{}.log", number),
-                  .uses_snapshot = request.lab.uses_snapshots(),
-                  .capability_cache = capability_cache_for(job, request.lab),
-                  .waits_for_gdb = request.lab.gdb};
-}
-
-// A job for each guest CPU, kind of host and area, or several where one would keep the other cores
-// waiting. The longest start first.
-std::vector<Job> plan_lab_jobs(const RunRequest& request, Job job,
-                               const std::vector<TestInfo>& tests, const Plan& plan) {
-  // A lab host spends seconds on its first guest, so a shorter job would not pay.
-  constexpr Seconds shortest_part = 30s;
-  const TestTimes times(job.target);
-  const Seconds share_of_a_core =
-      times.expected(tests) * plan.cpu_models.size() / plan.hosts_at_once;
-  const Seconds limit = job.source.is_the_suites()
-                            ? std::max(share_of_a_core, shortest_part / request.settings.repeat)
-                            : Seconds::max();
-  std::map<std::pair<HostSetup, Area>, std::vector<TestInfo>> kinds;
-  for (const TestInfo& test : tests) kinds[{test.host, boot_shared_by(test.area)}].push_back(test);
-
-  std::multimap<Seconds, Job, std::greater<>> longest_first;
-  for (const std::string& cpu_model : plan.cpu_models) {
-    job.guest_cpu = cpu_model;
-    for (const auto& [kind, of_kind] : kinds) {
-      const auto [setup, area] = kind;
-      std::string name = name_of(area);
-      if (setup != HostSetup::standard) name += fmt::format("-{}", name_of(setup));
-      if (plan.cpu_models.size() > 1) name += '-' + cpu_model;
-      unsigned number = 0;
-      for (const std::vector<TestInfo>& part : times.split(of_kind, limit)) {
-        job.host_name = ++number == 1 ? name : fmt::format("{}-part-{}", name, number);
-        job.test_ids = ids_of(part);
-        give_lab_host(job, request, setup, longest_first.size() + 1);
-        longest_first.emplace(times.expected(part), job);
-      }
-    }
+Subrun plan_subrun(SubrunRequest& chosen, const TestSource& source,
+                   const std::vector<TestInfo>& tests, const std::vector<std::string>& cpu_models) {
+  RunRequest& request = chosen.request;
+  Subrun subrun{
+      .folder = chosen.folder,
+      .hosts_at_once = request.lab.gdb ? 1 : request.jobs.value_or(lab::hosts_that_fit())};
+  subrun.jobs =
+      request.target.is_lab()
+          ? spread_over_lab_hosts(request, job_template(request, source), tests, cpu_models,
+                                  subrun.hosts_at_once)
+          : plan_local_jobs(request.lab, job_template(request, source), tests, cpu_models);
+  for (const Job& job : subrun.jobs) {
+    if (!request.cpu_models.empty()) request.cpu_models = {job.guest_cpu};
+    subrun.repeat_commands[job.guest_cpu] = as_shell_command(repeat_command_for(request));
   }
-  std::vector<Job> jobs;
-  for (auto& [time, planned] : longest_first) jobs.push_back(std::move(planned));
-  return jobs;
+  return subrun;
 }
 
 }  // namespace
 
-std::vector<std::string> Plan::parts() const {
-  std::vector<std::string> parts;
-  for (const Job& job : jobs) {
-    if (std::ranges::count(parts, job.part) == 0) parts.push_back(job.part);
-  }
-  return parts;
-}
-
-Plan Plan::only(const std::string& part) const {
-  Plan plan = *this;
-  std::erase_if(plan.jobs, [&](const Job& job) { return job.part != part; });
-  return plan;
-}
-
-void Plan::drop(const std::set<TestKey>& done) {
+void Subrun::drop(const std::set<TestKey>& done) {
   for (Job& job : jobs) {
-    std::erase_if(job.test_ids,
-                  [&](const std::string& id) { return done.contains({id, job.guest_cpu}); });
+    std::vector<TestInfo> left = job.tests();
+    std::erase_if(left,
+                  [&](const TestInfo& test) { return done.contains({test.id(), job.guest_cpu}); });
+    job.take_tests(left);
   }
   std::erase_if(jobs, [](const Job& job) { return job.test_ids.empty(); });
 }
 
+std::vector<std::reference_wrapper<const Job>> Plan::jobs() const {
+  std::vector<std::reference_wrapper<const Job>> all;
+  for (const Subrun& subrun : subruns)
+    all.insert(all.end(), subrun.jobs.begin(), subrun.jobs.end());
+  return all;
+}
+
 std::vector<Target> suitable_labs(const RunRequest& request) {
-  return labs_for(request, source_of(request));
+  RunRequest narrowed = request;
+  if (!request.lab_cpus.empty()) narrow_to_lab_cpu(narrowed, request.lab_cpus.front());
+  return labs_for(narrowed, source_of(request));
 }
 
 Plan make_plan(const RunRequest& request) {
   Plan plan;
   const TestSource source = source_of(request);
-  const std::vector<PartOfRun> parts = choose_parts(request, source, plan.why_emulated);
+  std::vector<SubrunRequest> subruns = choose_subruns(request, source, plan.why_emulated);
   const std::vector<TestInfo> tests = choose_tests(request, source);
-  check_request(parts.front().request, parts.front().target);
-  plan.cpu_models = resolve_cpu_models(request, parts.front().target);
-  plan.hosts_at_once = request.lab.gdb ? 1 : request.jobs.value_or(lab::hosts_that_fit());
-  for (const PartOfRun& part : parts) {
-    Job job = job_template(part.request, part.target, source);
-    job.part = part.name;
-    const auto plan_jobs = is_lab(part.target) ? plan_lab_jobs : plan_local_jobs;
-    std::ranges::move(plan_jobs(part.request, job, tests, plan), std::back_inserter(plan.jobs));
+  const RunRequest& first = subruns.front().request;
+  check_request(first, first.target);
+  plan.cpu_models = resolve_cpu_models(request, first.target);
+  for (SubrunRequest& subrun : subruns)
+    plan.subruns.push_back(plan_subrun(subrun, source, tests, plan.cpu_models));
+  require_every_module_loaded(request.lab.modules, plan);
+  return plan;
+}
+
+Plan plan_to_keep_programs(RunRequest request, const std::vector<TestInfo>& tests) {
+  request.settings.keeps_programs = true;
+  if (std::ranges::none_of(tests, needs_qemu)) request.vmm = direct_vmm;
+  Plan plan;
+  for (const arch::PmuFamily& family : arch::pmu_families()) {
+    request.target = {TargetKind::lab, std::string(family.name)};
+    plan.subruns.push_back(std::move(make_plan(request).subruns.front()));
   }
-  require_every_module_loaded(request, plan.jobs);
   return plan;
 }
 

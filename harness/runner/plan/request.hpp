@@ -1,41 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What the user asked for, as the command line gave it. make_plan() decides what it means.
+// A request holds what the user asked for, as the command line gave it. option_table.cpp has a row
+// for each option, and make_plan() decides what the request means.
 #pragma once
 
 #include "harness/lab/boot/options.hpp"
+#include "harness/results/target.hpp"
 #include "harness/runner/explore/rounds.hpp"
-#include "harness/runner/fixture/platform.hpp"
-#include "harness/runner/plan/target.hpp"
+#include "harness/runner/fixture/settings.hpp"
 
 namespace vpmu {
 
+// These files say how results are judged.
+struct PolicyFiles {
+  std::vector<fs::path> known_issues{};
+  bool no_default_known_issues = false;
+  std::optional<fs::path> required{};
+  std::optional<fs::path> must_pass{};
+};
+
 struct RunRequest {
-  Target target = Target::automatic;
+  Target target{};
   std::vector<Area> areas{};
   std::vector<std::string> filters{};
-  std::vector<fs::path> tests{};          // folders of reproducers, to add to the suites
-  std::vector<std::string> cpu_models{};  // none: the host's CPU
+  std::vector<fs::path> tests{};          // These folders of reproducers join the suites.
+  std::vector<std::string> cpu_models{};  // If none is named, guests get the host's CPU.
   std::optional<std::string> vmm{};
   std::optional<std::string> connect{};
-  lab::Options lab{};                   // its QEMU is also the one under test on the target `kvm`
-  std::vector<std::string> lab_cpus{};  // for a verb that takes several, in place of `lab.cpu`
+  lab::Options lab{};  // The QEMU in these options is also the one under test on the target `kvm`.
+  std::vector<std::string> lab_cpus{};  // The plan sets `lab.cpu` to each of these in turn.
   std::optional<std::string> guest_kernel{};
   std::optional<Version> upstream_version{};
   Settings settings{};
   std::optional<unsigned> jobs{};
-  std::vector<fs::path> known_issues{};
   std::optional<fs::path> tolerances{};
-  bool no_default_known_issues = false;
-  std::optional<fs::path> required{};
-  std::optional<fs::path> must_pass{};
+  PolicyFiles policy{};
   std::optional<fs::path> baseline{};
   bool resume = false;
   bool dry_run = false;
   fs::path out = "results";
 
-  // Either of these takes the place of the suites.
+  // A reproducer or an exploration takes the place of the suites.
   std::optional<fs::path> reproducer{};
-  std::optional<explore::Options> exploration{};
+  std::optional<explore::ExploreOptions> exploration{};
 };
 
 }  // namespace vpmu

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The tests that a class of host must run. docs/formats.md describes the file.
+// A required list names the tests that a class of host must run. docs/formats.md describes it.
 #pragma once
 
 #include <set>
@@ -9,7 +9,7 @@
 
 namespace vpmu {
 
-// Their ids. Throws a SetupError that names the file, the line and the cause.
+// Returns the listed ids. Throws a SetupError that names the file, the line and the cause.
 std::set<std::string> load_required_tests(const fs::path& file, const std::vector<TestInfo>& tests);
 
 }  // namespace vpmu

@@ -1,25 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// How long each test took when it last ran in a lab. This only spreads the work over the cores, so
-// a record that is missing or damaged is no error.
+// TestTimes records how long each test took when it last ran in a lab. The times only spread the
+// work over the cores, so a record that is missing or damaged is no error.
 #pragma once
 
 #include <map>
 
+#include "harness/base/files.hpp"
 #include "harness/base/wait.hpp"
+#include "harness/results/target.hpp"
 #include "harness/runner/fixture/catalogue.hpp"
-#include "harness/runner/plan/target.hpp"
 
 namespace vpmu {
 
 class TestTimes {
  public:
-  explicit TestTimes(Target target);
+  explicit TestTimes(const Target& target);
 
-  // For one run of each. A test that has never run is given a time that is usual in its area.
+  // These return the time for one run. A test that has never run takes the time that it declares.
   [[nodiscard]] Seconds expected(const TestInfo& test) const;
   [[nodiscard]] Seconds expected(const std::vector<TestInfo>& tests) const;
 
-  // Cuts `tests` into the fewest parts of about equal length that each take about `limit` at most.
+  // Cuts `tests` into the fewest shards of about equal length that each take about `limit` at most.
   // A topic's tests share guests and experiments, so they stay together.
   [[nodiscard]] std::vector<std::vector<TestInfo>> split(const std::vector<TestInfo>& tests,
                                                          Seconds limit) const;
@@ -28,8 +29,8 @@ class TestTimes {
   void save() const;
 
  private:
-  Target target_;
-  std::map<std::string, double> seconds_;  // by id
+  fs::path file_;
+  std::map<std::string, double> seconds_by_id_;
 };
 
 }  // namespace vpmu

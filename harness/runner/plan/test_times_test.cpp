@@ -10,24 +10,22 @@ namespace {
 class TimesOfTests : public testing::Test {
  protected:
   // The letters are the topics, and each test takes ten seconds.
-  static std::vector<std::string> parts_of(std::string_view topics, Seconds limit) {
-    TestTimes times(Target::lab_amd);
+  static std::vector<std::string> shards_of(std::string_view topics, Seconds limit) {
+    TestTimes times(target_named("lab-amd"));
     std::vector<TestInfo> tests;
     for (const char topic : topics) {
       tests.push_back(test_named({topic}));
       times.note({.id = tests.back().id(), .seconds = 10});
     }
-    std::vector<std::string> parts;
-    for (const std::vector<TestInfo>& part : times.split(tests, limit)) {
-      parts.emplace_back();
-      for (const TestInfo& test : part) parts.back() += test.topic;
+    std::vector<std::string> shards;
+    for (const std::vector<TestInfo>& shard : times.split(tests, limit)) {
+      shards.emplace_back();
+      for (const TestInfo& test : shard) shards.back() += test.topic;
     }
-    return parts;
+    return shards;
   }
 
-  static TestInfo test_named(const std::string& topic) {
-    return {topic, "Test", "", "", Area::perf, HostSetup::standard, {}, {}};
-  }
+  static TestInfo test_named(const std::string& topic) { return {.topic = topic, .name = "Test"}; }
 
   [[nodiscard]] const fs::path& cache() const { return cache_; }
 
@@ -36,26 +34,26 @@ class TimesOfTests : public testing::Test {
   ScopedVariable variable_{"VPMUCHECK_CACHE", cache_};
 };
 
-TEST_F(TimesOfTests, SplitIntoEqualPartsBetweenTopics) {
-  EXPECT_THAT(parts_of("abcdef", 60s), ElementsAre("abcdef"));
-  EXPECT_THAT(parts_of("abcdef", 50s), ElementsAre("abc", "def"));
-  EXPECT_THAT(parts_of("abcdef", 20s), ElementsAre("ab", "cd", "ef"));
-  EXPECT_THAT(parts_of("aaaaab", 20s), ElementsAre("aaaaa", "b"));
-  EXPECT_THAT(parts_of("abc", Seconds::max()), ElementsAre("abc"));
+TEST_F(TimesOfTests, SplitIntoEqualShardsBetweenTopics) {
+  EXPECT_THAT(shards_of("abcdef", 60s), ElementsAre("abcdef"));
+  EXPECT_THAT(shards_of("abcdef", 50s), ElementsAre("abc", "def"));
+  EXPECT_THAT(shards_of("abcdef", 20s), ElementsAre("ab", "cd", "ef"));
+  EXPECT_THAT(shards_of("aaaaab", 20s), ElementsAre("aaaaa", "b"));
+  EXPECT_THAT(shards_of("abc", Seconds::max()), ElementsAre("abc"));
 }
 
 TEST_F(TimesOfTests, AreKeptForEachLabAndForOneRun) {
-  TestTimes times(Target::lab_amd);
+  TestTimes times(target_named("lab-amd"));
   const Seconds usual = times.expected(test_named("a"));
   TestResult repeated{.id = "a.Test", .seconds = 70};
   repeated.runs = 10;
   times.note(repeated);
   times.save();
-  EXPECT_EQ(TestTimes(Target::lab_amd).expected(test_named("a")), 7s);
-  EXPECT_EQ(TestTimes(Target::lab_intel).expected(test_named("a")), usual);
+  EXPECT_EQ(TestTimes(target_named("lab-amd")).expected(test_named("a")), 7s);
+  EXPECT_EQ(TestTimes(target_named("lab-intel")).expected(test_named("a")), usual);
 
   write_file(cache() / "test-times/lab-amd.json", R"({"a.Test": 7, "b.Test": "x"})");
-  EXPECT_EQ(TestTimes(Target::lab_amd).expected(test_named("a")), usual);
+  EXPECT_EQ(TestTimes(target_named("lab-amd")).expected(test_named("a")), usual);
 }
 
 TEST(TimeLeft, IsRounded) {

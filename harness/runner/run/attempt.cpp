@@ -28,7 +28,7 @@ std::string note_in(const std::string& text, const std::string& explanation) {
   return at == std::string::npos ? "" : ours.substr(at + explanation.size() + 1);
 }
 
-// While this lives, GoogleTest's failures and skips on this thread go to one result.
+// While this object lives, it records GoogleTest's failures and skips on this thread in one result.
 class CheckCollector final : public testing::ScopedFakeTestPartResultReporter {
  public:
   CheckCollector(TestResult& result, verdict::Attempt& attempt)
@@ -60,8 +60,9 @@ class CheckCollector final : public testing::ScopedFakeTestPartResultReporter {
   bool saw_a_failed_assertion_ = false;
 };
 
-// Returns whether the guest can still be used. If this fails, the test keeps its verdict.
-bool add_reproducer(PmuTest& test, const Guest::History& history, const Claims& claims,
+// Returns whether the guest can still be used. The test keeps its verdict even if no reproducer can
+// be made.
+bool add_reproducer(PmuTest& test, const Guest::RunHistory& history, const Claims& claims,
                     TestResult& result) {
   try {
     if (const auto text = test.reproducer(history, claims))
@@ -72,7 +73,8 @@ bool add_reproducer(PmuTest& test, const Guest::History& history, const Claims& 
   }
 }
 
-// Notes in `attempt` what cut `work` short. Returns whether the guests can still be used.
+// Runs `work`, and records in `attempt` any exception that ends it. Returns whether the guests can
+// still be used.
 bool try_to(const std::function<void()>& work, verdict::Attempt& attempt, TestResult& result) {
   try {
     work();
@@ -93,10 +95,10 @@ bool try_to(const std::function<void()>& work, verdict::Attempt& attempt, TestRe
   return true;
 }
 
-void keep_programs(PmuTest& test, const TestInfo& info, const Guest::History& history,
+void keep_programs(PmuTest& test, const TestInfo& info, const Guest::RunHistory& history,
                    const Claims& claims, TestResult& result) {
   result.evidence[listings_file_name] = history.listings;
-  if (!is_replayable(info.area)) return;
+  if (!info.traits.is_replayable) return;
   if (const auto text = test.whole_program(history, claims))
     result.evidence[whole_program_file_name] = *text;
 }
@@ -108,8 +110,8 @@ TestResult run_once(GuestPool& pool, const TestInfo& info, TestResult result, La
   verdict::Attempt attempt;
   CheckCollector collector(result, attempt);
   bool usable = try_to([&] { test->perform(pool, info, result); }, attempt, result);
-  result.findings = take_findings();
-  const Guest::History history = test->take_history();
+  result.check_results = take_check_results();
+  const Guest::RunHistory history = test->take_history();
   const Claims claims = take_claims();
   const std::string timeline =
       tracer != nullptr && (attempt.fatal || !result.messages.empty()) ? tracer->timeline() : "";
@@ -120,16 +122,19 @@ TestResult run_once(GuestPool& pool, const TestInfo& info, TestResult result, La
   }
   if (attempt.fatal || !result.messages.empty()) {
     attempt.contention = pool.contention().arose_during_test();
-    if (is_replayable(info.area) && !add_reproducer(*test, history, claims, result)) usable = false;
+    if (info.traits.is_replayable && !add_reproducer(*test, history, claims, result))
+      usable = false;
     pool.take_history();
   }
-  const bool was_cut_short = pool.contention().end_test();  // another vCPU may still be busy
+  // If contention cut the test short, another vCPU may still be busy.
+  const bool was_cut_short = pool.contention().end_test();
   const auto tidy_up = [&] {
     verdict::add_warnings(result, "the guest's kernel warned: ", pool.take_guest_warnings());
     pool.end_test(!was_cut_short);
   };
   if (!usable || !try_to(tidy_up, attempt, result) || last == Last::yes) pool.stop_guests();
-  throw_if_interrupted();  // Ctrl-C may be what ended the guest
+  // Ctrl-C may have ended the guest, which must not count as a failure.
+  throw_if_interrupted();
   if (pool.host_log)
     verdict::add_warnings(result, host_kernel_warned, pool.host_log->take_warnings());
 
@@ -137,7 +142,7 @@ TestResult run_once(GuestPool& pool, const TestInfo& info, TestResult result, La
   if (fails_the_run(result.status) && !history.listings.empty()) {
     result.evidence[listings_file_name] = history.listings;
   }
-  // A kernel's warning fails the test only now, and then the timeline also has the clean-up.
+  // A kernel's warning fails the test only at this point, so its timeline includes the clean-up.
   if (fails_the_run(result.status) && tracer != nullptr)
     result.evidence[timeline_file_name] = timeline.empty() ? tracer->timeline() : timeline;
   return result;

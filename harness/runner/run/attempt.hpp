@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Runs one test, and notes what happens in it.
+// These functions run one test, and record what happens in it.
 #pragma once
 
 #include "harness/host/trace/timeline_tracer.hpp"
@@ -7,14 +7,15 @@
 
 namespace vpmu {
 
-// In a failed test's evidence.
+// A failed test's evidence has files of these names.
 inline constexpr const char* listings_file_name = "programs.txt";
 inline constexpr const char* timeline_file_name = "timeline.txt";
 
-// After the last test the guests stop, so that a warning as KVM tears them down is seen too.
+// The guests stop after the last test, so that a warning from their teardown is seen too.
 enum class Last { no, yes };
 
-// It runs as often as the user asked, and never "until it passes". `blank` has all but the outcome.
+// Runs the test as often as the user asked, and never "until it passes". `blank` is a result that
+// names the test but has no verdict yet.
 TestResult run_test(GuestPool& pool, const TestInfo& info, const TestResult& blank, Last last,
                     trace::TimelineTracer* tracer = nullptr);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Keeps a run's results in memory, as they came: no known issue is applied. The results that judge
-// the host stand last.
+// This listener keeps a run's results in memory, and applies no known issue to them. The results
+// that judge the host come last.
 #pragma once
 
 #include <algorithm>
@@ -26,6 +26,10 @@ class Collector : public Listener {
   void warn(const std::string& warning) override {
     const std::scoped_lock lock(mutex_);
     results.warnings.push_back(warning);
+  }
+  void no_pmu_found() override {
+    const std::scoped_lock lock(mutex_);
+    results.had_no_pmu = true;
   }
   void test_started(const TestResult& /*test*/) override {}
   void test_finished(const TestResult& test) override {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "harness/arch/x86/reproducer/text.hpp"
+#include "harness/arch/native/reproducer.hpp"
 #include "harness/base/foreign_files.hpp"
 #include "harness/base/progress.hpp"
 #include "harness/base/text.hpp"
@@ -13,31 +13,31 @@
 #include "harness/results/terminal.hpp"
 #include "harness/runner/run/collector.hpp"
 #include "harness/runner/run/jobs.hpp"
-#include "harness/runner/run/policy_files.hpp"
 #include "harness/runner/run/run.hpp"
 
 namespace vpmu {
 namespace {
 
-// Its letters and digits, with dashes between words.
-std::string file_name_for(const std::string& shape) {
+// The name has the signature's letters and digits, with dashes between the words.
+std::string file_name_for(const std::string& signature) {
   std::string name;
-  for (const char letter : shape) {
+  for (const char letter : signature) {
     const bool kept = std::isalnum(static_cast<unsigned char>(letter)) != 0;
     if (kept || !name.ends_with('-')) name += kept ? letter : '-';
   }
   return name + ".txt";
 }
 
-// A reproducer of an earlier exploration may have been edited, and may never be found again.
-void keep(const fs::path& file, const std::string& text) {
+// A reproducer of an earlier exploration is spared, because the user may have edited it, and the
+// explorer may never find it again.
+void keep_reproducer(const fs::path& file, const std::string& text) {
   spare_unless_equal(file, text);
   write_file(file, text);
 }
 
-class Findings {
+class DifferenceTally {
  public:
-  explicit Findings(fs::path folder) : folder_(std::move(folder)) {}
+  explicit DifferenceTally(fs::path folder) : folder_(std::move(folder)) {}
 
   void take(const TestResult& round) {
     for (const auto& [name, count] : round.measurements) {
@@ -45,16 +45,18 @@ class Findings {
     }
     for (const auto& [name, text] : round.evidence) {
       const auto group = groups_.find(name);
-      if (group == groups_.end()) {  // evidence from a host that died
-        keep(folder_ / round.id / fs::path(name).filename(), text);
+      if (group == groups_.end()) {  // This evidence comes from a host that died.
+        keep_reproducer(folder_ / round.id / fs::path(name).filename(), text);
       } else if (group->second.steps == 0) {
-        keep(folder_ / file_name_for(name), text);
-        group->second.steps = parse_reproducer(text, name).lines().size();
+        keep_reproducer(folder_ / file_name_for(name), text);
+        group->second.steps = parse_for_each_vendor(text, name).front().lines().size();
         say("found " + name);
       }
     }
-    const auto is_a_shape = [&](const std::string& message) { return groups_.contains(message); };
-    if (!std::ranges::all_of(round.messages, is_a_shape) && round.status != Status::skip) {
+    const auto is_a_signature = [&](const std::string& message) {
+      return groups_.contains(message);
+    };
+    if (!std::ranges::all_of(round.messages, is_a_signature) && round.status != Status::skip) {
       other_failures_ += describe_test(round, false);
     }
     if (round.status == Status::skip) skip_reason_ = round.messages.at(0);
@@ -65,14 +67,16 @@ class Findings {
                                      const std::string& guest_cpu) const {
     std::map<std::string, std::string> by_issue;
     std::size_t unknown = 0;
-    for (const auto& [shape, group] : groups_) {
-      const auto issue = std::ranges::find_if(issues, [&, &name = shape](const KnownIssue& one) {
-        return one.applies_to(host, guest_cpu) && !one.why_outdated_on(host) && one.has_shape(name);
-      });
+    for (const auto& [signature, group] : groups_) {
+      const auto issue =
+          std::ranges::find_if(issues, [&, &name = signature](const KnownIssue& one) {
+            return one.applies_to(host, guest_cpu) && !one.why_outdated_on(host) &&
+                   one.has_signature(name);
+          });
       if (issue == issues.end()) ++unknown;
       by_issue[issue == issues.end() ? "NEW:" : "Known: " + issue->reason] +=
-          fmt::format("  {} (met {:.0f}x)\n    {} steps in {}\n", shape, group.times, group.steps,
-                      (folder_ / file_name_for(shape)).string());
+          fmt::format("  {} (met {:.0f}x)\n    {} steps in {}\n", signature, group.times,
+                      group.steps, (folder_ / file_name_for(signature)).string());
     }
     std::string text = describe_host(host) + other_failures_;
     for (const auto& [heading, groups] : by_issue) text += fmt::format("{}\n{}", heading, groups);
@@ -92,7 +96,7 @@ class Findings {
   };
 
   fs::path folder_;
-  std::map<std::string, Group> groups_;  // by shape
+  std::map<std::string, Group> groups_;  // The key is the signature.
   double programs_ = 0;
   std::string other_failures_;
   std::string skip_reason_;
@@ -101,28 +105,27 @@ class Findings {
 
 }  // namespace
 
-ExitStatus explore_and_record(const RunRequest& request) {
-  const Plan plan = make_plan(request);
-  const verdict::Policy policy = load_policy(request, plan);
+ExitStatus explore_and_record(const Plan& plan, const verdict::Policy& policy,
+                              const fs::path& out) {
   const std::vector<KnownIssue>& issues = policy.issues;
-  const std::string& guest_cpu = plan.jobs.front().guest_cpu;
-  const UniqueFd lock = claim_folder(request.out);
-  std::optional<Findings> findings;
+  const std::string& guest_cpu = plan.first_job().guest_cpu;
+  const UniqueFd lock = claim_folder(out);
+  std::optional<DifferenceTally> tally;
   Collector collector;
   collector.on_result = [&](TestResult round) {
     if (judges_the_host(round.id)) verdict::apply_policy(round, policy, collector.results.host);
     if (round.status == Status::known_fail) return say(round.id + " has a known failure");
-    (findings ? *findings : findings.emplace(request.out)).take(round);
+    (tally ? *tally : tally.emplace(out)).take(round);
   };
   try {
     announce(plan);
     run_plan(plan, collector);
   } catch (...) {
-    if (findings) std::ignore = findings->summarize(issues, collector.results.host, guest_cpu);
+    if (tally) std::ignore = tally->summarize(issues, collector.results.host, guest_cpu);
     throw;
   }
   std::ranges::for_each(collector.results.warnings, say);
-  return findings.value().summarize(issues, collector.results.host, guest_cpu);
+  return tally.value().summarize(issues, collector.results.host, guest_cpu);
 }
 
 }  // namespace vpmu

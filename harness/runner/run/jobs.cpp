@@ -4,8 +4,12 @@
 namespace vpmu {
 
 void run_plan(const Plan& plan, Listener& listener) {
-  if (!plan.jobs.empty() && plan.jobs.front().lab_host) return run_lab_jobs(plan, listener);
-  for (const Job& job : plan.jobs) run_local_job(job, Place::users_machine, listener);
+  for (const Subrun& subrun : plan.subruns) run_subrun(subrun, listener);
+}
+
+void run_subrun(const Subrun& subrun, Listener& listener) {
+  if (!subrun.jobs.empty() && subrun.jobs.front().lab_host) return run_lab_jobs(subrun, listener);
+  for (const Job& job : subrun.jobs) run_local_job(job, JobPlace::users_machine, listener);
 }
 
 }  // namespace vpmu

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Each job runs in a lab host of its own. vpmucheck runs again in there, and its events come back.
+// Each job runs in a lab host of its own. vpmucheck runs again inside it, and sends its events
+// back.
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/mount.h>
@@ -26,10 +27,11 @@ namespace {
 
 constexpr const char* job_in_image = "/lab/job.json";
 
-// What the lab hosts of one plan have in common.
+// The lab hosts of one subrun report through this object, each from its own thread.
 class SharedByHosts {
  public:
-  SharedByHosts(const Plan& plan, Listener& listener) : listener_(listener), timekeeper_(plan) {}
+  SharedByHosts(const Subrun& subrun, Listener& listener)
+      : listener_(listener), timekeeper_(subrun) {}
 
   Listener& listener() { return listener_; }
   Timekeeper& timekeeper() { return timekeeper_; }
@@ -55,11 +57,11 @@ class SharedByHosts {
   std::vector<TestResult> held_back_;
 };
 
-// Passes one boot's events on, and takes finished tests out of the job.
+// A relay passes one boot's events on, and takes finished tests out of the job.
 class Relay : public Listener {
  public:
-  Relay(Job& job, const Components& parts, SharedByHosts& shared)
-      : job_(job), parts_(parts), shared_(shared), next_(shared.listener()) {}
+  Relay(Job& job, const Components& components, SharedByHosts& shared)
+      : job_(job), components_(components), shared_(shared), next_(shared.listener()) {}
 
   void take_output(std::string_view bytes) {
     partial_line_ += bytes;
@@ -69,8 +71,8 @@ class Relay : public Listener {
     }
   }
 
-  // Ends the test in flight, or else the next one, so that every boot makes progress. After the
-  // last test, it is the shutdown that has gone wrong.
+  // Gives a verdict to the test in flight, or else to the next one, so that every boot makes
+  // progress. After the last test, the verdict goes to the test of the host's shutdown.
   void blame(decltype(verdict::host_died) judge, const std::string& message,
              VmDied::Evidence evidence) {
     if (!has_reported_) throw SetupError("before its first test, {}", message);
@@ -81,24 +83,25 @@ class Relay : public Listener {
     test_finished(result);
   }
 
-  // The lab host reports what it sees. Only this side knows what it was made of.
+  // The lab host reports what it sees. Only this side knows which components it was made of.
   void host_found(const HostInfo& seen) override {
     HostInfo host = seen;
     host.emulated = true;
     host.target = name_of(job_.target);
     host.noise_seed = job_.emulation->cpu.noise_seed;
-    host.setup = job_.lab_host->setup;
+    host.setup = job_.lab_host->needs.name;
     host.stack = job_.lab_host->software.stack;
     host.appended = fmt::format("{}", fmt::join(job_.lab_host->appended, " "));
-    host.parts = parts_;
+    host.components = components_;
     next_.host_found(host);
     has_reported_ = true;
   }
   // The other kinds of lab host give guests less on purpose.
   void guest_found(const std::string& cpu_model, const GuestPmu& pmu) override {
-    if (job_.lab_host->setup == HostSetup::standard) next_.guest_found(cpu_model, pmu);
+    if (job_.lab_host->needs.is_standard()) next_.guest_found(cpu_model, pmu);
   }
   void warn(const std::string& warning) override { next_.warn(warning); }
+  void no_pmu_found() override { next_.no_pmu_found(); }
   void test_started(const TestResult& test) override {
     if (!judges_the_host(test.id)) next_.test_started(test);
   }
@@ -110,7 +113,7 @@ class Relay : public Listener {
 
  private:
   Job& job_;
-  const Components& parts_;
+  const Components& components_;
   SharedByHosts& shared_;
   Listener& next_;
   std::string partial_line_;
@@ -120,13 +123,13 @@ class Relay : public Listener {
 lab::Boot boot_for(const Job& job, const fs::path& emulator) {
   lab::Boot boot{.emulator = emulator,
                  .cpu = job.emulation->cpu,
+                 .cpus = job.lab_host->needs.cpus,
                  .kernel_arguments = job.lab_host->kernel_arguments,
                  .uses_snapshot = job.lab_host->uses_snapshot,
                  .capability_cache = job.lab_host->capability_cache,
                  .waits_for_gdb = job.lab_host->waits_for_gdb,
                  .command = {lab::harness_in_image, job_verb},
                  .starts_early = true};
-  if (job.lab_host->setup == HostSetup::two_cpus) boot.cpus = 2;
   boot.timeout = (boot.timeout + job.settings.soak) * job.settings.repeat;
   if (job.source.exploration) boot.timeout += job.source.exploration->duration;
   return boot;
@@ -134,9 +137,9 @@ lab::Boot boot_for(const Job& job, const fs::path& emulator) {
 
 // Returns when the host has run all of `job`, or has died. The tests that are left stay in `job`.
 void boot_once(Job& job, lab::Sysroot sysroot, const fs::path& emulator, SharedByHosts& shared) {
-  const Components parts = sysroot.parts;
+  const Components components = sysroot.components;
   Listener& listener = shared.listener();
-  Relay relay(job, parts, shared);
+  Relay relay(job, components, shared);
   std::string errors;
   lab::Boot boot = boot_for(job, emulator);
   boot.on_output = [&](std::string_view bytes) { relay.take_output(bytes); };
@@ -168,8 +171,8 @@ void boot_once(Job& job, lab::Sysroot sysroot, const fs::path& emulator, SharedB
   }
 }
 
-// Jobs share few kinds of host. All are made before the first boot, so that a missing part stops
-// the run at once.
+// Jobs share few kinds of host. All are made before the first boot, so that a missing component
+// stops the run at once.
 class Sysroots {
  public:
   explicit Sysroots(const std::vector<Job>& jobs) {
@@ -189,8 +192,8 @@ class Sysroots {
   std::list<Made> made_;
 };
 
-// Each `perf record` reads this file twice, and an emulated kernel takes a second to print it. The
-// copy stays true, because a job loads no module. Without it, perf is only slower.
+// Each `perf record` reads /proc/kallsyms twice, and an emulated kernel takes a second to print it.
+// The copy stays true, because a job loads no module. Without it, perf is only slower.
 void serve_kallsyms_from_a_copy() {
   constexpr const char* original = "/proc/kallsyms";
   constexpr const char* copy = "/run/kallsyms";
@@ -200,9 +203,9 @@ void serve_kallsyms_from_a_copy() {
   mount(copy, original, nullptr, MS_BIND, nullptr);
 }
 
-// Writes a job's events to stdout, which init relays. If the lab host dies, the harness outside
-// blames the first test that has no result. So the job waits until each event has left the lab host
-// before it goes on to something that may crash the kernel.
+// This listener writes a job's events to stdout, which init relays. If the lab host dies, the
+// harness outside blames the first test that has no result. So the job waits until each event has
+// left the lab host before it goes on to something that may crash the kernel.
 class EventsToInit : public EventWriter {
  public:
   EventsToInit() : EventWriter([this](const std::string& line) { send(line); }) {}
@@ -221,15 +224,15 @@ class EventsToInit : public EventWriter {
 
 }  // namespace
 
-void run_lab_jobs(const Plan& plan, Listener& listener) {
-  const std::vector<Job>& jobs = plan.jobs;
+void run_lab_jobs(const Subrun& subrun, Listener& listener) {
+  const std::vector<Job>& jobs = subrun.jobs;
   std::optional<Sysroots> sysroots;
   const auto make_sysroots = [&] { sysroots.emplace(jobs); };
   const fs::path emulator = lab::emulator(jobs.front().emulation->emulator_source, make_sysroots);
   if (!sysroots) make_sysroots();
-  SharedByHosts shared(plan, listener);
+  SharedByHosts shared(subrun, listener);
 
-  in_parallel(jobs.size(), plan.hosts_at_once, [&](std::size_t index) {
+  in_parallel(jobs.size(), subrun.hosts_at_once, [&](std::size_t index) {
     for (Job job = jobs[index]; !job.test_ids.empty();)
       boot_once(job, sysroots->of(job), emulator, shared);
   });
@@ -240,9 +243,9 @@ void run_job_in_lab_host() {
   libvirt::warm_up();
   read_file(lab::gate);
   const Job job = read_job_in_lab_host(job_in_image);
-  if (job.needs_perf_tool()) serve_kallsyms_from_a_copy();
+  if (job.needs_perf_tool) serve_kallsyms_from_a_copy();
   EventsToInit events;
-  run_local_job(job, Place::lab_host, events);
+  run_local_job(job, JobPlace::lab_host, events);
 }
 
 }  // namespace vpmu

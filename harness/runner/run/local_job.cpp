@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The targets whose tests run in this process.
+// This file runs a job on the targets whose tests run in this process.
 #include <algorithm>
 #include <future>
 
+#include "harness/arch/native/program.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/guest/agent/guest.hpp"
 #include "harness/guest/vm/direct/backend.hpp"
@@ -27,6 +28,7 @@ namespace {
 
 HostInfo host_info_of(const host::Facts& facts) {
   return {.emulated = facts.cpu.is_emulated(),
+          .architecture = arch::native().names().uname,
           .vendor = std::string(name_of(facts.cpu.vendor)),
           .cpu = facts.cpu.brand,
           .family = facts.cpu.family,
@@ -43,23 +45,24 @@ HostInfo host_info_of(const host::Facts& facts) {
           .kernel_build = facts.kernel_build,
           .perf_event_paranoid = facts.perf_event_paranoid,
           .hostname = facts.hostname,
-          .parts = lab::components_of_running_kernel(),
+          .components = lab::components_of_running_kernel(),
           .mediated = facts.is_mediated()};
 }
 
-HostInfo host_info_of(const model::Config& config) {
+HostInfo host_info_of(const arch::LabCpuConfig& config) {
   return {.emulated = true,
           .noise_seed = config.noise_seed,
-          .vendor = std::string(name_of(config.cpu.pmu.vendor)),
-          .cpu = "PMU model: " + describe(config.cpu.pmu),
-          .family = config.cpu.family,
-          .model = config.cpu.model,
-          .stepping = config.cpu.stepping};
+          .architecture = arch::architecture_of(config.cpu).names().uname,
+          .vendor = std::string(config.cpu.family),
+          .cpu = "PMU model: " + config.cpu.pmu_summary,
+          .family = config.cpu.cpu_family,
+          .model = config.cpu.cpu_model,
+          .stepping = config.cpu.cpu_stepping};
 }
 
 Origin origin_of_choice(bool is_users) { return is_users ? Origin::user : Origin::machine; }
 
-// QEMU would say only that it cannot create a vCPU.
+// This check names the cause, whereas QEMU would say only that it cannot create a vCPU.
 void require_pmu_free_for_guests(const host::Facts& facts) {
   if (host::error_creating_a_vcpu() != EBUSY) return;
   throw SetupError(
@@ -70,9 +73,9 @@ void require_pmu_free_for_guests(const host::Facts& facts) {
 
 class LocalJob {
  public:
-  LocalJob(const Job& job, Place place, const std::shared_ptr<perf::KernelLog>& host_log,
+  LocalJob(const Job& job, JobPlace place, const std::shared_ptr<perf::KernelLog>& host_log,
            Listener& listener)
-      : job_(job), is_in_lab_host_(place == Place::lab_host), listener_(listener) {
+      : job_(job), is_in_lab_host_(place == JobPlace::lab_host), listener_(listener) {
     platform_.host_log = host_log;
     if (host_log) platform_.warnings_before_the_run = host_log->take_warnings();
   }
@@ -98,7 +101,7 @@ class LocalJob {
     // they run only if nothing else was asked for.
     const bool suits_a_disabled_pmu = facts.kvm_has("enable_pmu", "N") && facts.kernel_drives_pmu &&
                                       std::ranges::all_of(job_.tests(), [](const TestInfo& test) {
-                                        return test.host == HostSetup::pmu_disabled;
+                                        return test.needs.disables_pmu;
                                       });
     const auto no_pmu = host::why_guests_get_no_pmu(facts);
     if (!no_pmu || suits_a_disabled_pmu) return run_tests();
@@ -108,7 +111,7 @@ class LocalJob {
   void run_on_self() {
     if (job_.settings.dedicated_host) host::require_no_other_vm();
     const host::Facts facts = gather_facts();
-    const probe::Answer answer = probe::judge(perf::check_up(), probe::Surroundings::gather());
+    const probe::Assessment answer = probe::judge(perf::check_up(), probe::Surroundings::gather());
     const Support counting = answer.counting.support;
     if (counting == Support::not_offered || counting == Support::not_tested) {
       skip_all({answer.counting.obstacles.front().cause,
@@ -119,14 +122,14 @@ class LocalJob {
     } else {
       run_tests();
     }
-    for (const probe::Feature& feature : {answer.counting, answer.sampling}) {
+    for (const probe::FeatureVerdict& feature : {answer.counting, answer.sampling}) {
       for (const probe::Obstacle& obstacle : feature.obstacles)
         listener_.warn(feature.title + ": " + to_sentences(obstacle));
     }
   }
 
   void run_on_model() {
-    const Emulation& emulation = *job_.emulation;
+    const EmulatorSpec& emulation = *job_.emulation;
     host_ = host_info_of(emulation.cpu);
     VmmOptions vmm = job_.vmm;
     vmm.qemu = lab::emulator(emulation.emulator_source);
@@ -149,7 +152,7 @@ class LocalJob {
     platform_.backend = std::move(backend);
     platform_.domain = agent_vm();
     if (names_a_shape(job_.guest_cpu)) {
-      platform_.domain.shape = parse_shape(job_.guest_cpu);
+      platform_.domain.shape = job_.guest_cpu;
     } else {
       platform_.domain.cpu_model = job_.guest_cpu;
     }
@@ -157,12 +160,12 @@ class LocalJob {
     platform_.load_linux = [this](VmSpec& spec) { lab::load_linux(spec, guest_kernel_.get()); };
     host_.libvirt = vmm.libvirt;
     if (!is_in_lab_host_ && vmm.qemu_binary && !job_.emulation) {
-      host_.parts["qemu"] =
+      host_.components["qemu"] =
           lab::component_of(*vmm.qemu_binary, origin_of_choice(job_.vmm.qemu.has_value()));
     }
   }
 
-  // If either is missing, the tests that need it are skipped, and they say why.
+  // If perf or the kernel is missing, the tests that need it are skipped, and they say why.
   void record_perf_and_guest_kernel() {
     const auto if_present = [](const auto& record) {
       try {
@@ -171,18 +174,18 @@ class LocalJob {
         return;
       }
     };
-    if (job_.needs_perf_tool()) {
+    if (job_.needs_perf_tool) {
       if_present([&] {
         const PerfTool perf(job_.settings.perf);
         host_.perf = perf.version();
         if (is_in_lab_host_) return;
-        host_.parts["perf"] =
+        host_.components["perf"] =
             lab::component_of(perf.binary(), origin_of_choice(job_.settings.perf.has_value()));
       });
     }
-    if (!is_in_lab_host_ && job_.needs_linux_guest()) {
+    if (!is_in_lab_host_ && job_.needs_linux_guest) {
       if_present([&] {
-        host_.parts["guest_kernel"] =
+        host_.components["guest_kernel"] =
             lab::component_of(guest_kernel_.get(), job_.guest_kernel_origin);
       });
     }
@@ -216,6 +219,7 @@ class LocalJob {
 
   void skip_all(const Skipped& why) {
     report_host();
+    listener_.no_pmu_found();
     listener_.warn(nothing_was_tested + why.reason);
     for (const TestInfo& test : job_.tests()) {
       listener_.test_finished(verdict::skipped(job_.blank_result(test), why));
@@ -227,24 +231,24 @@ class LocalJob {
   Listener& listener_;
   HostInfo host_;
   Platform platform_{.settings = job_.settings};
-  // Fetched on first use. A failure is kept too, so that it is not tried again.
+  // The kernel is fetched on first use. A failure is kept too, so that it is not tried again.
   std::shared_future<lab::Kernel> guest_kernel_ =
       std::async(std::launch::deferred, lab::guest_kernel, job_.guest_kernel);
 };
 
 }  // namespace
 
-void run_local_job(const Job& job, Place place, Listener& listener) {
+void run_local_job(const Job& job, JobPlace place, Listener& listener) {
   if (job.emulation) return LocalJob(job, place, nullptr, listener).run_on_model();
   const auto host_log = std::make_shared<perf::KernelLog>(perf::KernelLog::Since::boot);
   host::SampleRateGuard sample_rate;
-  if (job.target == Target::self) {
+  if (job.target.kind == TargetKind::self) {
     LocalJob(job, place, host_log, listener).run_on_self();
   } else {
     LocalJob(job, place, host_log, listener).run_on_kvm();
   }
   if (const auto remedy = sample_rate.restore()) listener.warn(*remedy);
-  if (place == Place::lab_host) shut_down_kvm(job, *host_log, listener);
+  if (place == JobPlace::lab_host) shut_down_kvm(job, *host_log, listener);
 }
 
 }  // namespace vpmu

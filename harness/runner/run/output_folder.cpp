@@ -15,7 +15,8 @@ constexpr std::array marks_of_records{std::pair{results_file_name, results_mark}
 
 void remove_if_empty(const fs::path& folder) { rmdir(folder.c_str()); }
 
-// The results hold a copy of each evidence file, which shows whether the user has changed it.
+// The results hold a copy of each evidence file. A file that differs from its copy was edited by
+// the user, and so it stays.
 void remove_evidence(const fs::path& folder) {
   Results run;
   try {
@@ -36,7 +37,7 @@ void remove_evidence(const fs::path& folder) {
 }
 
 void set_aside(const fs::path& folder, const std::optional<fs::path>& baseline = std::nullopt) {
-  // A second false start must not cost the results that the first one set aside.
+  // A second run that fails to start must not displace the results that the first one set aside.
   const bool was_a_false_start = has_not_begun(folder);
   remove_evidence(folder);
   for (const auto& [name, mark] : marks_of_records) {
@@ -97,38 +98,38 @@ OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
   locks_[""] = claim_folder(path_);
 }
 
-void OutputFolder::write_stand_in(const std::string& part, Results results) const {
-  results.part_of_parent = !part.empty();
-  results.part = part;
-  write_file(path_ / part / results_file_name, results_to_json(results));
+void OutputFolder::write_placeholder(const std::string& subrun, Results results) const {
+  results.is_later_subrun = !subrun.empty();
+  results.subrun = subrun;
+  write_file(path_ / subrun / results_file_name, results_to_json(results));
 }
 
 void OutputFolder::start_afresh(const std::optional<fs::path>& baseline) const {
   for (const fs::path& below : folders_with_results_in(path_)) {
-    // Another run's --out may have made that folder.
-    if (part_of_parent_in(below).value_or(false)) set_aside(below, baseline);
+    // A subfolder that is not a subrun may be another run's --out, so it is left alone.
+    if (is_later_subrun_in(below).value_or(false)) set_aside(below, baseline);
   }
   set_aside(path_, baseline);
-  write_stand_in("", results_of_a_pending_run());
+  write_placeholder("", results_of_a_pending_run());
 }
 
-void OutputFolder::add_part(const std::string& part, bool afresh) {
-  locks_[part] = claim_folder(path_ / part);
+void OutputFolder::add_subrun(const std::string& subrun, bool afresh) {
+  locks_[subrun] = claim_folder(path_ / subrun);
   if (!afresh) return;
-  set_aside(path_ / part);
-  write_stand_in(part, results_of_a_pending_run());
+  set_aside(path_ / subrun);
+  write_placeholder(subrun, results_of_a_pending_run());
 }
 
 void OutputFolder::note_why_not_begun(const std::string& cause) const {
-  for (const auto& [part, lock] : locks_) {
-    if (has_not_begun(path_ / part)) write_stand_in(part, results_of_a_refused_run(cause));
+  for (const auto& [subrun, lock] : locks_) {
+    if (has_not_begun(path_ / subrun)) write_placeholder(subrun, results_of_a_refused_run(cause));
   }
 }
 
 ResultsByFolder OutputFolder::load() const {
   ResultsByFolder runs;
-  for (const auto& [part, lock] : locks_)
-    runs[part.empty() ? "." : part] = load_results(path_ / part);
+  for (const auto& [subrun, lock] : locks_)
+    runs[subrun.empty() ? "." : subrun] = load_results(path_ / subrun);
   return runs;
 }
 

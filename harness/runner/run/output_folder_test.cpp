@@ -67,27 +67,27 @@ TEST(OutputFolders, HaveBegunIfEitherFileMayHoldResults) {
   EXPECT_FALSE(has_not_begun(out));
 }
 
-TEST(OutputFolders, SetAsideOnlyAnEarlierRunsOwnIntelHalf) {
-  for (const std::optional<bool> part_of_parent : {std::optional(true), {false}, {}}) {
+TEST(OutputFolders, SetAsideOnlyAnEarlierRunsOwnSubrun) {
+  for (const std::optional<bool> is_later_subrun : {std::optional(true), {false}, {}}) {
     const fs::path out = make_scratch_folder("out");
-    const fs::path half = out / second_lab_folder / results_file_name;
-    write_file(
-        half, results_to_json({.host = {.target = "lab-intel"}, .part_of_parent = part_of_parent}));
+    const fs::path later = out / "lab-intel" / results_file_name;
+    write_file(later, results_to_json(
+                          {.host = {.target = "lab-intel"}, .is_later_subrun = is_later_subrun}));
     OutputFolder(out).start_afresh();
-    EXPECT_EQ(fs::exists(half), part_of_parent != true);
-    EXPECT_THAT(other_parts_in(out, load_results(out)), IsEmpty());
+    EXPECT_EQ(fs::exists(later), is_later_subrun != true);
+    EXPECT_THAT(later_subruns_in(out, load_results(out)), IsEmpty());
   }
 }
 
-TEST(OutputFolders, ShowLaterPartsAsNotRunUntilTheyHave) {
+TEST(OutputFolders, ShowLaterSubrunsAsNotRunUntilTheyHave) {
   const fs::path out = make_scratch_folder("out");
   OutputFolder folder(out);
   folder.start_afresh();
-  for (const char* cpu : {"rome", "milan"}) folder.add_part(cpu, true);
+  for (const char* cpu : {"rome", "milan"}) folder.add_subrun(cpu, true);
   const ResultsByFolder runs = folder.load();
   ASSERT_EQ(runs.size(), 3);
   EXPECT_FALSE(runs.at("rome").complete);
-  EXPECT_EQ(other_parts_in(out, runs.at(".")).size(), 2);
+  EXPECT_EQ(later_subruns_in(out, runs.at(".")).size(), 2);
 
   fs::copy(out / "rome", out / "rome.kept");
   folder.start_afresh();

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "harness/arch/host_names.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/runner/plan/required_tests.hpp"
 
@@ -14,16 +15,16 @@ std::vector<KnownIssue> load_all_known_issues(const std::vector<fs::path>& files
   for (const TestInfo& test : catalogue()) ids.push_back(test.id());
   std::vector<KnownIssue> issues;
   for (const fs::path& file : files) {
-    std::ranges::move(load_known_issues(file, ids), std::back_inserter(issues));
+    std::ranges::move(load_known_issues(file, ids, arch::host_names()), std::back_inserter(issues));
   }
   return issues;
 }
 
 // A filter must not be a way around the list.
 std::set<std::string> load_required(const fs::path& file, const Plan& plan) {
-  std::set<std::string> required = load_required_tests(file, plan.jobs.front().source.tests());
+  std::set<std::string> required = load_required_tests(file, plan.first_job().source.tests());
   std::set<std::string> left_out = required;
-  for (const Job& job : plan.jobs) {
+  for (const Job& job : plan.jobs()) {
     for (const std::string& id : job.test_ids) left_out.erase(id);
   }
   if (!left_out.empty()) {
@@ -35,21 +36,21 @@ std::set<std::string> load_required(const fs::path& file, const Plan& plan) {
 
 }  // namespace
 
-verdict::Policy load_policy(const RunRequest& request, const Plan& plan) {
-  // The user's come first, so that their reason is the one shown.
-  std::vector<fs::path> files = request.known_issues;
-  if (!request.no_default_known_issues) files.push_back(libexec("known-issues.toml"));
+verdict::Policy load_policy(const PolicyFiles& chosen, const Plan& plan) {
+  // The user's issues come first, so that their reason is the one shown.
+  std::vector<fs::path> files = chosen.known_issues;
+  if (!chosen.no_default_known_issues) files.push_back(libexec("known-issues.toml"));
   verdict::Policy policy{.issues = load_all_known_issues(files),
-                         .has_the_labs_issues = !request.no_default_known_issues};
-  if (request.required) policy.required = load_required(*request.required, plan);
-  if (request.must_pass) policy.must_pass = load_required(*request.must_pass, plan);
+                         .has_the_labs_issues = !chosen.no_default_known_issues};
+  if (chosen.required) policy.required = load_required(*chosen.required, plan);
+  if (chosen.must_pass) policy.must_pass = load_required(*chosen.must_pass, plan);
   policy.required.insert(policy.must_pass.begin(), policy.must_pass.end());
   return policy;
 }
 
 std::map<std::string, double> flaky_rates_in(const verdict::Policy& policy, const Job& job) {
   std::map<std::string, double> rates;
-  if (is_bare_model(job.target)) return rates;  // where no issue applies
+  if (job.target.is_bare_model()) return rates;  // No known issue applies without KVM.
   for (const KnownIssue& issue : policy.issues) {
     for (const std::string& id : job.test_ids) {
       if (issue.flaky_rate && issue.names(id)) rates[id] = std::max(rates[id], *issue.flaky_rate);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The files that bear on verdicts: known issues, and the lists of tests that must run or pass.
+// These functions load the known issues, and the lists of tests that must run or pass.
 #pragma once
 
 #include "harness/runner/plan/plan.hpp"
@@ -8,12 +8,13 @@
 namespace vpmu {
 
 // Throws SetupError for a damaged file, or a required test that the plan leaves out.
-verdict::Policy load_policy(const RunRequest& request, const Plan& plan);
+verdict::Policy load_policy(const PolicyFiles& chosen, const Plan& plan);
 
-// For Job::flaky_rates. Where several issues name a test, the highest rate needs the most runs.
+// Returns the value of Job::flaky_rates. Where several issues name a test, it takes the highest
+// rate, which needs the most runs.
 std::map<std::string, double> flaky_rates_in(const verdict::Policy& policy, const Job& job);
 
-// Applies more known issues to results that were stored without them.
+// Returns a function that applies more known issues to results that were stored without them.
 std::function<void(Results&)> triage_with(const std::vector<fs::path>& known_issues);
 
 }  // namespace vpmu

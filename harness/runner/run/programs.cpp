@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 
-#include "harness/arch/x86/reproducer/text.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 #include "harness/runner/fixture/reproduction.hpp"
@@ -14,14 +13,11 @@
 namespace vpmu {
 namespace {
 
-std::vector<Results> run_in_both_labs(RunRequest request, const std::vector<TestInfo>& tests) {
-  request.settings.keeps_programs = true;
-  if (std::ranges::all_of(tests, runs_without_qemu, &TestInfo::area)) request.vmm = direct_vmm;
+std::vector<Results> results_of_each_subrun(const Plan& plan) {
   std::vector<Results> runs;
-  for (const Target lab : {Target::lab_amd, Target::lab_intel}) {
-    request.target = lab;
+  for (const Subrun& subrun : plan.subruns) {
     Collector collector;
-    run_plan(make_plan(request), collector);
+    run_subrun(subrun, collector);
     runs.push_back(std::move(collector.results));
   }
   return runs;
@@ -43,10 +39,9 @@ TestPrograms programs_in_file(const fs::path& file) {
 
 }  // namespace
 
-std::map<std::string, std::string> program_texts(RunRequest request,
-                                                 const std::vector<TestInfo>& tests) {
+std::map<std::string, std::string> program_texts(const Plan& plan) {
   std::map<std::string, std::string> texts;
-  for (const Results& run : run_in_both_labs(std::move(request), tests)) {
+  for (const Results& run : results_of_each_subrun(plan)) {
     for (const TestResult& test : run.tests) {
       texts[test.id] += fmt::format("\n  On {} (emulated):\n", run.host.lab_cpu);
       for (const std::string& line : split(without_controls(steps_in(test)), '\n'))
@@ -62,15 +57,16 @@ TestPrograms programs_of(const std::string& test) {
   const TestInfo& info = tests.front();
   if (tests.size() > 1)
     throw SetupError("'{}' names {} tests, such as {}; give one", test, tests.size(), info.id());
-  if (!is_replayable(info.area))
+  if (!info.traits.is_replayable)
     throw SetupError("{} is of area {}, and only tests of msr and api are programs alone",
                      info.id(), name_of(info.area));
   const Machine expressible{.direct = info.machine.direct, .shape = info.machine.shape};
-  if (info.host != HostSetup::standard || info.machine != expressible)
+  if (!info.needs.is_standard() || info.machine != expressible)
     throw SetupError("{} needs a host or a guest that an exported test cannot set up", info.id());
 
   TestPrograms programs{info.id(), fmt::format("{}: {}.", info.id(), info.summary), {}};
-  for (const Results& run : run_in_both_labs({.filters = {info.id()}}, tests)) {
+  const Plan plan = plan_to_keep_programs({.filters = {info.id()}}, tests);
+  for (const Results& run : results_of_each_subrun(plan)) {
     const TestResult& result = run.tests.at(0);
     if (result.status == Status::skip) continue;
     if (result.status == Status::error || !result.evidence.contains(whole_program_file_name))
@@ -83,7 +79,7 @@ TestPrograms programs_of(const std::string& test) {
           info.id());
     }
     programs.forms.push_back(
-        parse_reproducer(result.evidence.at(whole_program_file_name), info.id()));
+        parse_for_each_vendor(result.evidence.at(whole_program_file_name), info.id()).front());
   }
   if (programs.forms.empty())
     throw SetupError("{} is skipped on both of the lab's default hosts", info.id());

@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// A test builds its programs as it runs, so they are known only once it has. These run it in the
-// lab.
+// A test builds its programs as it runs, so they are known only once it has run. These functions
+// run it in the lab.
 #pragma once
 
-#include "harness/arch/x86/reproducer/reproducer.hpp"
-#include "harness/runner/plan/request.hpp"
+#include "harness/arch/native/reproducer.hpp"
+#include "harness/runner/plan/plan.hpp"
 
 namespace vpmu {
 
-// By id, the steps that `tests`, which the request selects, take on each vendor's default CPU.
-std::map<std::string, std::string> program_texts(RunRequest request,
-                                                 const std::vector<TestInfo>& tests);
+// Runs a plan from plan_to_keep_programs(), and returns the steps that each test took, by its id.
+std::map<std::string, std::string> program_texts(const Plan& plan);
 
-// Of a test's id or a reproducer's file. Throws SetupError unless they show all that the test
-// checks.
+// Returns the programs of a test's id or of a reproducer's file. Throws SetupError unless they show
+// everything that the test checks.
 TestPrograms programs_of(const std::string& test);
 
 }  // namespace vpmu

@@ -19,15 +19,15 @@ namespace vpmu {
 Recorder::Recorder(fs::path folder, RunFacts facts, std::FILE* terminal)
     : folder_(std::move(folder)), facts_(std::move(facts)), terminal_(terminal) {}
 
-std::set<TestKey> Recorder::resume() {
-  const JournaledRun earlier = read_unfinished_run(folder_);
-  if (earlier.results.hosts.empty()) return {};  // it died before its first test
+void Recorder::resume(const JournaledRun& earlier) {
+  if (earlier.results.hosts.empty()) return;  // The run died before its first test.
   hosts_before_resuming_ = earlier.results.hosts;
   results_ = {.host = earlier.results.host,
               .started = earlier.results.started,
               .hosts = earlier.results.hosts,
               .guests = earlier.results.guests};
   for (const std::string& warning : earlier.results.warnings) warn(warning);
+  if (earlier.results.had_no_pmu) no_pmu_found();
   for (const TestResult& test : earlier.results.tests) take(test);
   print(describe_host(results_.host) +
         fmt::format("Resuming after {} results\n", earlier.results.tests.size()));
@@ -37,7 +37,7 @@ std::set<TestKey> Recorder::resume() {
                      results_.host.revision, facts_.revision));
   }
   // The lab and the model run on an emulator, which cannot have brought this machine down.
-  const bool tests_this_machine = results_.host.target == "kvm" || results_.host.target == "self";
+  const bool tests_this_machine = results_.host.is_the_users_machine();
   for (const TestResult& test : earlier.in_flight) {
     if (earlier.host_rebooted && tests_this_machine) {
       test_finished(verdict::host_died(test, "the host died or was reset during this test"));
@@ -48,13 +48,13 @@ std::set<TestKey> Recorder::resume() {
                     : "the run was killed during this test; the host stayed up"));
     }
   }
-  return earlier.settled_tests();
 }
 
 void Recorder::begin(const HostInfo& first_host) {
   results_.started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)));
-  journal_.emplace(folder_, results_.started, facts_.options);
+  journal_.emplace(folder_, results_.started, facts_.journaled_options);
   for (const std::string& warning : results_.warnings) journal_->warn(warning);
+  if (results_.had_no_pmu) journal_->no_pmu_found();
   print(describe_host(first_host));
 }
 
@@ -96,6 +96,12 @@ void Recorder::warn(const std::string& warning) {
   if (journal_) journal_->warn(warning);
 }
 
+void Recorder::no_pmu_found() {
+  const std::scoped_lock lock(mutex_);
+  results_.had_no_pmu = true;
+  if (journal_) journal_->no_pmu_found();
+}
+
 void Recorder::test_started(const TestResult& test) {
   const std::scoped_lock lock(mutex_);
   journal_.value().test_started(with_stored_host(test));
@@ -114,17 +120,13 @@ void Recorder::test_finished(const TestResult& test) {
 }
 
 std::string Recorder::command_for(const TestResult& test) const {
-  if (facts_.setup_arguments.empty()) return "";
-  std::vector<std::string> words{"vpmucheck", "run"};
-  words.insert(words.end(), facts_.setup_arguments.begin(), facts_.setup_arguments.end());
-  if (facts_.names_cpu_models) words.insert(words.end(), {"--cpu-model", test.cpu_model});
-  // In a folder of its own, it leaves this run's results alone.
-  words.insert(words.end(), {"--filter", test.id, "--out", "repeated"});
-  return as_shell_command(words);
+  const auto command = facts_.repeat_commands.find(test.cpu_model);
+  if (command == facts_.repeat_commands.end()) return "";
+  return command->second + ' ' + as_shell_command({"--filter", test.id});
 }
 
 const TestResult& Recorder::take(const TestResult& test) {
-  // In order of id, as lab hosts that run side by side finish in any order.
+  // The results are sorted by id, because lab hosts that run side by side finish in any order.
   auto& tests = results_.tests;
   if (judges_the_host(test.id) && !host_results_.insert_or_assign(test.key(), test).second) {
     const auto replaced = std::ranges::find(tests, test.key(), &TestResult::key);
@@ -160,7 +162,7 @@ const Results& Recorder::finish(const std::optional<std::string>& stopped_by) {
   results_.complete = !stopped_by;
   results_.hosts_were_judged = results_.complete && results_.host.is_a_lab_host();
   print(summarize(results_));
-  // Not in the journal, as it no longer holds once the run is resumed.
+  // This warning stays out of the journal, because it no longer holds once the run is resumed.
   if (stopped_by) results_.warnings.push_back("the run stopped: " + *stopped_by);
   save();
   if (journal_) journal_->close(results_.complete);
@@ -174,8 +176,9 @@ void Recorder::print(const std::string& text) {
 }
 
 void Recorder::save() {
-  results_.part_of_parent = !facts_.part.empty();
-  results_.part = facts_.part;
+  results_.is_later_subrun = !facts_.subrun.empty();
+  results_.options = facts_.stored_options;
+  results_.subrun = facts_.subrun;
   write_file(folder_ / results_file_name, results_to_json(results_, tests_as_json_));
 }
 

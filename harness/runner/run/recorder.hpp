@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Keeps the output folder and the terminal up to date, so that a run that dies loses nothing.
+// The recorder keeps the output folder and the terminal up to date, so that a run that dies loses
+// nothing.
 #pragma once
 
 #include <cstdio>
@@ -11,28 +12,31 @@
 
 namespace vpmu {
 
-// What results say that no host can report.
+// The results record these facts, which no host can report.
 struct RunFacts {
   verdict::Policy policy{};
   std::vector<std::string> cpu_models{};
   std::string revision{};
-  std::string part{};  // as a Job has it
-  RecordedOptions options{};
-  std::vector<std::string> setup_arguments{};  // as a Job has them
-  bool names_cpu_models = false;
+  RecordedOptions journaled_options{};
+  std::map<std::string, std::string> stored_options{};   // These become Results::options.
+  std::string subrun{};                                  // This is Subrun::folder.
+  std::map<std::string, std::string> repeat_commands{};  // These are Subrun::repeat_commands.
 };
 
-// Several threads may report to it at once. It writes nothing until the run has found a host.
+// Several threads may report to a recorder at once. It writes nothing until the run has found a
+// host.
 class Recorder : public Listener {
  public:
   Recorder(fs::path folder, RunFacts facts, std::FILE* terminal);
 
-  // Takes up the run in the folder's journal, and returns the tests that now have a verdict.
-  std::set<TestKey> resume();
+  // Takes up the unfinished run that the folder's journal holds. The tests that were in flight get
+  // their verdicts.
+  void resume(const JournaledRun& earlier);
 
   void host_found(const HostInfo& host) override;
   void guest_found(const std::string& cpu_model, const GuestPmu& pmu) override;
   void warn(const std::string& warning) override;
+  void no_pmu_found() override;
   void test_started(const TestResult& test) override;
   void test_finished(const TestResult& test) override;
   void append_to_log(const std::string& file_name, const std::string& text) override;
@@ -62,7 +66,7 @@ class Recorder : public Listener {
   // A host that comes back changed gets a second record. This maps its name to the latest one's.
   std::map<std::string, std::string> stored_host_names_;
   std::set<std::string> logs_begun_;
-  std::map<TestKey, TestResult> host_results_;  // before known issues are applied
+  std::map<TestKey, TestResult> host_results_;  // No known issue has been applied to these.
 };
 
 }  // namespace vpmu

@@ -3,6 +3,7 @@
 
 #include "harness/base/testing/support.hpp"
 #include "harness/results/host_results.hpp"
+#include "harness/runner/run/resuming.hpp"
 
 namespace vpmu {
 namespace {
@@ -32,6 +33,17 @@ TEST_F(RecorderTest, EvidenceStaysInsideTheFolderWhateverItHolds) {
   EXPECT_EQ(load_results(folder).tests.size(), 1);
 }
 
+TEST_F(RecorderTest, AFailureGetsTheCommandForItsGuestCpu) {
+  Recorder failing(
+      folder,
+      {.stored_options = {{"--soak", "9s"}}, .repeat_commands = {{"a", "run a"}, {"b", "run b"}}},
+      terminal.get());
+  failing.host_found({});
+  failing.test_finished(verdict::host_died({.id = "A.B", .cpu_model = "b"}, "it died"));
+  EXPECT_EQ(load_results(folder).tests.at(0).command, "run b --filter A.B");
+  EXPECT_EQ(load_results(folder).options.at("--soak"), "9s");
+}
+
 TEST_F(RecorderTest, ASkipOfARequiredTestFailsTheRun) {
   recorder.host_found({});
   recorder.test_finished({.id = "May.Run", .status = Status::pass});
@@ -49,7 +61,7 @@ TEST_F(RecorderTest, AHostsResultTakesInEveryLabHostsAndSurvivesAResume) {
   recorder.test_finished(verdict::host_died(blank, "two"));
 
   Recorder resumed(folder, {}, terminal.get());
-  resumed.resume();
+  resumed.resume(read_journal(folder));
   resumed.test_finished({.id = shutdown_test, .status = Status::pass});
   resumed.finish();
   const Results results = load_results(folder);
@@ -65,8 +77,11 @@ struct Resuming : testing::Test {
 
   Results resume(const std::string& text, const std::function<void(Recorder&)>& go_on = {})
       const {  // NOLINT(modernize-use-nodiscard)
-    Recorder recorder(file_holding(text, journal_file_name).parent_path(), {}, terminal.get());
-    recorder.resume();
+    const fs::path folder = file_holding(text, journal_file_name).parent_path();
+    const JournaledRun earlier = read_journal(folder);
+    require_unfinished(earlier, folder);
+    Recorder recorder(folder, {}, terminal.get());
+    recorder.resume(earlier);
     if (go_on) go_on(recorder);
     return recorder.finish();
   }
@@ -116,31 +131,31 @@ TEST_F(Resuming, ADamagedJournalIsRefusedWithItsLine) {
   EXPECT_EQ(resume(head + host + "{\"torn\n{\"boot\":\"later\"}\n" + result).tests.size(), 1);
 }
 
-HostInfo lab_host(const std::string& name, HostSetup setup, unsigned stepping = 4) {
+HostInfo lab_host(const std::string& name, const std::string& setup, unsigned stepping = 4) {
   return {.stepping = stepping,
           .name = name,
           .setup = setup,
-          .parts = {{"kvm.ko", {Origin::stack, "kvm.ko.xz", "sha256:11"}}}};
+          .components = {{"kvm.ko", {Origin::stack, "kvm.ko.xz", "sha256:11"}}}};
 }
 
 TEST_F(RecorderTest, EachResultNamesItsOwnHostWhicheverReportsFirst) {
-  HostInfo without_pmu = lab_host("msr-pmu-disabled", HostSetup::pmu_disabled);
+  HostInfo without_pmu = lab_host("msr-pmu-disabled", "pmu-disabled");
   without_pmu.kvm_parameters["enable_pmu"] = "N";
-  for (const HostInfo& host : {lab_host("survival", HostSetup::pebs_overshoots, 3), without_pmu,
-                               lab_host("msr", HostSetup::standard)}) {
+  for (const HostInfo& host :
+       {lab_host("survival", "pebs-overshoots", 3), without_pmu, lab_host("msr", standard_setup)}) {
     recorder.host_found(host);
     recorder.test_finished({.id = "On." + host.name, .status = Status::pass, .host = host.name});
   }
   const Results results = load_results(folder);
   ASSERT_EQ(results.tests.size(), 3);
-  EXPECT_EQ(results.host.setup, HostSetup::standard);
+  EXPECT_EQ(results.host.setup, standard_setup);
   EXPECT_EQ(results.host_of(results.tests[0]).stepping, 4);
   EXPECT_EQ(results.host_of(results.tests[1]).kvm_parameters.at("enable_pmu"), "N");
   EXPECT_EQ(results.host_of(results.tests[2]).stepping, 3);
 }
 
 TEST_F(RecorderTest, AHostThatComesBackChangedGetsASecondRecord) {
-  HostInfo host = lab_host("kvm", HostSetup::standard);
+  HostInfo host = lab_host("kvm", standard_setup);
   for (const char* id : {"A.First", "B.Unchanged", "C.Changed"}) {
     host.nmi_watchdog = id[0] == 'C';
     recorder.host_found(host);
@@ -159,15 +174,15 @@ std::string refusal_to_resume(const HostInfo& before, const HostInfo& now) {
   const Handle<std::FILE, std::fclose> terminal(std::tmpfile());
   Recorder(out, {}, terminal.get()).host_found(before);
   Recorder resumed(out, {}, terminal.get());
-  resumed.resume();
+  resumed.resume(read_journal(out));
   return refusal_of([&] { resumed.host_found(now); });
 }
 
-TEST_F(Resuming, NeedsTheSameParts) {
-  const HostInfo stock = lab_host("msr", HostSetup::standard);
-  const auto with = [&](const std::string& name, const Component& part) {
+TEST_F(Resuming, NeedsTheSameComponents) {
+  const HostInfo stock = lab_host("msr", standard_setup);
+  const auto with = [&](const std::string& name, const Component& component) {
     HostInfo host = stock;
-    host.parts[name] = part;
+    host.components[name] = component;
     return host;
   };
   const HostInfo patched = with("kvm.ko", {Origin::user, "kvm.ko", "sha256:22", true});
@@ -198,7 +213,7 @@ TEST_F(Resuming, KeepsTheConsoleThatAWarningPointsTo) {
   for (const bool resumes : {true, false}) {
     write_file(out / "console.log", "earlier ");
     Recorder recorder(out, {}, terminal.get());
-    if (resumes) recorder.resume();
+    if (resumes) recorder.resume(read_journal(out));
     for (const char* boot : {"one ", "two"}) recorder.append_to_log("console.log", boot);
     EXPECT_EQ(read_file(out / "console.log"), resumes ? "earlier one two" : "one two");
   }

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "harness/arch/x86/reproducer/text.hpp"
+#include "harness/arch/native/reproducer.hpp"
 #include "harness/base/text.hpp"
 #include "harness/results/terminal.hpp"
 #include "harness/runner/fixture/replay.hpp"
@@ -43,26 +43,27 @@ TextColumn column_for(const Reproducer& reproducer) {
   return column;
 }
 
+// A reproducer that does not suit the family is skipped, and any of its forms can then be shown.
+Reproducer form_for_family(const std::string& text, const std::string& family) {
+  const std::vector<std::string> families = pmu_families_of_reproducer(text, "");
+  const auto found = std::find(families.begin(), families.end() - 1, family);
+  return parse_for_each_vendor(text, "").at(static_cast<std::size_t>(found - families.begin()));
+}
+
 }  // namespace
 
-ExitStatus replay_and_show(const RunRequest& request, bool beside_model) {
-  const Plan plan = make_plan(request);
+ExitStatus replay_and_show(const Plan& plan, const PlanForFamily& beside) {
   std::vector<Results> runs{results_of(plan)};
-  const bool is_amd = runs.front().host.vendor == name_of(Vendor::amd);
-  const auto forms = parse_for_each_vendor(plan.jobs.front().source.reproducer.value(), "");
-  std::vector columns(1, column_for(is_amd ? forms.front() : forms.back()));
-  if (beside_model) {
-    runs.push_back(results_of(
-        make_plan({.target = is_amd ? Target::model_amd : Target::model_intel,
-                   .lab = {.cpu = request.lab.cpu, .emulator_source = request.lab.emulator_source},
-                   .reproducer = request.reproducer})));
-  }
+  const std::string family = runs.front().host.vendor;
+  std::vector columns(
+      1, column_for(form_for_family(plan.first_job().source.reproducer.value(), family)));
+  if (beside) runs.push_back(results_of(beside(family)));
   std::string verdicts;
   for (const Results& run : runs) {
     columns.push_back(column_for(run));
     verdicts += '\n' + describe_host(run.host);
     for (const TestResult& test : run.tests) verdicts += describe_test(test, false);
-    // A replay has no output folder to keep these in.
+    // A replay has no output folder to keep its evidence in.
     const auto& evidence = run.tests.at(0).evidence;
     if (const auto console = evidence.find(console_evidence); console != evidence.end()) {
       verdicts += "Its console:\n" + console->second;

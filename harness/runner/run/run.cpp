@@ -7,73 +7,72 @@
 #include "harness/base/progress.hpp"
 #include "harness/results/json.hpp"
 #include "harness/runner/plan/dry_run.hpp"
+#include "harness/runner/plan/option_table.hpp"
 #include "harness/runner/run/jobs.hpp"
 #include "harness/runner/run/output_folder.hpp"
 #include "harness/runner/run/policy_files.hpp"
 #include "harness/runner/run/recorder.hpp"
-#include "harness/runner/run/same_options.hpp"
+#include "harness/runner/run/resuming.hpp"
 
 namespace vpmu {
 namespace {
 
-// The jobs whose results go into one results.json.
-struct Recording {
-  enum class Progress { none, begun, complete };  // in the run that is being resumed
-
+// A resolved run holds everything that was read from the request, its files and its journals.
+struct ResolvedRun {
+  fs::path out;
   Plan plan;
-  std::string part;
-  fs::path folder;
-  Progress progress = Progress::none;
+  RunFacts facts;
+  // These are the journals of the first subruns, if the run is resumed. All but the last are
+  // complete. The last is complete only if a subrun that has not begun comes after it.
+  std::vector<JournaledRun> journals;
+
+  [[nodiscard]] fs::path folder_of(const Subrun& subrun) const {
+    return subrun.folder.empty() ? out : out / subrun.folder;
+  }
+  [[nodiscard]] const JournaledRun* journal_of(std::size_t subrun) const {
+    return subrun < journals.size() ? &journals[subrun] : nullptr;
+  }
 };
 
-// A request, checked against the run that it resumes, and split into its parts.
-struct CheckedRun {
-  Plan plan;
-  verdict::Policy policy;
-  std::vector<Recording> recordings;
-};
-
-bool has_a_run_to_resume(const fs::path& folder) {
-  return fs::exists(folder / journal_file_name) && !has_not_begun(folder);
-}
-
-bool is_complete(const fs::path& folder) {
-  return has_a_run_to_resume(folder) && read_journal(folder).results.complete;
-}
-
-// Components run in order, so a resumed run goes on with the first that is not complete.
-std::vector<Recording> recordings_for(const RunRequest& request, const Plan& plan) {
-  std::vector<Recording> recordings;
-  for (const std::string& part : plan.parts()) {
-    Recording& next = recordings.emplace_back(
-        Recording{plan.only(part), part, part.empty() ? request.out : request.out / part});
-    if (part.empty()) continue;
-    next.plan.why_emulated.clear();  // the first part has said it
-    if (part_of_parent_in(next.folder).value_or(true)) continue;
+void refuse_other_runs_folders(const ResolvedRun& run) {
+  for (const Subrun& subrun : run.plan.subruns) {
+    const fs::path folder = run.folder_of(subrun);
+    if (subrun.folder.empty() || is_later_subrun_in(folder).value_or(true)) continue;
     throw SetupError("{} holds another run's results; move them, or choose another --out",
-                     next.folder.string());
+                     folder.string());
   }
-  if (!request.resume) return recordings;
-  auto next = recordings.begin();
-  for (; next + 1 != recordings.end() && is_complete(next->folder); ++next) {
-    load_results(next->folder);  // as a crash may have damaged them
-    next->progress = Recording::Progress::complete;
-  }
-  if (!has_a_run_to_resume(next->folder)) return recordings;
-  read_unfinished_run(next->folder);  // which refuses a run that is complete
-  next->progress = Recording::Progress::begun;
-  return recordings;
 }
 
-CheckedRun check(RunRequest& request) {
-  std::optional<JournaledRun> earlier;
-  if (request.resume) take_defaults_of(earlier.emplace(read_journal(request.out)), request);
+// Subruns run in order, so a resumed run goes on with the first one that is not complete.
+void read_later_journals(ResolvedRun& run) {
+  const std::vector<Subrun>& subruns = run.plan.subruns;
+  for (std::size_t next = 1; next < subruns.size() && run.journals.back().results.complete;
+       ++next) {
+    load_results(run.folder_of(subruns[next - 1]));  // A crash may have damaged these results.
+    const fs::path folder = run.folder_of(subruns[next]);
+    if (!fs::exists(folder / journal_file_name) || has_not_begun(folder)) return;
+    run.journals.push_back(read_journal(folder));
+  }
+  require_unfinished(run.journals.back(), run.folder_of(subruns[run.journals.size() - 1]));
+}
+
+ResolvedRun resolve_run(RunRequest request) {
+  std::vector<JournaledRun> journals;
+  if (request.resume) take_defaults_of(journals.emplace_back(read_journal(request.out)), request);
   Plan plan = make_plan(request);
-  verdict::Policy policy = load_policy(request, plan);
-  for (Job& job : plan.jobs) job.flaky_rates = flaky_rates_in(policy, job);
-  if (earlier) require_same_options(*earlier, request, plan);
-  auto recordings = recordings_for(request, plan);
-  return {std::move(plan), std::move(policy), std::move(recordings)};
+  RunFacts facts{.policy = load_policy(request.policy, plan),
+                 .cpu_models = plan.cpu_models,
+                 .revision = revision(),
+                 .journaled_options = options_to_record(request, plan),
+                 .stored_options = options_to_store(request)};
+  for (Subrun& subrun : plan.subruns) {
+    for (Job& job : subrun.jobs) job.flaky_rates = flaky_rates_in(facts.policy, job);
+  }
+  if (request.resume) require_same_options(journals.front(), facts.journaled_options, plan);
+  ResolvedRun run{request.out, std::move(plan), std::move(facts), std::move(journals)};
+  refuse_other_runs_folders(run);
+  if (request.resume) read_later_journals(run);
+  return run;
 }
 
 std::string current_failure() {
@@ -86,16 +85,19 @@ std::string current_failure() {
   }
 }
 
-void record(Recording recording, const CheckedRun& run, const RunRequest& request) {
-  Recorder recorder(recording.folder,
-                    {run.policy, recording.plan.cpu_models, revision(), recording.part,
-                     options_to_record(request, run.plan),
-                     recording.plan.jobs.front().setup_arguments, !request.cpu_models.empty()},
-                    stdout);
-  if (recording.progress == Recording::Progress::begun) recording.plan.drop(recorder.resume());
+void record_subrun(ResolvedRun& run, std::size_t index) {
+  Subrun& subrun = run.plan.subruns[index];
+  RunFacts facts = run.facts;
+  facts.subrun = subrun.folder;
+  facts.repeat_commands = subrun.repeat_commands;
+  Recorder recorder(run.folder_of(subrun), std::move(facts), stdout);
+  if (const JournaledRun* earlier = run.journal_of(index)) {
+    recorder.resume(*earlier);
+    subrun.drop(earlier->settled_tests());
+  }
   try {
-    announce(recording.plan);
-    run_plan(recording.plan, recorder);
+    if (index == 0) announce(run.plan);
+    run_subrun(subrun, recorder);
   } catch (...) {
     if (recorder.has_begun()) recorder.finish(current_failure());
     throw;
@@ -103,7 +105,7 @@ void record(Recording recording, const CheckedRun& run, const RunRequest& reques
   recorder.finish();
 }
 
-// The user must hear the first failure, and not that the disk is still full.
+// A report that cannot be written must not hide the failure that it was to report.
 void try_to_report(const std::function<void()>& report) {
   try {
     report();
@@ -113,11 +115,11 @@ void try_to_report(const std::function<void()>& report) {
 }
 
 // Until the request is accepted, only the reports change, so that they cannot show an earlier run's
-// success. Those of a run that can be resumed show already that it stopped early.
-CheckedRun check_and_report(RunRequest& request, const WriteReports& write_reports) {
+// success. The reports of a run that can be resumed show already that it stopped early.
+ResolvedRun resolve_and_report(const RunRequest& request, const WriteReports& write_reports) {
   if (!request.resume) write_reports(request.out, {{".", results_of_a_pending_run()}});
   try {
-    return check(request);
+    return resolve_run(request);
   } catch (...) {
     try_to_report([&, cause = current_failure()] {
       write_reports(request.out, {{".", results_of_a_refused_run(cause)}});
@@ -130,36 +132,37 @@ RunOutcome outcome_of(ResultsByFolder runs, const verdict::Policy& policy) {
   Results all{.complete = true};
   for (const auto& [folder, run] : runs) {
     all.tests.insert(all.tests.end(), run.tests.begin(), run.tests.end());
-    all.warnings.insert(all.warnings.end(), run.warnings.begin(), run.warnings.end());
+    all.had_no_pmu |= run.had_no_pmu;
   }
   const ExitStatus status = exit_status_of(all);
   const bool breaks_a_list = std::ranges::any_of(all.tests, [&](const TestResult& test) {
     return test.must_pass ? !has_passed(test.status)
                           : test.status == Status::error && policy.required.contains(test.id);
   });
-  const bool stands = status == ExitStatus::all_skipped || breaks_a_list || all.had_no_pmu();
-  return {std::move(runs), status, stands ? status : ExitStatus::success};
+  const bool baseline_can_excuse =
+      status != ExitStatus::all_skipped && !breaks_a_list && !all.had_no_pmu;
+  return {std::move(runs), status, baseline_can_excuse ? ExitStatus::success : status};
 }
 
 }  // namespace
 
 RunOutcome run_and_record(RunRequest request, const WriteReports& write_reports) {
   OutputFolder out(request.out);
-  const auto report = [&] { write_reports(request.out, out.load()); };
   request.resume = request.resume && !has_not_begun(request.out);
-  const CheckedRun run = check_and_report(request, write_reports);
+  ResolvedRun run = resolve_and_report(request, write_reports);
+  const auto report = [&] { write_reports(run.out, out.load()); };
+  const std::vector<Subrun>& subruns = run.plan.subruns;
   try {
     if (!request.resume) out.start_afresh(request.baseline);
-    for (const Recording& recording : run.recordings) {
-      if (!recording.part.empty())
-        out.add_part(recording.part, recording.progress == Recording::Progress::none);
-    }
-    for (const Recording& recording : run.recordings) {
-      if (recording.progress == Recording::Progress::complete) continue;
-      record(recording, run, request);
+    for (std::size_t index = 1; index < subruns.size(); ++index)
+      out.add_subrun(subruns[index].folder, run.journal_of(index) == nullptr);
+    for (std::size_t index = 0; index < subruns.size(); ++index) {
+      const JournaledRun* earlier = run.journal_of(index);
+      if (earlier != nullptr && earlier->results.complete) continue;
+      record_subrun(run, index);
       report();
     }
-    return outcome_of(out.load(), run.policy);
+    return outcome_of(out.load(), run.facts.policy);
   } catch (...) {
     try_to_report([&, cause = current_failure()] {
       out.note_why_not_begun(cause);
@@ -179,16 +182,14 @@ void record_refusal(const fs::path& out, const std::string& cause,
 
 std::string describe_run(RunRequest request) {
   request.resume = request.resume && !has_not_begun(request.out);
-  CheckedRun run = check(request);
-  Plan left;
-  for (Recording& recording : run.recordings) {
-    if (recording.progress == Recording::Progress::complete) continue;
-    if (recording.progress == Recording::Progress::begun)
-      recording.plan.drop(read_unfinished_run(recording.folder).settled_tests());
-    std::ranges::move(recording.plan.jobs, std::back_inserter(left.jobs));
+  ResolvedRun run = resolve_run(std::move(request));
+  for (std::size_t index = 0; index < run.journals.size(); ++index) {
+    Subrun& subrun = run.plan.subruns[index];
+    if (run.journals[index].results.complete) subrun.jobs.clear();
+    subrun.drop(run.journals[index].settled_tests());
   }
   announce(run.plan);
-  return describe(left);
+  return describe(run.plan);
 }
 
 void announce(const Plan& plan) {

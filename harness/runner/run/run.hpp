@@ -1,38 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The verb `run`: it plans, carries the plan out, and records the results.
+// This file carries out the verb `run`: it makes a plan, runs it, and records the results.
 #pragma once
 
 #include "harness/runner/plan/plan.hpp"
 
 namespace vpmu {
 
-// Gets the results of each part: as the run starts, after each part, and however the run ends.
+// A run calls this with every subrun's results as it starts, after each subrun, and however it
+// ends.
 using WriteReports = std::function<void(const fs::path& folder, const ResultsByFolder& runs)>;
 
 struct RunOutcome {
   ResultsByFolder runs;
   ExitStatus status;
-  // For a run that is no worse than its baseline. A required test still has to reach a verdict, and
-  // one that must pass still has to pass.
+  // This status applies if the run is no worse than its baseline. A required test still has to
+  // reach a verdict, and one that must pass still has to pass.
   ExitStatus status_if_no_worse;
 };
 
-// The results of each lab CPU but the first go into a subfolder.
+// The results of each subrun but the first go into a subfolder.
 // Throws SetupError if the request is wrong or its target cannot start.
 RunOutcome run_and_record(RunRequest request, const WriteReports& write_reports);
 
-// For a run that was refused before run_and_record(). It replaces only the reports, and never
+// Records that a run was refused before run_and_record(). It replaces only the reports, and never
 // throws.
 void record_refusal(const fs::path& out, const std::string& cause,
                     const WriteReports& write_reports);
 
-// What run_and_record() would do. This runs and fetches nothing, and leaves --out alone.
+// Returns what run_and_record() would do. It runs and fetches nothing, and leaves --out alone.
 std::string describe_run(RunRequest request);
 
-// Says on standard error why the lab is used, if `auto` fell back to it.
+// Says on stderr why the lab is used, if `auto` fell back to it.
 void announce(const Plan& plan);
 
-// Of this program, as git describes it.
+// Returns this program's revision, as git describes it.
 std::string revision();
 
 }  // namespace vpmu

@@ -35,7 +35,7 @@ void require_same_system(const HostInfo& before, const HostInfo& now) {
       require_same(name, earlier[name], later[name]);
     for (const auto& [name, value] : before.kvm_parameters) require_same(name, value, later[name]);
   }
-  if (before.name.empty()) return;  // release 0.1 recorded no more than that
+  if (before.name.empty()) return;  // A journal of release 0.1 records no more than this.
   for (const char* name : {"kernel_version", "appended"}) {
     require_same(name, earlier[name], later[name]);
   }
@@ -43,9 +43,9 @@ void require_same_system(const HostInfo& before, const HostInfo& now) {
   if (before.setup == now.setup) require_same("lab CPU", before.lab_cpu, now.lab_cpu);
   require_same("replaced modules", modules_in_words(before), modules_in_words(now));
   // A host has perf and a guest kernel only if its job needs them.
-  for (const auto& [name, part] : now.parts) {
-    const auto old = before.parts.find(name);
-    if (old != before.parts.end()) require_same(name, old->second.hash, part.hash);
+  for (const auto& [name, component] : now.components) {
+    const auto old = before.components.find(name);
+    if (old != before.components.end()) require_same(name, old->second.hash, component.hash);
   }
 }
 

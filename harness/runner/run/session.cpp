@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// GoogleTest's output and exit status are never used. They call a run a success if it was skipped,
-// or if it matched no test.
+// GoogleTest's output and exit status are never used. They call a run a success if every test was
+// skipped, or if no test matched.
 #include "harness/runner/run/session.hpp"
 
 #include <fmt/core.h>
@@ -17,22 +17,6 @@
 
 namespace vpmu {
 namespace {
-
-GuestPmu as_numbers(const Capabilities& pmu) {
-  const auto flag = [](bool present) { return present ? 1U : 0U; };
-  return {{"version", pmu.version},
-          {"general_counters", pmu.general_counters},
-          {"general_width", pmu.general_width},
-          {"fixed_counters", pmu.fixed_counters},
-          {"fixed_width", pmu.fixed_width},
-          {"architectural_events", static_cast<unsigned>(std::popcount(pmu.architectural_events))},
-          {"architectural_event_mask", static_cast<unsigned>(pmu.architectural_events)},
-          {"full_width_writes", flag(pmu.has_full_width_aliases())},
-          {"lbr", flag(pmu.lbr_format() != 0)},
-          {"pebs_format", pmu.pebs_format()},
-          {"pdcm", flag(pmu.has_perf_capabilities)},
-          {"perf_capabilities", static_cast<unsigned>(pmu.perf_capabilities)}};
-}
 
 class Session {
  public:
@@ -80,11 +64,11 @@ class Session {
   }
 
  private:
-  // A second try on the direct VMM tells KVM's faults from QEMU's.
+  // A second try on the direct VMM tells KVM's bugs from QEMU's.
   void try_without_qemu(const TestInfo& info, const TestResult& blank, TestResult& result) {
     const Platform& usual = pool_.platform();
     if (!job_.source.is_the_suites() || !usual.direct_backend || usual.is_direct() ||
-        info.machine.direct || !runs_without_qemu(info.area) || judges_the_host(result.id)) {
+        info.machine.direct || !info.traits.runs_without_qemu || judges_the_host(result.id)) {
       return;
     }
     if (!direct_pool_) {
@@ -101,7 +85,7 @@ class Session {
     try {
       const Machine plain{.vcpus = first.machine.vcpus, .direct = first.machine.direct};
       const Capabilities& pmu = pool_.any_guest(plain).pmu();
-      // QEMU may give its guests another PMU than this.
+      // QEMU may give its guests another PMU than the direct VMM does.
       if (plain.direct && !pool_.platform().is_direct()) return;
       listener_.guest_found(job_.guest_cpu, as_numbers(pmu));
       for (const std::string& feature : features_beyond_the_suites(pmu)) {
@@ -111,7 +95,7 @@ class Session {
     } catch (const VmmError& error) {
       throw SetupError("{}", error.what());
     } catch (const VmDied&) {
-      return;  // each test will report it, or skip for this reason
+      return;  // Each test will report the death, or skip for the same reason.
     } catch (const Skipped&) {
       return;
     } catch (const Unsupported&) {
@@ -128,9 +112,9 @@ class Session {
   std::exception_ptr stopped_by_;
 };
 
-class Adapter : public testing::Test {
+class GoogleTestAdapter : public testing::Test {
  public:
-  explicit Adapter(std::function<void()> body) : body_(std::move(body)) {}
+  explicit GoogleTestAdapter(std::function<void()> body) : body_(std::move(body)) {}
   void TestBody() override { body_(); }
 
  private:
@@ -168,7 +152,7 @@ void run_session(const Platform& platform, const Job& job, Listener& listener) {
   for (const TestInfo& test : tests) {
     const auto body = [&] { session.run(test); };
     testing::RegisterTest((prefix + test.topic).c_str(), test.name.c_str(), nullptr, nullptr,
-                          __FILE__, __LINE__, [body] { return new Adapter(body); });
+                          __FILE__, __LINE__, [body] { return new GoogleTestAdapter(body); });
   }
   std::ignore = RUN_ALL_TESTS();
   session.confirm_all_ran();

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Runs tests under GoogleTest, and notes what happens in each.
+// A session runs a job's tests under GoogleTest, and reports each result to a listener.
 #pragma once
 
+#include "harness/runner/fixture/platform.hpp"
 #include "harness/runner/plan/job.hpp"
 
 namespace vpmu {
@@ -10,7 +11,7 @@ namespace vpmu {
 // the environment, so call this before any thread starts.
 void ignore_googletest_sharding();
 
-// One session runs at a time.
+// Only one session may run at a time.
 void run_session(const Platform& platform, const Job& job, Listener& listener);
 
 }  // namespace vpmu

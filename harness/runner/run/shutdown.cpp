@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
+
 #include "harness/results/host_results.hpp"
 #include "harness/runner/run/verdict.hpp"
 
@@ -11,15 +13,18 @@ namespace vpmu {
 namespace {
 
 // A KVM that is built in, or a kernel that cannot unload modules, gives another error.
-bool is_still_in_use(const char* module) {
-  return syscall(SYS_delete_module, module, O_NONBLOCK) != 0 && errno == EWOULDBLOCK;
+bool is_still_in_use(const std::string& module) {
+  return syscall(SYS_delete_module, module.c_str(), O_NONBLOCK) != 0 && errno == EWOULDBLOCK;
 }
 
 }  // namespace
 
 void shut_down_kvm(const Job& job, perf::KernelLog& host_log, Listener& listener) {
   constexpr Seconds time_to_let_go = 30s;
-  for (const char* module : {"kvm_amd", "kvm_intel", "kvm"}) {
+  // The other modules depend on "kvm", so that one is unloaded last.
+  std::vector<std::string> modules = arch::native().kvm_modules();
+  std::ranges::rotate(modules, modules.begin() + 1);
+  for (const std::string& module : modules) {
     if (wait_until([&] { return !is_still_in_use(module); }, after(time_to_let_go))) continue;
     listener.test_finished(verdict::host_died(
         job.blank_result(shutdown_test),

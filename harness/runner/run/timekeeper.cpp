@@ -5,16 +5,18 @@
 
 namespace vpmu {
 
-Timekeeper::Timekeeper(const Plan& plan)
-    : runs_the_suites_(plan.jobs.front().source.is_the_suites()), times_(plan.jobs.front().target) {
+Timekeeper::Timekeeper(const Subrun& subrun)
+    : runs_the_suites_(subrun.jobs.front().source.is_the_suites()),
+      times_(subrun.jobs.front().target) {
   if (!runs_the_suites_) return;
-  for (const Job& job : plan.jobs) {
+  for (const Job& job : subrun.jobs) {
     for (const TestInfo& test : job.tests()) {
       work_ += expected_[test.id()] = times_.expected(test) * job.settings.repeat;
       ++tests_;
     }
   }
-  if (tests_ > 1 && work_ / std::min<std::size_t>(plan.hosts_at_once, plan.jobs.size()) > 1min) {
+  if (tests_ > 1 &&
+      work_ / std::min<std::size_t>(subrun.hosts_at_once, subrun.jobs.size()) > 1min) {
     progress_.emplace("running the tests");
   }
 }

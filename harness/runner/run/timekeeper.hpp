@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Shows how far a long run in the lab is, and keeps the tests' times for the next one.
+// This class shows the progress of a long run in the lab, and stores the tests' times for the next
+// run.
 #pragma once
 
 #include <mutex>
@@ -12,7 +13,7 @@ namespace vpmu {
 
 class Timekeeper {
  public:
-  explicit Timekeeper(const Plan& plan);
+  explicit Timekeeper(const Subrun& subrun);
 
   // Any thread may call this.
   void test_finished(const TestResult& test);
@@ -21,7 +22,8 @@ class Timekeeper {
  private:
   bool runs_the_suites_;
   TestTimes times_;
-  std::map<std::string, Seconds> expected_;  // by id
+  // The key is the test's id.
+  std::map<std::string, Seconds> expected_;
   Seconds work_{};
   Seconds work_done_{};
   std::size_t tests_ = 0;

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "harness/arch/x86/model/cpu_profiles.hpp"
+#include "harness/arch/architecture.hpp"
 #include "harness/results/host_results.hpp"
 
 namespace vpmu::verdict {
@@ -19,7 +19,8 @@ void settle(TestResult& test, Status status, const std::string& message) {
   if (status == Status::fail) test.failed_checks = {{.message = message}};
 }
 
-// Past the limit, only a failure of a new kind is added, so that no known issue can hide it.
+// Once the limit is reached, only a failure of a new kind is added. Dropping that failure could let
+// a known issue excuse the test.
 void add_new_failures(TestResult& test, const TestResult& from) {
   constexpr std::size_t failures_kept = 100;
   test.failed_checks = test.all_failures();
@@ -33,7 +34,8 @@ void add_new_failures(TestResult& test, const TestResult& from) {
   }
 }
 
-// The worse of the two decides, and the messages and evidence of both are kept if they went wrong.
+// The worse of the two runs decides the status. Each run that failed or erred keeps its messages
+// and evidence.
 void combine(TestResult& so_far, const TestResult& next) {
   const TestResult earlier = so_far;
   if (worse_of(so_far.status, next.status) != so_far.status) so_far = next;
@@ -50,10 +52,10 @@ bool is_a_host_warning(const Failure& failure) {
 
 // The suites were proven on a model, and silicon may differ where the manuals leave room.
 std::string doubt_on(const HostInfo& host) {
-  const auto profiles = model::cpu_profiles();
-  const auto profile = std::ranges::find_if(profiles, [&](const model::CpuProfile& cpu) {
-    return name_of(cpu.pmu.vendor) == host.vendor && cpu.family == host.family &&
-           cpu.model == host.model && !cpu.is_synthetic();
+  const auto profiles = arch::lab_cpus();
+  const auto profile = std::ranges::find_if(profiles, [&](const arch::LabCpu& cpu) {
+    return cpu.family == host.vendor && cpu.cpu_family == host.family &&
+           cpu.cpu_model == host.model && !cpu.is_synthetic;
   });
   if (profile == profiles.end()) {
     return "The lab has no model of this CPU, and none of its CPUs is known to show this failure, "
@@ -103,7 +105,8 @@ TestResult harness_died(TestResult test, const std::string& message) {
 
 void settle_attempt(TestResult& result, const Attempt& attempt) {
   if (attempt.fatal) result.add_failure(*attempt.fatal);
-  if (!result.messages.empty()) {  // a later skip or error does not undo a failure
+  // A later skip or error does not undo a failure.
+  if (!result.messages.empty()) {
     result.status = Status::fail;
     result.failures = 1;
     if (attempt.error) result.add_failure(*attempt.error);
@@ -112,7 +115,7 @@ void settle_attempt(TestResult& result, const Attempt& attempt) {
     settle(result, Status::error, *attempt.error);
   } else if (attempt.skipped) {
     result = skipped(result, *attempt.skipped);
-  } else if (result.findings.empty()) {
+  } else if (result.check_results.empty()) {
     settle(result, Status::error, "the test checked nothing");
   } else {
     result.status = Status::pass;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Every verdict is settled here. Other code says what happened, and never sets a status.
+// This file settles every verdict. Other code reports what happened, and never sets a status.
 #pragma once
 
 #include <set>
@@ -9,12 +9,15 @@
 
 namespace vpmu::verdict {
 
-// What happened in one run of a test's body. Its failed checks are the result's messages.
+// An attempt records how one run of a test's body ended. Its failed checks are in the result.
 struct Attempt {
-  std::optional<std::string> fatal{};  // the guest died or took an unexpected fault
-  std::optional<std::string> error{};  // the harness or the test threw
+  // This is set if the guest died or took an unexpected fault.
+  std::optional<std::string> fatal{};
+  // This is set if the harness or the test threw an exception.
+  std::optional<std::string> error{};
   std::optional<Skipped> skipped{};
-  std::optional<std::string> contention{};  // the host took counters while the test ran
+  // This is set if the host took counters while the test ran.
+  std::optional<std::string> contention{};
 };
 
 void settle_attempt(TestResult& result, const Attempt& attempt);
@@ -23,27 +26,33 @@ void settle_attempt(TestResult& result, const Attempt& attempt);
 // every run that failed or erred are kept. A test passes only if no run was skipped.
 void add_repeat(TestResult& so_far, const TestResult& next);
 
-// Adds what one more host gave for a test of host_results.hpp, in the same way.
+// Adds another host's result for a test of host_results.hpp. As with repeats, the worst decides.
 void add_another_host(TestResult& so_far, const TestResult& next);
 
-// Notes what a failed test gave on the direct VMM. A warning of the host's there is a failure too.
+// Records how a failed test fared on the direct VMM. If the host's kernel warned during that second
+// try, the warning is added as a failure.
 void add_try_without_qemu(TestResult& result, const TestResult& second_try);
 
-// Adds a failure for each line of a kernel's `warnings`. Of a flood, it keeps one of each kind.
+// Adds a failure for each line of a kernel's `warnings`. In a flood of warnings, only the first of
+// each kind is kept once the limit is reached.
 void add_warnings(TestResult& test, std::string_view opening, const std::string& warnings);
 
-// These take a blank result, for a test that did not get to the end of its body.
+// These functions settle the blank result of a test that did not reach the end of its body.
 TestResult skipped(TestResult test, const Skipped& why);
 TestResult host_died(TestResult test, const std::string& message);
 TestResult host_warned(TestResult test, const std::string& warnings);
 TestResult harness_died(TestResult test, const std::string& message);
 
-// What the user's files say about verdicts. It is applied last, and only where results are stored.
+// The policy holds the known issues and the lists of required tests. It is applied last, and only
+// by the process that stores the results.
 struct Policy {
   std::vector<KnownIssue> issues{};
-  std::set<std::string> required{};   // ids that must not be skipped
-  std::set<std::string> must_pass{};  // those of them that no known issue excuses
-  bool has_the_labs_issues = false;   // which hold every failure that the lab shows
+  // The tests with these ids must not be skipped.
+  std::set<std::string> required{};
+  // No known issue excuses a failure of these required tests.
+  std::set<std::string> must_pass{};
+  // This is true if `issues` includes the project's own, which cover every failure in the lab.
+  bool has_the_labs_issues = false;
 };
 
 void apply_policy(TestResult& test, const Policy& policy, const HostInfo& host,

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/runner/plan/lab_hosts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/runner/plan/test_times.hpp"
+
+namespace vpmu {
+namespace {
+
+// These tests have the same host group and the same needs, so they can share a lab host.
+struct TestsOfOneHost {
+  std::string name;
+  std::vector<TestInfo> tests;
+};
+
+// The standard hosts come first.
+std::vector<TestsOfOneHost> group_by_host(const std::vector<TestInfo>& tests) {
+  std::vector<TestsOfOneHost> groups;
+  for (const bool standard : {true, false}) {
+    for (const TestInfo& test : tests) {
+      if (test.needs.is_standard() != standard) continue;
+      std::string name(test.traits.host_group);
+      if (!standard) name += fmt::format("-{}", test.needs.name);
+      auto group = std::ranges::find(groups, name, &TestsOfOneHost::name);
+      if (group == groups.end()) group = groups.insert(group, {name, {}});
+      group->tests.push_back(test);
+    }
+  }
+  return groups;
+}
+
+// libvirt takes the features of every guest CPU but the host's own from its capability cache. Some
+// tests start such guests, whatever the job's CPU is.
+lab::CapabilityCache capability_cache_for(const Job& job, const std::vector<TestInfo>& tests,
+                                          const lab::Options& options) {
+  if (options.cold_boot) return lab::CapabilityCache::none;
+  const auto starts_others = [](const TestInfo& test) {
+    return test.traits.starts_other_cpu_models;
+  };
+  const bool needs_cpu_features =
+      !job.vmm.is_direct() &&
+      (job.guest_cpu != host_passthrough || std::ranges::any_of(tests, starts_others));
+  return needs_cpu_features ? lab::CapabilityCache::same_kvm : lab::CapabilityCache::same_series;
+}
+
+void give_lab_host(Job& job, const RunRequest& request, const std::vector<TestInfo>& tests,
+                   std::size_t number) {
+  const HostNeeds& needs = tests.front().needs;
+  const arch::PmuFamily& family = arch::pmu_family(job.target.family);
+  job.take_tests(tests);
+  job.emulate(lab::cpu_for(request.lab, family, needs.pebs_overshoots),
+              request.lab.emulator_source);
+  lab::HostSpec software = lab::host_spec_for(request.lab, family);
+  software.perf = request.settings.perf;
+  software.guest_kernel = request.guest_kernel;
+  software.with_perf = job.needs_perf_tool;
+  software.with_linux_guest = job.needs_linux_guest;
+  std::vector<std::string> arguments =
+      lab::kernel_arguments_for(request.lab, job.emulation->cpu.cpu);
+  for (std::string& word : split(needs.kernel_arguments, ' ')) arguments.push_back(std::move(word));
+  // With no PMU to give, KVM turns mediation off.
+  job.must_be_mediated = request.lab.mediated && !needs.disables_pmu;
+  job.lab_host = {.software = software,
+                  .needs = needs,
+                  .kernel_arguments = arguments,
+                  .appended = request.lab.append,
+                  .console_log = fmt::format("lab-console-{}.log", number),
+                  .uses_snapshot = request.lab.uses_snapshots(),
+                  .capability_cache = capability_cache_for(job, tests, request.lab),
+                  .waits_for_gdb = request.lab.gdb};
+}
+
+}  // namespace
+
+std::vector<Job> spread_over_lab_hosts(const RunRequest& request, Job job,
+                                       const std::vector<TestInfo>& tests,
+                                       const std::vector<std::string>& cpu_models,
+                                       unsigned hosts_at_once) {
+  // A lab host spends seconds on its first guest, so a shorter shard would not pay.
+  constexpr Seconds shortest_shard = 30s;
+  const TestTimes times(job.target);
+  const Seconds share_of_a_core = times.expected(tests) * cpu_models.size() / hosts_at_once;
+  const Seconds limit = job.source.is_the_suites()
+                            ? std::max(share_of_a_core, shortest_shard / request.settings.repeat)
+                            : Seconds::max();
+  const std::vector<TestsOfOneHost> groups = group_by_host(tests);
+
+  std::multimap<Seconds, Job, std::greater<>> longest_first;
+  for (const std::string& cpu_model : cpu_models) {
+    job.guest_cpu = cpu_model;
+    for (const TestsOfOneHost& group : groups) {
+      const std::string name = cpu_models.size() > 1 ? group.name + '-' + cpu_model : group.name;
+      unsigned number = 0;
+      for (const std::vector<TestInfo>& shard : times.split(group.tests, limit)) {
+        job.host_name = ++number == 1 ? name : fmt::format("{}-part-{}", name, number);
+        give_lab_host(job, request, shard, longest_first.size() + 1);
+        longest_first.emplace(times.expected(shard), job);
+      }
+    }
+  }
+  std::vector<Job> jobs;
+  for (auto& [time, planned] : longest_first) jobs.push_back(std::move(planned));
+  return jobs;
+}
+
+}  // namespace vpmu

@@ -1,0 +1,374 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "harness/runner/plan/option_table.hpp"
+
+#include <fmt/format.h>
+#include <strings.h>
+
+#include <algorithm>
+
+#include "harness/base/errors.hpp"
+#include "harness/base/tables.hpp"
+#include "harness/guest/vm/backends.hpp"
+#include "harness/lab/debian/stacks.hpp"
+
+// Expands to a function that finds a row's variable in a request.
+#define VPMU_MEMBER(member) [](RunRequest& request) -> OptionVariable { return &request.member; }
+
+namespace vpmu {
+namespace {
+
+constexpr EnumSet<TargetKind> lab_only{TargetKind::lab};
+constexpr EnumSet<TargetKind> emulated_targets{TargetKind::lab, TargetKind::model};
+constexpr EnumSet<TargetKind> targets_with_kvm{TargetKind::kvm, TargetKind::lab};
+constexpr EnumSet<TargetKind> targets_with_guests = targets_with_kvm.with({TargetKind::model});
+
+// `compare` and the searches of `bisect` choose the lab host's kernel themselves.
+constexpr EnumSet<Verb> on_a_given_kernel{Verb::run, Verb::replay, Verb::explore,
+                                          Verb::bisect_verdict};
+constexpr EnumSet<Verb> starting_guests =
+    on_a_given_kernel.with({Verb::compare, Verb::bisect_search});
+constexpr EnumSet<Verb> booting_lab_hosts = starting_guests.with({Verb::lab_host});
+constexpr EnumSet<Verb> starting_the_emulator = booting_lab_hosts.with({Verb::lab_qemu});
+constexpr EnumSet<Verb> selecting_tests{Verb::run, Verb::list, Verb::compare, Verb::bug_report};
+constexpr EnumSet<Verb> using_perf{Verb::run, Verb::bisect_search, Verb::bisect_verdict,
+                                   Verb::bug_report};
+constexpr EnumSet<Verb> on_one_cpu{Verb::replay,         Verb::explore,  Verb::bisect_search,
+                                   Verb::bisect_verdict, Verb::lab_host, Verb::lab_qemu};
+
+std::vector<std::string> target_choices() {
+  std::vector names{name_of({TargetKind::automatic}), name_of({TargetKind::kvm})};
+  for (const TargetKind kind : {TargetKind::lab, TargetKind::model}) {
+    for (const arch::PmuFamily& family : arch::pmu_families())
+      names.push_back(name_of({kind, std::string(family.name)}));
+  }
+  names.push_back(name_of({TargetKind::self}));
+  return names;
+}
+
+std::string lab_cpu_help() {
+  std::vector<std::string_view> defaults;
+  std::string exceptions;
+  for (const arch::PmuFamily& family : arch::pmu_families()) {
+    defaults.push_back(family.default_cpu);
+    if (family.cpu_without_pebs_isolation.empty()) continue;
+    exceptions += fmt::format(", with {} for the survival tests of lab-{}",
+                              family.cpu_without_pebs_isolation, family.name);
+  }
+  return fmt::format("The CPU to emulate (default: {}{})", fmt::join(defaults, " and "),
+                     exceptions);
+}
+
+std::vector<RunOption> make_option_table() {
+  std::vector<RunOption> table;
+  const auto row = [&](RunOption&& option) { table.push_back(std::move(option)); };
+
+  // These options choose the tests.
+  row({.syntax = {"--area", "AREA", "Only this area", names_in(area_names)},
+       .variable_in = VPMU_MEMBER(areas),
+       .verbs = selecting_tests,
+       .effect = OptionEffect::selection});
+  row({.syntax = {"--filter", "GLOB",
+                  "Only tests whose id or topic matches, or after a !, does not"},
+       .variable_in = VPMU_MEMBER(filters),
+       .verbs = selecting_tests,
+       .effect = OptionEffect::selection});
+  row({.syntax = {"--tests", "DIR", "Add each reproducer in it, as Own.NAME"},
+       .variable_in = VPMU_MEMBER(tests),
+       .verbs = {Verb::run, Verb::list, Verb::compare},
+       .targets = targets_with_guests,
+       .value = ValueKind::tests_folder});
+
+  // These options choose the host.
+  row({.syntax = {"--target", "TARGET", "Where guests run (default: auto)", target_choices()},
+       .variable_in = VPMU_MEMBER(target),
+       .verbs = on_a_given_kernel.with({Verb::bisect_search})});
+  row({.syntax = {"--lab-cpu", "NAME", lab_cpu_help(), names_in(arch::lab_cpus())},
+       .variable_in = VPMU_MEMBER(lab_cpus),
+       .verbs = starting_the_emulator,
+       .targets = emulated_targets,
+       .value = ValueKind::ordered_word,
+       .selects_the_lab = true,
+       .takes_one_value_in = on_one_cpu});
+  row({.syntax = {"--noise", "SEED", "Let counts and PMIs vary as they do on real CPUs"},
+       .variable_in = VPMU_MEMBER(lab.noise_seed),
+       .verbs = starting_the_emulator,
+       .targets = emulated_targets,
+       .on_resume = OnResume::host_record_decides,
+       .selects_the_lab = true});
+  row({.syntax = {"--stack", "NAME",
+                  fmt::format("The lab host's software, and the Linux guest's kernel (default: {})",
+                              lab::stack_of({})),
+                  names_in(lab::stacks())},
+       .variable_in = VPMU_MEMBER(lab.stack),
+       .verbs = booting_lab_hosts,
+       .targets = targets_with_guests,
+       .on_resume = OnResume::host_record_decides,
+       .selects_the_lab = true});
+  row({.syntax = {"--kernel", kernel_value_name, "The lab host's kernel"},
+       .variable_in = VPMU_MEMBER(lab.kernel),
+       .verbs = on_a_given_kernel.with({Verb::lab_host}),
+       .targets = lab_only,
+       .value = ValueKind::kernel,
+       .on_resume = OnResume::host_record_decides,
+       .selects_the_lab = true});
+  row({.syntax = {"--module", "FILE.ko", "Replace the lab host's module of this name"},
+       .variable_in = VPMU_MEMBER(lab.modules),
+       .verbs = on_a_given_kernel.with({Verb::lab_host}),
+       .targets = lab_only,
+       .value = ValueKind::input_file,
+       .on_resume = OnResume::host_record_decides,
+       .selects_the_lab = true});
+  row({.syntax = {"--append", "WORD", "Add to the lab host's command line"},
+       .variable_in = VPMU_MEMBER(lab.append),
+       .verbs = booting_lab_hosts,
+       .targets = lab_only,
+       .value = ValueKind::ordered_word,
+       .on_resume = OnResume::host_record_decides,
+       .selects_the_lab = true});
+  row({.syntax = {"--mediated", "", "Use the mediated PMU, and fail if KVM does not have it on"},
+       .variable_in = VPMU_MEMBER(lab.mediated),
+       .verbs = on_a_given_kernel.with({Verb::bisect_search, Verb::lab_host}),
+       .targets = targets_with_kvm,
+       .on_resume = OnResume::host_record_decides});
+  row({.syntax = {"--cold-boot", "",
+                  "Boot each lab host anew, and take nothing over from an earlier one"},
+       .variable_in = VPMU_MEMBER(lab.cold_boot),
+       .verbs = booting_lab_hosts,
+       .targets = lab_only,
+       .on_resume = OnResume::may_change,  // A damaged snapshot may be what stopped the run.
+       .selects_the_lab = true});
+  // No target refuses this option, because the environment may set it for all of them.
+  row({.syntax = {.flag = "--emulator-source",
+                  .value_name = "DIR",
+                  .help = fmt::format("QEMU {}'s source, to build the emulator from",
+                                      arch::native().emulator_recipe().qemu_series),
+                  .environment = "VPMUCHECK_EMULATOR_SOURCE"},
+       .variable_in = VPMU_MEMBER(lab.emulator_source),
+       .verbs = starting_the_emulator,
+       .value = ValueKind::emulator_source,
+       .on_resume = OnResume::may_change});
+
+  // These options choose the VMM and the guest.
+  row({.syntax = {"--vmm", "NAME",
+                  fmt::format("What starts the guests (default: {}, but {} to explore)",
+                              VmmOptions().backend, direct_vmm),
+                  backend_names()},
+       .variable_in = VPMU_MEMBER(vmm),
+       .verbs = starting_guests,
+       .targets = targets_with_kvm});
+  row({.syntax = {"--qemu", "BINARY", "The QEMU under test"},
+       .variable_in = VPMU_MEMBER(lab.qemu),
+       .verbs = booting_lab_hosts.with({Verb::bug_report, Verb::doctor}),
+       .targets = targets_with_kvm,
+       .value = ValueKind::program,
+       .on_resume = OnResume::host_record_decides});
+  row({.syntax = {"--connect", "URI", "Use this host's own libvirt"},
+       .variable_in = VPMU_MEMBER(connect),
+       .verbs = on_a_given_kernel.with({Verb::bug_report, Verb::doctor}),
+       .targets = {TargetKind::kvm, TargetKind::model}});
+  row({.syntax = {"--cpu-model", "NAME", "The guest's CPU (default: host-passthrough)"},
+       .variable_in = VPMU_MEMBER(cpu_models),
+       .verbs = starting_guests,
+       .targets = targets_with_guests,
+       .takes_one_value_in = on_one_cpu.with({Verb::compare}),
+       .harmless_value = host_passthrough});
+  row({.syntax = {"--guest-kernel", kernel_value_name, "The Linux guest's kernel"},
+       .variable_in = VPMU_MEMBER(guest_kernel),
+       .verbs = using_perf,
+       .targets = targets_with_guests,
+       .value = ValueKind::kernel,
+       .on_resume = OnResume::host_record_decides});
+  row({.syntax = {"--perf", "PATH", "The perf under test"},
+       .variable_in = VPMU_MEMBER(settings.perf),
+       .verbs = using_perf,
+       .targets = targets_with_kvm,
+       .value = ValueKind::program,
+       .on_resume = OnResume::host_record_decides});
+
+  // These options say how the tests run.
+  row({.syntax = {"--dedicated-host", "", "Allow what could kill every VM on this host"},
+       .variable_in = VPMU_MEMBER(settings.dedicated_host),
+       .verbs = {Verb::run, Verb::explore, Verb::bisect_search, Verb::bisect_verdict}});
+  row({.syntax = {"--soak", "DURATION", "How long the test Survival.Soak runs (default: 2s)"},
+       .variable_in = VPMU_MEMBER(settings.soak),
+       .verbs = {Verb::run}});
+  row({.syntax = {.flag = "--repeat",
+                  .value_name = "N",
+                  .help = "Run this often, and give the rate of failure",
+                  .range = NumberRange{1, max_repeats}},
+       .variable_in = VPMU_MEMBER(settings.repeat),
+       .verbs = {Verb::run, Verb::replay, Verb::compare, Verb::bisect_verdict}});
+  // Tracing slows KVM's exits, so a failure may depend on it.
+  row({.syntax = {"--trace", "", "Keep a timeline of what KVM and perf did in each failure"},
+       .variable_in = VPMU_MEMBER(settings.trace),
+       .verbs = {Verb::run, Verb::replay, Verb::compare},
+       .targets = targets_with_kvm,
+       .on_resume = OnResume::may_change});  // The user may want timelines after a crash.
+
+  // These options say how the results are judged.
+  row({.syntax = {"--upstream-version", "VERSION",
+                  "The upstream Linux whose KVM a vendor's kernel has"},
+       .variable_in = VPMU_MEMBER(upstream_version),
+       .verbs = on_a_given_kernel.with({Verb::compare}),
+       .targets = targets_with_kvm.with({TargetKind::self}),
+       .on_resume = OnResume::host_record_decides});
+  row({.syntax = {"--tolerances", "FILE", "Other bounds, for the CPUs that this names"},
+       .variable_in = VPMU_MEMBER(tolerances),
+       .verbs = starting_guests,
+       .value = ValueKind::input_file});
+  row({.syntax = {"--known-issues", "FILE", "More known issues"},
+       .variable_in = VPMU_MEMBER(policy.known_issues),
+       .verbs = {Verb::run, Verb::explore, Verb::compare, Verb::triage},
+       .value = ValueKind::input_file});
+  row({.syntax = {"--no-default-known-issues", "", "Leave vpmucheck's own known issues out"},
+       .variable_in = VPMU_MEMBER(policy.no_default_known_issues),
+       .verbs = {Verb::run, Verb::explore}});
+  row({.syntax = {"--require", "FILE", "Fail if a test that this lists is skipped"},
+       .variable_in = VPMU_MEMBER(policy.required),
+       .verbs = {Verb::run},
+       .effect = OptionEffect::selection,
+       .value = ValueKind::input_file});
+  row({.syntax = {"--must-pass", "FILE",
+                  "Fail if a test that this lists does not pass, known issue or not"},
+       .variable_in = VPMU_MEMBER(policy.must_pass),
+       .verbs = {Verb::run},
+       .effect = OptionEffect::selection,
+       .value = ValueKind::input_file});
+
+  // These options change no result.
+  row({.syntax = {"--baseline", "DIR", "Fail only on what is worse than in these results"},
+       .variable_in = VPMU_MEMBER(baseline),
+       .verbs = {Verb::run},
+       .effect = OptionEffect::none});
+  row({.syntax = {"--out", "DIR", "Folder for results.json (default: results)"},
+       .variable_in = VPMU_MEMBER(out),
+       .verbs = {Verb::run, Verb::explore, Verb::compare, Verb::bug_report},
+       .effect = OptionEffect::none});
+  row({.syntax = {"--resume", "", "Go on with the run in --out, after a crash"},
+       .variable_in = VPMU_MEMBER(resume),
+       .verbs = {Verb::run, Verb::bug_report},
+       .effect = OptionEffect::none});
+  row({.syntax = {.flag = "--jobs",
+                  .value_name = "N",
+                  .help =
+                      "Lab hosts to run at once (default: as many as the cores and memory allow)",
+                  .range = NumberRange{1, 1024},
+                  .short_flag = "-j"},
+       .variable_in = VPMU_MEMBER(jobs),
+       .verbs = {Verb::run, Verb::compare},
+       .targets = lab_only,
+       .effect = OptionEffect::none});
+  row({.syntax = {"--gdb", "", "Stop the lab host once KVM is loaded, and wait for gdb"},
+       .variable_in = VPMU_MEMBER(lab.gdb),
+       .verbs = {Verb::run, Verb::replay, Verb::lab_host},
+       .targets = lab_only,
+       .effect = OptionEffect::none,
+       .selects_the_lab = true});
+  row({.syntax = {"--dry-run", "", "Print the plan, and run and fetch nothing"},
+       .variable_in = VPMU_MEMBER(dry_run),
+       .verbs = {Verb::run},
+       .effect = OptionEffect::none});
+  return table;
+}
+
+// The rows find their variables only in a mutable request, but nothing here writes through them.
+OptionVariable variable_for_reading(const RunOption& option, const RunRequest& request) {
+  return option.variable_in(const_cast<RunRequest&>(request));
+}
+
+void append_uses_of(const RunOption& option, const RunRequest& request,
+                    std::vector<std::string>& arguments) {
+  if (!option.is_given_in(request)) return;
+  const std::string& flag = option.syntax.flag;
+  for (const std::string& word : option.words_in(request)) {
+    // As a word of its own, a value that starts with a dash would be taken for an option.
+    if (word.starts_with('-')) {
+      arguments.push_back(fmt::format("{}={}", flag, word));
+      continue;
+    }
+    arguments.push_back(flag);
+    if (!option.is_a_switch()) arguments.push_back(word);
+  }
+}
+
+bool is_stored_in_results(const RunOption& option, const RunRequest& request) {
+  return option.effect == OptionEffect::verdict &&
+         is_switch_or_number(variable_for_reading(option, request));
+}
+
+}  // namespace
+
+std::vector<std::string> RunOption::words_in(const RunRequest& request) const {
+  return words_of(variable_for_reading(*this, request));
+}
+
+bool RunOption::is_given_in(const RunRequest& request) const {
+  static const RunRequest defaults;
+  return words_in(request) != words_in(defaults);
+}
+
+std::span<const RunOption> run_options() {
+  static const std::vector<RunOption> table = make_option_table();
+  return table;
+}
+
+void refuse_options_without_effect(const RunRequest& request, const Target& target) {
+  for (const RunOption& option : run_options()) {
+    if (option.targets.contains(target.kind) || !option.is_given_in(request)) continue;
+    for (const std::string& word : option.words_in(request)) {
+      if (option.harmless_value != nullptr && strcasecmp(word.c_str(), option.harmless_value) == 0)
+        continue;
+      throw SetupError("{} has no effect on the target {}", option.syntax.flag, name_of(target));
+    }
+  }
+}
+
+bool selects_the_lab(const RunRequest& request) {
+  return std::ranges::any_of(run_options(), [&](const RunOption& option) {
+    return option.selects_the_lab && option.is_given_in(request);
+  });
+}
+
+std::vector<std::string> arguments_for(Verb verb, const RunRequest& request) {
+  std::vector<std::string> arguments;
+  for (const RunOption& option : run_options()) {
+    if (option.effect != OptionEffect::none && option.verbs.contains(verb))
+      append_uses_of(option, request, arguments);
+  }
+  return arguments;
+}
+
+std::vector<std::string> repeat_command_for(const RunRequest& request) {
+  std::vector<std::string> words{"vpmucheck", "run"};
+  for (const RunOption& option : run_options()) {
+    if (option.effect == OptionEffect::verdict) append_uses_of(option, request, words);
+  }
+  // The default folder may hold the very results that show the failure.
+  words.insert(words.end(), {"--out", "repeated"});
+  return words;
+}
+
+std::map<std::string, std::string> options_to_store(const RunRequest& request) {
+  std::map<std::string, std::string> stored;
+  for (const RunOption& option : run_options()) {
+    if (is_stored_in_results(option, request) && option.is_given_in(request))
+      stored[option.syntax.flag] = option.words_in(request).front();
+  }
+  return stored;
+}
+
+void take_stored_options(const std::map<std::string, std::string>& stored, RunRequest& request) {
+  for (const RunOption& option : run_options()) {
+    const auto found = stored.find(option.syntax.flag);
+    if (found == stored.end() || !is_stored_in_results(option, request)) continue;
+    try {
+      read_option(option.syntax, option.variable_in(request), found->second);
+    } catch (const std::invalid_argument&) {
+      continue;
+    }
+  }
+}
+
+}  // namespace vpmu
+
+#undef VPMU_MEMBER
