@@ -124,6 +124,8 @@ struct KernelImageHeader {
   std::uintmax_t min_file_size;  // A shorter file has been truncated.
 };
 
+class GuestPmuRules;
+
 class Architecture {
  public:
   Architecture() = default;
@@ -152,6 +154,9 @@ class Architecture {
   // Parses the first bytes of a file. Returns nothing unless they start a kernel image.
   [[nodiscard]] virtual std::optional<KernelImageHeader> parse_kernel_image(
       std::string_view head) const = 0;
+
+  // The reports interpret a guest's PMU, as results describe it, through these rules.
+  [[nodiscard]] virtual const GuestPmuRules& guest_pmu_rules() const = 0;
 
   // Returns the names of all of KVM's modules, with "kvm" first.
   [[nodiscard]] std::vector<std::string> kvm_modules() const;

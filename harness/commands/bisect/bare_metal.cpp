@@ -39,10 +39,10 @@ StepStatus judge_step(BisectRequest bisection, const Expected& expected, double 
                       const Search::Printer& print) {
   RunRequest& request = bisection.request;
   // `auto` would fall back to the lab, and so judge some other kernel.
-  if (request.target == Target::automatic)
-    request.target = request.lab.kernel ? lab_for(bisection) : Target::kvm;
+  if (request.target.kind == TargetKind::automatic)
+    request.target = request.lab.kernel ? lab_for(bisection) : Target{TargetKind::kvm};
   check(bisection);
-  const bool runs_here = request.target == Target::kvm || request.target == Target::self;
+  const bool runs_here = request.target.tests_this_machine();
   if (runs_here || request.lab.kernel) {
     require_kernel(expected, request.lab.kernel, print);
   } else if (expected.release || expected.tree) {

@@ -145,9 +145,8 @@ bool narrow_down(const BisectClone& clone, const Words& pathspecs, Search& searc
 
 }  // namespace
 
-bool search_history(const History& history, const std::string& question,
-                    const RepeatPolicy& repeats, const CheckoutTester& tester,
-                    const Search::Printer& print) {
+bool search_history(const History& history, const Question& question, const RepeatPolicy& repeats,
+                    const CheckoutTester& tester, const Search::Printer& print) {
   const Git users(history.tree);
   const std::string good = users.commit_named(history.good);
   const std::string bad = users.commit_named(history.bad);
@@ -157,7 +156,8 @@ bool search_history(const History& history, const std::string& question,
   const std::vector<kbuild::Patch> patches = kbuild::read_patches(history.patches);
   const UniqueFd lock = claim_folder(history.out);
   BisectState state(history.out / bisect_state_file_name,
-                    fmt::format("{}..{} {}", good, bad, question));
+                    {fmt::format("{}..{} {}", good, bad, question.key),
+                     fmt::format("{}..{} {}", good, bad, question.key_of_release_0_2)});
   const fs::path folder = fs::absolute(history.out) / "vpmucheck-work";
   const BisectClone clone(history.tree, folder, good, bad);
 

@@ -26,8 +26,7 @@ using CheckoutTester = std::function<Trial(const Checkout& checkout, unsigned ru
 
 // Resumes an interrupted search with the same `question`. The last line printed names the commit.
 // Returns whether that commit is certainly the one that made the change.
-bool search_history(const History& history, const std::string& question,
-                    const RepeatPolicy& repeats, const CheckoutTester& tester,
-                    const Search::Printer& print);
+bool search_history(const History& history, const Question& question, const RepeatPolicy& repeats,
+                    const CheckoutTester& tester, const Search::Printer& print);
 
 }  // namespace vpmu::bisect

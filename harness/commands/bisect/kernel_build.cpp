@@ -6,14 +6,13 @@
 
 namespace vpmu::bisect {
 
-// Without variables and patches this is what release 0.1 stored, so its searches resume.
-std::string question_for(const BisectRequest& bisection, const kbuild::Recipe& recipe,
-                         const std::vector<fs::path>& patches) {
-  std::string settings =
-      to_text(bisection) + read_file(libexec("minimal.config")) + recipe.users_lines + '\n';
+// Stored searches hold a hash of these settings, so their order and spelling must not change.
+Question question_for(const BisectRequest& bisection, const kbuild::Recipe& recipe,
+                      const std::vector<fs::path>& patches) {
+  std::string settings = read_file(libexec("minimal.config")) + recipe.users_lines + '\n';
   for (const std::string& variable : recipe.variables) settings += variable + '\n';
   for (const fs::path& patch : patches) settings += kbuild::identity_of_patches(patch);
-  return bisection.test + ' ' + content_key(settings);
+  return question_about(bisection, settings);
 }
 
 Trial build_and_try(const BisectRequest& bisection, const Checkout& checkout,

@@ -7,8 +7,8 @@
 namespace vpmu::bisect {
 
 // Identifies the test and all that its kernels are built with.
-std::string question_for(const BisectRequest& bisection, const kbuild::Recipe& recipe,
-                         const std::vector<fs::path>& patches);
+Question question_for(const BisectRequest& bisection, const kbuild::Recipe& recipe,
+                      const std::vector<fs::path>& patches);
 
 // A commit that does not build is skipped, and its build log goes to `logs`. Otherwise the lab
 // host's console goes there.

@@ -41,7 +41,7 @@ bool search_list(const std::vector<std::string>& kernels, const RepeatPolicy& re
 bool search_in_the_lab(const BisectRequest& bisection, const std::vector<std::string>& kernels,
                        const RepeatPolicy& repeats, const std::optional<fs::path>& out,
                        const Search::Printer& print) {
-  std::string question = to_text(bisection);
+  std::string question;
   for (const std::string& kernel : kernels) {
     question += kernel + '\n';
     if (lab::names_a_version(kernel) || fs::is_directory(kernel)) continue;
@@ -50,10 +50,9 @@ bool search_in_the_lab(const BisectRequest& bisection, const std::vector<std::st
   }
   const UniqueFd lock = out ? claim_folder(*out) : UniqueFd();
   std::optional<BisectState> state;
-  if (out)
-    state.emplace(*out / bisect_state_file_name, bisection.test + ' ' + content_key(question));
+  if (out) state.emplace(*out / bisect_state_file_name, question_about(bisection, question));
 
-  const std::string builds = key_of_builds(bisection);
+  const std::string builds = key_of_builds(bisection.request);
   const auto tester = [&](const std::string& kernel, unsigned runs) {
     if (!state) return run_trial(bisection, kernel, runs);
     const auto place = std::ranges::find(kernels, kernel) - kernels.begin() + 1;

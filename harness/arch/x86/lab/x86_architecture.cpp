@@ -7,6 +7,7 @@
 #include <array>
 #include <cstring>
 
+#include "harness/arch/x86/guest_pmu_rules.hpp"
 #include "harness/arch/x86/model/config.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/files.hpp"
@@ -55,6 +56,9 @@ class X86Architecture final : public Architecture {
   [[nodiscard]] const EmulatorRecipe& emulator_recipe() const override { return emulator_; }
   [[nodiscard]] std::span<const PmuFamily> pmu_families() const override { return families_; }
   [[nodiscard]] std::span<const LabCpu> lab_cpus() const override { return lab_cpus_; }
+  [[nodiscard]] const GuestPmuRules& guest_pmu_rules() const override {
+    return x86_guest_pmu_rules();
+  }
 
   [[nodiscard]] std::string_view mediated_pmu_requirement() const override {
     return "Intel's PMU version 4 or AMD's PerfMonV2";
