@@ -58,7 +58,7 @@ TEST(Declarations, HostNeedsOfOneNameAreTheSame) {
   }
 }
 
-// Mixing up the order of the files changes which guests and experiments the tests can share.
+// The order of the files decides which guests the tests can share.
 TEST(Declarations, TheRunningOrderDoesNotDependOnTheLinker) {
   std::vector<std::string> topics;
   for (const TestInfo& test : catalogue()) {

@@ -51,7 +51,7 @@ struct Emulation : PmuSuite {
   // Runs `check` with the overflow on each event of two turns, as an interrupt may shift one.
   void sweep_overflow(const Selector& selector, Body body,
                       const std::function<void(const Observations&)>& check) {
-    constexpr std::uint64_t longest_turn = 5;  // with a VM entry that counts
+    constexpr std::uint64_t longest_turn = 5;  // This includes a VM entry that counts.
     for (std::uint64_t events = 50; events < 50 + 2 * longest_turn; ++events) {
       SCOPED_TRACE(std::to_string(events) + " events before the overflow");
       Program sweep = taking_pmis()

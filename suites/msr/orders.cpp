@@ -22,7 +22,7 @@ struct Orders : PmuSuite {
            ++place, digits /= moves.size()) {
         sequence.then(moves[digits % moves.size()]).loop(turns / 10 << place).read(counter);
       }
-      pool().take_history();  // so that the evidence of a failure is its own sequence
+      pool().take_history();  // The evidence of a failure is then its own sequence alone.
       const auto seen = run(sequence);
       for (std::size_t index = 0; index < seen.size(); ++index)
         EXPECT_THAT(seen[index], FollowsItsProgram());
