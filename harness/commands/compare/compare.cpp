@@ -57,7 +57,7 @@ std::vector<fs::path> inputs_of(const CompareRequest& request) {
 // issues in force falls when one expires, though its file stays the same.
 std::string results_key(const RunRequest& request, const lab::Kernel& kernel,
                         std::size_t issues_in_force) {
-  std::string recipe = fmt::format("{} {} {}{} {}", content_key_of(kernel), issues_in_force,
+  std::string recipe = fmt::format("{} {} {}{} {}", kernel.key(), issues_in_force,
                                    key_of_options(request), key_of_builds(request),
                                    lab::cache_entry_of_emulator(request.lab.emulator_source));
   std::set<fs::path> own_files{own_executable()};

@@ -7,7 +7,7 @@ namespace vpmu::verdict {
 namespace {
 
 TestResult settled(const Attempt& attempt, const std::vector<std::string>& failed_checks = {}) {
-  TestResult result{.messages = failed_checks, .findings = {{.right = failed_checks.empty()}}};
+  TestResult result{.messages = failed_checks, .check_results = {{.right = failed_checks.empty()}}};
   settle_attempt(result, attempt);
   return result;
 }
