@@ -26,7 +26,7 @@ constexpr std::uint16_t queue_vector = io_base + 22;
 enum class Direction : std::uint16_t { receive, transmit };
 
 // The device chooses a legacy queue's length, and that sets where its three parts lie.
-class Virtqueue {
+class DriverQueue {
  public:
   void attach(Direction direction) {
     direction_ = direction;
@@ -86,8 +86,8 @@ class Virtqueue {
   Direction direction_;
 };
 
-Virtqueue receive_queue;
-Virtqueue transmit_queue;
+DriverQueue receive_queue;
+DriverQueue transmit_queue;
 std::array<std::uint8_t, 4096> input;
 std::uint32_t input_taken;
 

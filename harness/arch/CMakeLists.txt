@@ -12,7 +12,7 @@ target_compile_options(vpmu_x86_model PRIVATE -O2)
 target_link_libraries(vpmu_x86_model PUBLIC vpmu_host_options)
 
 # This library has all other sources below this folder. It also adds the model's unit tests.
-vpmu_library(arch USES vpmu_base vpmu_x86_model EXCEPT ${model_files})
+vpmu_library(arch USES vpmu_results vpmu_x86_model EXCEPT ${model_files})
 
 # The emulator loads the PMU model from this plug-in.
 add_library(pmu-model MODULE x86/model/plugin.cpp)

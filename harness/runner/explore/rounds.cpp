@@ -151,7 +151,8 @@ class Round final : public PmuTest {
         "runs.\n{}",
         signature, describe(pool().platform(), is_on_direct_vmm()), seed_, recurred, confirmations,
         symptom == death_symptom ? last_death_ : "");
-    Reproducer found{.scripts = {latest}, .shape = shape()};
+    Reproducer found{.scripts = {latest},
+                     .shape = shape().empty() ? PmuShape{} : parse_shape(shape())};
     found.restrict_to(pmu());
     keep_evidence(signature, to_text(found, heading));
   }

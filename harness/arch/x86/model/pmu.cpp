@@ -99,12 +99,12 @@ LabPmuPollResult Pmu::poll() {
   result.raise_pmi = take_if_due(state_.pmi);
   if (result.raise_pmi) freeze_on_pmi();
   result.raise_ibs = take_if_due(state_.ibs.interrupt);
-  result.mask_lvt = parameters_.pmu.vendor == Vendor::intel;
+  result.mask_lvt = !parameters_.pmu.is_amd();
   plan_next_poll(result);
   return result;
 }
 
-std::optional<Pmu::RunningCounter> Pmu::running(Counter counter) const {
+std::optional<Pmu::EnabledCounter> Pmu::running(Counter counter) const {
   const std::uint64_t bits = counter.is_fixed() ? 0 : state_.selectors.at(counter.index);
   const bool locally_off = !counter.is_fixed() && (bits & selector_bit::enable) == 0;
   if (locally_off || (state_.global_control & counter.global_bit()) == 0) return std::nullopt;
@@ -113,7 +113,7 @@ std::optional<Pmu::RunningCounter> Pmu::running(Counter counter) const {
   if (parameters_.pmu.transactions && (bits & selector_bit::intel_in_transaction) != 0)
     return std::nullopt;
 
-  RunningCounter result{counter.is_fixed() ? decode_fixed(counter.index, state_.fixed_control)
+  EnabledCounter result{counter.is_fixed() ? decode_fixed(counter.index, state_.fixed_control)
                                            : decode(parameters_.pmu.vendor, bits),
                         0};
   for (unsigned context = 0; context < LAB_PMU_CONTEXTS; ++context) {

@@ -40,12 +40,12 @@ class Pmu {
   LabPmuPollResult poll();
 
  private:
-  // A running counter is enabled both locally and globally.
-  struct RunningCounter {
+  // An EnabledCounter describes a counter that is on both locally and globally.
+  struct EnabledCounter {
     Selector selector;
     unsigned contexts;  // This has a bit for each context that the counter counts in.
   };
-  [[nodiscard]] std::optional<RunningCounter> running(Counter counter) const;
+  [[nodiscard]] std::optional<EnabledCounter> running(Counter counter) const;
   [[nodiscard]] std::optional<Register> own_register(Msr msr) const;
 
   void settle();

@@ -36,9 +36,7 @@ inline std::map<std::string, Cpuid> real_cpus() {
   }
   std::map<std::string, Cpuid> cpus;
   for (const auto& [name, dump] : dumps) cpus[name] = cpuid_from(dump);
-  ;
-}
-return cpus;
+  return cpus;
 }
 
 }  // namespace vpmu
