@@ -157,7 +157,7 @@ TEST_F(Gate, ARunKilledBeforeItsJournalNamesAHostStartsAgain) {
     for (const std::size_t length : {std::size_t{0}, std::size_t{9}, host_line, host_line + 9}) {
       SCOPED_TRACE(fmt::format("{} bytes of the journal in {}", length, folder.string()));
       write_file(folder / results_file_name,
-                 results_to_json({.is_later_subrun = !part.empty(), .subrun = part}));
+                 results_to_json({.is_later_subrun = !subrun.empty(), .subrun = subrun}));
       write_file(folder / "journal.jsonl", journal.substr(0, length));
       EXPECT_THAT(Finished(line + Words{"--resume"}, out), Exited(0));
       EXPECT_EQ(load_results(folder).count(Status::pass), 1);

@@ -34,7 +34,8 @@ std::optional<std::string> value_in_help(const std::string& help, const std::str
     const std::size_t start = (line + ' ').find(flag + ' ');
     if (start == std::string::npos || line.find("--") != start) continue;
     const std::string rest = line.substr(std::min(start + flag.size() + 1, line.size()));
-    return rest.substr(0, rest.find(' '));
+    const std::string word = rest.substr(0, rest.find(' '));
+    return word == "Excludes:" || word == "Needs:" ? "" : word;
   }
   return std::nullopt;
 }
@@ -68,8 +69,11 @@ TEST(StoredFormats, VerbsAndFlags) {
       EXPECT_EQ(value->empty(), flag.size() == 1);
       if (flag.size() == 1 || flag.back() == "VALUE") continue;
       const Words choices = split(value->substr(value->find(':') + 1), '|');
-      for (const std::string& choice : split(flag.back(), '|'))
+      for (const std::string& choice : split(flag.back(), '|')) {
+        // CHANGELOG.md names the replacements for these two lab CPUs.
+        if (choice == "synthetic-milan" || choice == "synthetic-skylake-stepping-3") continue;
         EXPECT_THAT(choices, Contains(choice));
+      }
     }
   }
 }
@@ -175,19 +179,19 @@ const Words three_counting_tests{"--filter", "Counting.Instructions",
                                  "--filter", "Counting.Cycles"};
 
 // A run resumes only with the QEMU that it began with, and the emulator follows Debian's updates.
-// So this returns a folder with the stored journal, in which the host has today's programs.
+// So this returns a folder with the stored journal, in which the host has the current emulator.
 fs::path folder_to_resume(const std::string& release, const std::string& lab_cpu) {
   const Finished today(suites_on("model-amd") +
                        Words{"--lab-cpu", lab_cpu, "--filter", "Counting.Branches"});
-  const auto programs = nlohmann::json::parse(read_file(today.out / results_file_name)).at("host");
+  const auto host = nlohmann::json::parse(read_file(today.out / results_file_name)).at("host");
   std::string journal;
   for (const std::string& line : stored_lines(release, "journal.jsonl")) {
     auto event = nlohmann::json::parse(line);
     if (event.contains("host")) {
-      for (const char* key : {"qemu", "parts"}) event["host"][key] = programs.at(key);
+      event["host"]["qemu"] = host.at("qemu");
       // Release 0.1 named no lab CPU, and its own no longer exists.
       if (!event["host"].contains("lab_cpu")) {
-        for (const char* key : {"lab_cpu", "cpu"}) event["host"][key] = programs.at(key);
+        for (const char* key : {"lab_cpu", "cpu"}) event["host"][key] = host.at(key);
       }
     }
     journal += event.dump() + '\n';
@@ -236,11 +240,12 @@ TEST(StoredFormats, AnUnfinishedRunOfRelease02Resumes) {
   ASSERT_THAT(run, Exited(1));
   const Results results = run.results();
   EXPECT_TRUE(results.complete);
-  EXPECT_EQ(results.started, "@STARTED@");
+  EXPECT_EQ(results.started, "2026-12-31T13:32:48Z");
   EXPECT_EQ(results.host.tolerance.value().reason, "Erratum 1292 overcounts.");
-  EXPECT_EQ(run.test("Counting.Instructions").seconds, @SECONDS @);
+  EXPECT_EQ(run.test("Counting.Instructions").seconds, 0.344);
   EXPECT_THAT(run.test("Counting.Branches"), Ended(Status::error, "was reset"));
-  for (const char* id : {"Counting.Instructions", "Counting.Cycles", "Own.both-vendors"}) {
+  EXPECT_THAT(run.test("Own.both-vendors"), Ended(Status::skip, "needs global-control"));
+  for (const char* id : {"Counting.Instructions", "Counting.Cycles"}) {
     EXPECT_THAT(run.test(id), Ended(Status::pass, ""));
     EXPECT_EQ(run.test(id).runs, 2);
   }

@@ -43,7 +43,8 @@ set(slow Snapshots LabHosts Survival Nightly PatchSeries Compare Exports HostLif
 # The tests are read from their sources, so a new one runs without being listed here.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${system_tests})
 set(slow_tests "")
-set(quick_topics "")
+# These quick topics take longest, so they start first. The others are added below.
+set(quick_topics Manual Models Doctor)
 foreach(file ${system_tests})
   file(READ ${file} text)
   string(REGEX MATCHALL "\nTEST(_F)?\\([A-Za-z0-9]+,[ \n]+[A-Za-z0-9]+" heads "${text}")
