@@ -73,14 +73,14 @@ void VirtioConsole::send(std::string_view bytes) {
 
 // Each ring has 16 bits of flags, 16 of a count, and then its entries.
 bool VirtioConsole::use_buffer(Virtqueue& queue,
-                               const std::function<std::size_t(const Buffer&)>& use) {
-  const std::uint64_t available = queue.address + queue_length * sizeof(Buffer);
+                               const std::function<std::size_t(const QueueBuffer&)>& use) {
+  const std::uint64_t available = queue.address + queue_length * sizeof(QueueBuffer);
   const std::uint64_t used = queue.address + page_size;
   if (queue.address == 0 || memory_.read<std::uint16_t>(available + 2) == queue.used) return false;
   const std::uint64_t slot = queue.used % queue_length;
   const std::uint32_t index = memory_.read<std::uint16_t>(available + 4 + 2 * slot);
-  const auto size =
-      static_cast<std::uint32_t>(use(memory_.read<Buffer>(queue.address + index * sizeof(Buffer))));
+  const auto size = static_cast<std::uint32_t>(
+      use(memory_.read<QueueBuffer>(queue.address + index * sizeof(QueueBuffer))));
   memory_.write(used + 4 + 8 * slot, bytes_of(std::array{index, size}));
   std::atomic_thread_fence(std::memory_order_release);
   memory_.write(used + 2, bytes_of(++queue.used));
@@ -88,11 +88,11 @@ bool VirtioConsole::use_buffer(Virtqueue& queue,
 }
 
 void VirtioConsole::move_bytes() {
-  const auto drain = [this](const Buffer& buffer) {
+  const auto drain = [this](const QueueBuffer& buffer) {
     if (output.size() < max_output_bytes) output += memory_.read(buffer.address, buffer.size);
     return 0UL;
   };
-  const auto fill = [this](const Buffer& buffer) {
+  const auto fill = [this](const QueueBuffer& buffer) {
     const std::string part = input_.substr(0, buffer.size);
     memory_.write(buffer.address, part);
     input_.erase(0, part.size());

@@ -33,7 +33,7 @@ class VirtioConsole {
     std::uint64_t address = 0;
     std::uint16_t used = 0;
   };
-  struct Buffer {
+  struct QueueBuffer {
     std::uint64_t address;
     std::uint32_t size;
     std::uint16_t flags, next;
@@ -42,7 +42,7 @@ class VirtioConsole {
   [[nodiscard]] std::optional<std::uint32_t> config_offset() const;
   // Gives the next buffer to `use`, which returns how much it wrote. Returns false if no buffer is
   // available.
-  bool use_buffer(Virtqueue& queue, const std::function<std::size_t(const Buffer&)>& use);
+  bool use_buffer(Virtqueue& queue, const std::function<std::size_t(const QueueBuffer&)>& use);
   void move_bytes();
 
   const GuestMemory& memory_;
