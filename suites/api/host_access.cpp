@@ -162,7 +162,7 @@ PMU_TEST(HostAccess, ReservedControlBitsNeverStick, authority::kvm,
   if (pmu().has_global_control()) controls.push_back(pmu().global_control());
   if (pmu().has(fixed(0))) controls.push_back(intel::fixed_control);
   for (const Msr msr : controls) {
-    EXPECT_THAT(host_write(msr, bit(62)), IsTaken(pmu().vendor == Vendor::amd)) << name_of(msr);
+    EXPECT_THAT(host_write(msr, bit(62)), IsTaken(pmu().is_amd())) << name_of(msr);
     EXPECT_THAT(try_read(msr), HasBitsClear(bit(62)));
   }
 }
