@@ -69,6 +69,7 @@ struct JsonMember;
 // A JsonValue converts implicitly from numbers, strings, durations, versions, optionals, ranges,
 // maps with string keys, enumerations, and structs that have a json_fields(). An enumeration is
 // stored by name if `json_names(Enum)` returns its table of Named rows, and otherwise by number.
+// That function must be declared beside the enumeration, so that all translation units agree.
 class JsonValue {
  public:
   JsonValue();  // The value is null.

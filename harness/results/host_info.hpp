@@ -18,6 +18,7 @@ namespace vpmu {
 enum class Origin { stack, user, machine };
 inline constexpr std::array origin_names{Named{Origin::stack, "stack"}, Named{Origin::user, "user"},
                                          Named{Origin::machine, "machine"}};
+inline const auto& json_names(Origin /*type*/) { return origin_names; }
 
 // A component is a file that was under test, or that could change a verdict.
 struct Component {

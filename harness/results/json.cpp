@@ -14,11 +14,6 @@
 
 namespace vpmu {
 
-const auto& json_names(Area /*type*/) { return area_names; }
-const auto& json_names(Status /*type*/) { return status_names; }
-const auto& json_names(SkipCause /*type*/) { return skip_cause_names; }
-const auto& json_names(Origin /*type*/) { return origin_names; }
-
 void json_fields(JsonFields& field, CheckResult& check) {
   field("right", check.right);
   field("observed", check.observed);

@@ -31,6 +31,11 @@ enum class SkipCause { hardware, setup };
 inline constexpr std::array skip_cause_names{Named{SkipCause::hardware, "hardware"},
                                              Named{SkipCause::setup, "setup"}};
 
+// JsonValue finds the tables through these functions.
+inline const auto& json_names(Area /*type*/) { return area_names; }
+inline const auto& json_names(Status /*type*/) { return status_names; }
+inline const auto& json_names(SkipCause /*type*/) { return skip_cause_names; }
+
 const char* name_of(Area area);
 const char* name_of(Status status);
 

@@ -109,7 +109,7 @@ TEST(AnonymousResults, HaveNoPrivateFieldLeft) {
                                       {"qemu.log",
                                        "0: starting up libvirt version: 9.0.0, hostname: db1\n"
                                        "EDITOR=kim \\\n/u/kim/qemu-kvm \\\n-S\n"}},
-                         .findings = {{.observed = text, .expected = text}},
+                         .check_results = {{.observed = text, .expected = text}},
                          .failures = 1,
                          .command = "vpmucheck run --tests /u/kim",
                          .failed_checks = {{text, text, text, text, text, text, text}}}}};
