@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
+
 #include "harness/base/cache.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/foreign_files.hpp"
