@@ -8,6 +8,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+# A static library then compiles without waiting for the libraries that it uses.
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 set(VPMU_LIBEXEC ${PROJECT_BINARY_DIR}/libexec)
 option(VPMU_SANITIZE "Build the harness with ASan and UBSan" OFF)
 

@@ -44,7 +44,7 @@ foreach(name domain_start many_exits merge_results)
   string(REPLACE _ - program benchmark-${name})
   add_executable(${program} EXCLUDE_FROM_ALL dev/benchmarks/${name}.cpp)
   target_link_libraries(${program} PRIVATE vpmu_guest)
-  target_precompile_headers(${program} REUSE_FROM vpmu_headers_optimized)
+  target_precompile_headers(${program} REUSE_FROM vpmu_headers_product)
   add_dependencies(benchmarks ${program})
 endforeach()
 
@@ -53,9 +53,11 @@ set_target_properties(vpmu_mutants PROPERTIES EXCLUDE_FROM_ALL ON)
 add_executable(kvm-mutants EXCLUDE_FROM_ALL selftest/mutants/main.cpp)
 target_link_libraries(kvm-mutants PRIVATE vpmu_mutants vpmu_suites CLI11::CLI11)
 vpmu_compile_as_tests(kvm-mutants)
-add_dependencies(system-tests kvm-mutants)
 
 # ci/selftest/fuzz/run links the fuzz target with libFuzzer. Here it is only compiled and linted.
 add_library(fuzz-parser OBJECT EXCLUDE_FROM_ALL selftest/fuzz/fuzz_parser.cpp)
 target_link_libraries(fuzz-parser PRIVATE vpmu_arch)
-add_dependencies(system-tests fuzz-parser)
+
+# No quick test runs these programs, so only `ci/run-tests --all` builds them.
+add_custom_target(dev-tools)
+add_dependencies(dev-tools benchmarks kvm-mutants fuzz-parser)

@@ -4,7 +4,7 @@ add_executable(lab-init lab-host/init.cpp lab-host/extras.cpp lab-host/capabilit
                         lab-host/${lab_host_folder_of_${CMAKE_SYSTEM_PROCESSOR}}/machine.cpp)
 set_target_properties(lab-init PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${VPMU_LIBEXEC})
 target_link_libraries(lab-init PRIVATE vpmu_base PkgConfig::archive)
-target_precompile_headers(lab-init REUSE_FROM vpmu_headers_optimized)
+target_precompile_headers(lab-init REUSE_FROM vpmu_headers_product)
 
 # The emulator's build needs all of these files in one folder.
 file(GLOB_RECURSE hooks CONFIGURE_DEPENDS lab-emulator/*)

@@ -5,7 +5,8 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
+#include <gmock/gmock.h>
+#include <nlohmann/json_fwd.hpp>
 
 #include <algorithm>
 #include <array>

@@ -5,30 +5,33 @@
 add_library(vpmu_host_options INTERFACE)
 # Libraries and programs can share a precompiled header only if both get -fPIC.
 target_compile_options(vpmu_host_options INTERFACE -fPIC -fno-semantic-interposition)
+# With a section for each function, the static programs leave out the code that needs other libraries.
+target_compile_options(vpmu_host_options INTERFACE -ffunction-sections -fdata-sections)
 if(VPMU_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_compile_options(vpmu_host_options INTERFACE -g1 ${sanitizers})
   target_link_options(vpmu_host_options INTERFACE ${sanitizers})
 endif()
-target_link_libraries(vpmu_host_options INTERFACE fmt::fmt nlohmann_json::nlohmann_json)
+# GCC spends a tenth of its time collecting its own garbage, unless it may take more memory first.
+target_compile_options(vpmu_host_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=786432>)
+# These are the libraries of the precompiled header, whose macros must be the same in every file.
+target_link_libraries(vpmu_host_options INTERFACE fmt::fmt nlohmann_json::nlohmann_json GTest::gmock)
 
-# GCC uses a precompiled header only with the options that built it, so there is one for optimized
-# code and one for tests, which are not optimized.
+# GCC uses a precompiled header only with the options that built it. So there is one for the product,
+# and one for the project's own tests, which are not optimized.
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-foreach(kind optimized tests)
+foreach(kind product tests)
   add_library(vpmu_headers_${kind} OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/empty.cpp)
   set_target_properties(vpmu_headers_${kind} PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
   target_link_libraries(vpmu_headers_${kind} PRIVATE vpmu_host_options)
   target_precompile_headers(vpmu_headers_${kind} PRIVATE ${CMAKE_CURRENT_LIST_DIR}/common_headers.hpp)
 endforeach()
-target_precompile_headers(vpmu_headers_tests PRIVATE <gmock/gmock.h>)
-target_link_libraries(vpmu_headers_tests PRIVATE GTest::gmock)
 target_compile_options(vpmu_headers_tests PRIVATE -O0)
 
-# Compiles a target without optimization, and with GoogleMock precompiled.
+# Compiles a target of the project's own tests, without optimization.
 function(vpmu_compile_as_tests target)
   target_compile_options(${target} PRIVATE -O0)
-  target_link_libraries(${target} PRIVATE vpmu_host_options GTest::gmock)
+  target_link_libraries(${target} PRIVATE vpmu_host_options)
   target_precompile_headers(${target} REUSE_FROM vpmu_headers_tests)
 endfunction()
 
@@ -70,8 +73,18 @@ function(vpmu_library name)
   if(arg_AS_TESTS)
     vpmu_compile_as_tests(vpmu_${name})
   else()
-    target_precompile_headers(vpmu_${name} REUSE_FROM vpmu_headers_optimized)
+    target_precompile_headers(vpmu_${name} REUSE_FROM vpmu_headers_product)
   endif()
   vpmu_add_in_batches(unit-tests ${tests})
   target_link_libraries(unit-tests PRIVATE vpmu_${name})
+endfunction()
+
+# Links a static program with the harness's lowest libraries. It names their archives by path, to
+# leave out the shared libraries that they use. The linker discards the functions that need those.
+function(vpmu_link_statically program)
+  foreach(library vpmu_host vpmu_arch vpmu_x86_model vpmu_base)
+    target_link_libraries(${program} PRIVATE $<TARGET_FILE:${library}>)
+    add_dependencies(${program} ${library})
+  endforeach()
+  target_link_options(${program} PRIVATE LINKER:--gc-sections -s)
 endfunction()

@@ -160,7 +160,7 @@ std::string JsonValue::text_with_member(std::string_view key, std::string_view v
   std::string whole = "{";
   if (!json_->empty()) {
     whole = text(style);
-    whole.resize(whole.size() - (has_lines ? 2 : 1));  // This reopens the object.
+    whole.erase(whole.size() - (has_lines ? 2 : 1));  // This reopens the object.
     whole += ',';
   }
   if (has_lines) whole.append("\n").append(static_cast<std::size_t>(style.indent), ' ');
