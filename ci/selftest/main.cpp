@@ -8,6 +8,8 @@
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   return vpmu::supervise([&] {
     vpmu::libvirt::set_environment();
+    // The property tests draw the same cases on every run, unless the caller chooses another seed.
+    setenv("RC_PARAMS", "seed=1", 0);  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
     testing::InitGoogleTest(&argc, argv);
     const int status = RUN_ALL_TESTS();
     // GoogleTest reports success even if no test ran.

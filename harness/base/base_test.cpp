@@ -64,6 +64,17 @@ TEST(Programs, AreFoundInThePathOrByTheirOwn) {
   EXPECT_TRUE(find_program("ldconfig")) << "the sbin folders are searched too";
 }
 
+TEST(Programs, AreNotFoundInTheCurrentFolderThroughAnEmptyElementOfThePath) {
+  const fs::path program = file_holding("", "a-program");
+  fs::permissions(program, fs::perms::owner_all);
+  const ScopedVariable path("PATH", "/usr/bin:");
+  const fs::path folder = fs::current_path();
+  fs::current_path(program.parent_path());
+  const std::optional<fs::path> found = find_program("a-program");
+  fs::current_path(folder);
+  EXPECT_EQ(found, std::nullopt);
+}
+
 TEST(Processes, GetTheirOwnEnvironment) {
   const ScopedVariable kept("KEPT", "1");
   const ScopedVariable changed("CHANGED", "1");

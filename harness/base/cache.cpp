@@ -2,7 +2,6 @@
 #include "harness/base/cache.hpp"
 
 #include <fcntl.h>
-#include <glib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -147,10 +146,16 @@ void make_entry(const fs::path& entry, const std::function<void(const fs::path&)
 
 }  // namespace
 
+// With an empty HOME, GLib's g_get_user_cache_dir() would put gigabytes into the current folder.
 fs::path cache_folder() {
-  const char* chosen = std::getenv("VPMUCHECK_CACHE");
-  if (chosen != nullptr && *chosen != '\0') return fs::absolute(chosen);
-  return fs::absolute(g_get_user_cache_dir()) / "vpmucheck";
+  const auto setting = [](const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr && *value != '\0' ? std::optional(fs::absolute(value)) : std::nullopt;
+  };
+  if (const auto chosen = setting("VPMUCHECK_CACHE")) return *chosen;
+  if (const auto caches = setting("XDG_CACHE_HOME")) return *caches / "vpmucheck";
+  if (const auto home = setting("HOME")) return *home / ".cache/vpmucheck";
+  throw SetupError("no folder for the cache: set HOME or VPMUCHECK_CACHE");
 }
 
 UniqueFd lock_in_cache(const std::string& name) {

@@ -39,7 +39,8 @@ const std::vector<EntryKind>& entry_kinds() {
                                   {"package", "@(package|unpacked)-" + hash},
                                   {"package lists", "apt?(-+([a-z]))", "cache/archives/partial"},
                                   {"snapshot", "snapshot-" + hash},
-                                  {"QEMU capabilities", "capabilities-" + hash},
+                                  // Release 0.2 named these entries probe-HASH.
+                                  {"QEMU capabilities", "@(capabilities|probe)-" + hash},
                                   {"QEMU capabilities", hash + hash + hash + hash + ".xml"},
                                   {"Linux build", "linux-build-" + hash},
                                   {"base kernel", "built-kernel-" + hash},

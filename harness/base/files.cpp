@@ -2,7 +2,6 @@
 #include "harness/base/files.hpp"
 
 #include <fcntl.h>
-#include <glib.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -13,6 +12,7 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/base/handles.hpp"
+#include "harness/base/text.hpp"
 
 namespace vpmu {
 
@@ -137,17 +137,15 @@ UniqueFd listen_at(const fs::path& path) {
   return listener;
 }
 
+// GLib's search would take an empty element of PATH for the current folder, which is unsafe as
+// root.
 std::optional<fs::path> find_program(const fs::path& name) {
-  const auto search = [](const fs::path& candidate) -> std::optional<fs::path> {
-    const Handle<char, g_free> found(g_find_program_in_path(candidate.c_str()));
-    if (!found || !fs::is_regular_file(found.get())) return std::nullopt;
-    return fs::absolute(found.get()).lexically_normal();
-  };
-  if (name.has_parent_path()) return search(name);
-  // Without PATH, GLib would also search the current folder.
-  for (const char* folder :
-       {std::getenv("PATH") != nullptr ? "" : "/usr/bin", "/usr/sbin", "/sbin"}) {
-    if (auto program = search(folder / name)) return program;
+  const char* path = std::getenv("PATH");
+  const std::string folders =
+      name.has_parent_path() ? "." : fmt::format("{}:/usr/sbin:/sbin", path != nullptr ? path : "");
+  for (const std::string& folder : split(folders, ':')) {
+    fs::path candidate = fs::absolute(folder / name).lexically_normal();
+    if (access(candidate.c_str(), X_OK) == 0 && fs::is_regular_file(candidate)) return candidate;
   }
   return std::nullopt;
 }

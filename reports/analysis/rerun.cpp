@@ -59,13 +59,13 @@ class RequestFromResults {
 
  private:
   void take_lab_cpu(const std::string& name) {
-    if (name.empty()) {
-      needs_.emplace_back("Its lab CPU no longer exists, so the command takes the default one.");
-      return;
+    if (std::ranges::count(arch::lab_cpus(), name, &arch::LabCpu::name) > 0) {
+      request_.lab_cpus = {name};
+    } else {
+      needs_.push_back(fmt::format(
+          "{}, so the command takes the default one.",
+          name.empty() ? "The results name no lab CPU" : "This release lacks its lab CPU"));
     }
-    request_.lab_cpus = {name};
-    if (std::ranges::count(arch::lab_cpus(), name, &arch::LabCpu::name) == 0)
-      needs_.push_back(fmt::format("It needs a release of vpmucheck with the lab CPU {}.", name));
   }
 
   void take_lab_host() {

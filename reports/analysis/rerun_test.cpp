@@ -59,7 +59,14 @@ TEST(Reruns, NameTheLabOfTheFirstRelease) {
   host.target = "lab-amd";  // The sample was made inside the lab.
   EXPECT_THAT(rerun_on({host}, host, "host-passthrough").run,
               HasSubstr("--target lab-amd --stack debian12-or-newer --kernel 6.12.122 "));
-  EXPECT_THAT(rerun_on({host}, host, "").needs, ElementsAre(HasSubstr("no longer exists")));
+  EXPECT_THAT(rerun_on({host}, host, "").needs, ElementsAre(HasSubstr("name no lab CPU")));
+}
+
+TEST(Reruns, NameNoLabCpuThatWouldBeRefused) {
+  const HostInfo host = made_up_lab_run("genoa", 7, {}).host;
+  const Rerun rerun = rerun_on({host}, {.lab_cpu = "synthetic-milan"}, "");
+  EXPECT_THAT(rerun.run, Not(HasSubstr("--lab-cpu")));
+  EXPECT_THAT(rerun.needs, ElementsAre(HasSubstr("lacks its lab CPU")));
 }
 
 TEST(Reruns, AShellTakesEachWordAsItIs) {

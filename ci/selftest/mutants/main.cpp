@@ -8,6 +8,7 @@
 #include "harness/base/progress.hpp"
 #include "harness/base/supervisor.hpp"
 #include "harness/guest/vm/libvirt/connection.hpp"
+#include "harness/results/result.hpp"
 
 namespace vpmu::mutants {
 namespace {

@@ -20,6 +20,13 @@ class CacheVerb : public testing::Test {
   const ScopedVariable place{"VPMUCHECK_CACHE", cache};
 };
 
+TEST_F(CacheVerb, NeverPutsTheCacheIntoTheCurrentFolder) {
+  const Outcome outcome =
+      invoke(Words{"env", "HOME=", "XDG_CACHE_HOME=", "VPMUCHECK_CACHE="} + vpmucheck({"cache"}));
+  EXPECT_THAT(outcome, Exited(2));
+  EXPECT_THAT(outcome.output, HasSubstr("set HOME or VPMUCHECK_CACHE"));
+}
+
 TEST_F(CacheVerb, ShowsAndPrunesButSparesWhatAnotherProcessUses) {
   const fs::path idle = plant("idle");
   const fs::path used = plant("used");

@@ -77,14 +77,20 @@ TEST(Features, AWholePublishedRunIsEvidenceEnoughForAMove) {
 }
 
 TEST(Features, EachPublishedCommandPlansTheHostThatItIsFor) {
+  const std::set<std::string> removed_cpus{"synthetic-milan", "synthetic-skylake-stepping-3"};
   const std::string path = "PATH=" + built("").string() + ":" + std::getenv("PATH");
   for (const fs::path& file :
        find_result_files({source_file("reports/published/emulated")}).files) {
     const Results run = load_results(file);
-    const std::string line = rerun_on(run, run.host, run.tests.front().cpu_model).run;
+    const Rerun rerun = rerun_on(run, run.host, run.tests.front().cpu_model);
+    const std::string& line = rerun.run;
     const Outcome plan = invoke({"env", path, "sh", "-c", line + " --filter Counting --dry-run"});
     EXPECT_THAT(plan, Exited(0)) << line;
-    EXPECT_THAT(plan.output, HasSubstr(run.host.lab_cpu));
+    if (removed_cpus.contains(run.host.lab_cpu)) {
+      EXPECT_THAT(rerun.needs, testing::Contains(HasSubstr("lacks its lab CPU")));
+    } else {
+      EXPECT_THAT(plan.output, HasSubstr(run.host.lab_cpu));
+    }
     if (run.host.kernel.empty()) continue;
     EXPECT_THAT(plan.output, HasSubstr(": Linux " + to_text(run.host.kernel_version))) << line;
   }

@@ -46,7 +46,8 @@ TEST_F(Sharing, ADeadGuestsEvidenceNamesNoUser) {
 
   ASSERT_THAT(bug_report(), Exited(0));
   EXPECT_THAT(packed(), AllOf(is_anonymous, Not(HasSubstr(built("")))));
-  EXPECT_THAT(packed("summary.txt"), HasSubstr("--tests ./tests --filter Own.dies"));
+  EXPECT_THAT(packed("summary.txt"),
+              AllOf(HasSubstr("run --tests ./tests "), HasSubstr("--filter Own.dies")));
   EXPECT_THAT(read_file(out / "report.html"), is_anonymous);
   EXPECT_THAT(output_of({vpmucheck({"report", out, "--show-hosts"})}), HasSubstr(home));
 }

@@ -189,7 +189,7 @@ fs::path folder_to_resume(const std::string& release, const std::string& lab_cpu
     auto event = nlohmann::json::parse(line);
     if (event.contains("host")) {
       event["host"]["qemu"] = host.at("qemu");
-      // Release 0.1 named no lab CPU, and its own no longer exists.
+      // Release 0.1 named no lab CPU.
       if (!event["host"].contains("lab_cpu")) {
         for (const char* key : {"lab_cpu", "cpu"}) event["host"][key] = host.at(key);
       }
@@ -204,7 +204,7 @@ TEST(StoredFormats, AJournalOfRelease01IsReadButItsLabCpuIsGone) {
   const std::string journal = read_file(stored("0.1/journal.jsonl"));
   const Finished refused(resume, file_holding(journal, "journal.jsonl").parent_path());
   EXPECT_THAT(refused, Exited(2));
-  EXPECT_THAT(refused.output, HasSubstr("on a lab CPU that no longer exists"));
+  EXPECT_THAT(refused.output, HasSubstr("on a lab CPU that it did not record"));
   EXPECT_EQ(read_file(refused.out / "journal.jsonl"), journal);
 
   const Finished run(resume, folder_to_resume("0.1", "genoa"));
@@ -277,7 +277,7 @@ Finished resume_bisection(const std::string& release, const Words& options) {
 TEST(StoredFormats, ABisectionOfRelease01IsReadButItsLabCpuIsGone) {
   const Finished refused = resume_bisection("0.1", {});
   EXPECT_THAT(refused, Exited(2));
-  EXPECT_THAT(refused.output, AllOf(HasSubstr("on a lab CPU that no longer exists"),
+  EXPECT_THAT(refused.output, AllOf(HasSubstr("on a lab CPU that it did not record"),
                                     HasSubstr("pass 10/10"), HasSubstr("fail 10/10")));
   EXPECT_EQ(read_file(refused.out / "bisect.json"), read_file(stored("0.1/bisect.json")));
 }

@@ -26,7 +26,7 @@ namespace {
   std::vector<std::string> verdicts;
   for (const auto& [commit, trial] : trials) verdicts.push_back(commit + ' ' + to_text(trial));
   throw SetupError(
-      "release 0.1 began the bisection in {} on a lab CPU that no longer exists; start again with "
+      "release 0.1 began the bisection in {} on a lab CPU that it did not record; start again with "
       "another --out, and narrow --good and --bad by its verdicts: {}",
       file.string(), fmt::join(verdicts, ", "));
 }

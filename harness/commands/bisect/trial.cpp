@@ -63,7 +63,7 @@ Question question_about(const BisectRequest& bisection, const std::string& more)
   const auto key_with = [&](const std::string& options) {
     return bisection.test + ' ' + content_key(subject + options + more);
   };
-  return {key_with(key_of_options(bisection.request)),
+  return {key_with(key_of_lasting_options(bisection.request)),
           key_with(options_as_in_release_0_2(bisection.request))};
 }
 

@@ -30,6 +30,14 @@ TEST(Questions, ChangeWithTheSymptomAndTheOptions) {
   EXPECT_EQ(keys.size(), 4);
 }
 
+TEST(Questions, OutlastTheOptionsThatMayChangeOnResuming) {
+  BisectRequest bisection{.test = "A.B"};
+  const std::string key = question_about(bisection, "").key;
+  bisection.request.lab.cold_boot = true;
+  bisection.request.lab.emulator_source = "qemu";
+  EXPECT_EQ(question_about(bisection, "").key, key);
+}
+
 TEST(Questions, KeepTheKeyThatRelease02Stored) {
   const BisectRequest bisection{
       {.target = target_named("lab-amd"), .lab = {.mediated = true}, .lab_cpus = {"genoa"}},

@@ -121,7 +121,7 @@ TEST(Records, ASampleIsInItsWindowByModeAndAddress) {
 
 TEST(KernelLogs, OnlyWarningsCount) {
   EXPECT_TRUE(is_warning("Uhhuh. NMI received for unknown reason 20 on CPU 0."));
-  EXPECT_FALSE(is_warning("traps: cc1[12] general protection violation ip:40 sp:7f error:0"));
+  EXPECT_FALSE(is_warning("traps: cc1[12] general protection fault ip:40 sp:7f error:0"));
   EXPECT_TRUE(is_warning("WARNING: CPU: 0 PID: 9 at arch/x86/kvm/pmu.c:1 kvm_pmu_reset"));
   EXPECT_TRUE(is_warning("watchdog: BUG: soft lockup - CPU#0 stuck for 22s!"));
   EXPECT_FALSE(is_warning("RETBleed: WARNING: Spectre v2 mitigation leaves CPU vulnerable"));

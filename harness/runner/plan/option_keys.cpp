@@ -44,15 +44,24 @@ std::string key_of_build(ValueKind kind, const std::string& word) {
   }
 }
 
-}  // namespace
-
-std::string key_of_options(const RunRequest& request) {
+std::string key_of_rows(const RunRequest& request, bool (*covers)(const RunOption& option)) {
   std::string key;
   for (const RunOption& option : run_options()) {
-    if (option.effect != OptionEffect::none && option.is_given_in(request))
+    if (option.effect != OptionEffect::none && covers(option) && option.is_given_in(request))
       key += fmt::format("{} {}\n", option.syntax.flag, key_of_option(option, request));
   }
   return key;
+}
+
+}  // namespace
+
+std::string key_of_options(const RunRequest& request) {
+  return key_of_rows(request, [](const RunOption&) { return true; });
+}
+
+std::string key_of_lasting_options(const RunRequest& request) {
+  return key_of_rows(
+      request, [](const RunOption& option) { return option.on_resume != OnResume::may_change; });
 }
 
 std::string key_of_builds(const RunRequest& request) {

@@ -11,7 +11,10 @@ namespace vpmu {
 // stored keys valid. It covers a build of QEMU, perf, a kernel or the emulator only by its name.
 std::string key_of_options(const RunRequest& request);
 
-// The key covers the content of those builds, and is empty if the request names none. It is apart
+// This key leaves out the options that may change when unfinished work is resumed.
+std::string key_of_lasting_options(const RunRequest& request);
+
+// The key covers the content of the builds, and is empty if the request names none. It is apart
 // because a bisection goes on after a rebuild, and only repeats its trials.
 std::string key_of_builds(const RunRequest& request);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 
+#include "harness/arch/native/cpu.hpp"
 #include "harness/arch/native/program.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/guest/agent/guest.hpp"
@@ -100,6 +101,7 @@ class LocalJob {
     // The tests of enable_pmu=N would pass here, and turn a run green that tested nothing else. So
     // they run only if nothing else was asked for.
     const bool suits_a_disabled_pmu = facts.kvm_has("enable_pmu", "N") && facts.kernel_drives_pmu &&
+                                      !arch::why_cpu_is_unsupported(facts.cpu) &&
                                       std::ranges::all_of(job_.tests(), [](const TestInfo& test) {
                                         return test.needs.disables_pmu;
                                       });

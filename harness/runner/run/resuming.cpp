@@ -54,7 +54,8 @@ void take_defaults_of(const JournaledRun& earlier, RunRequest& request) {
   const Target target = target_named(host.target);
   if (target.is_emulated() && host.lab_cpu.empty()) {
     throw SetupError(
-        "cannot resume: release 0.1 began this run on a lab CPU that no longer exists; its results "
+        "cannot resume: release 0.1 began this run on a lab CPU that it did not record; its "
+        "results "
         "stay in {}, so start again with another --out",
         request.out.string());
   }

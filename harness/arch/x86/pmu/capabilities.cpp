@@ -43,8 +43,9 @@ std::uint64_t fixed_mask_in(const CpuidResult& leaf_0xa, unsigned version) {
   return bits_if(version >= 2, low_bits(leaf_0xa.edx & 0x1f)) | bits_if(version >= 5, leaf_0xa.ecx);
 }
 
-// Leaf 0xA gives only what all cores of a hybrid CPU share. Linux replaces its counters with those
-// of leaf 0x23 if leaf 7 announces that leaf, and the leaf announces its subleaf of masks.
+// Linux replaces leaf 0xA's counters with those of leaf 0x23 if leaf 7 announces that leaf, and the
+// leaf announces its subleaf of masks. On a hybrid CPU, those masks hold only for the core that
+// answered. A thread may move to any core, so there we keep leaf 0xA's, which all cores share.
 void take_extended_masks(const Cpuid& cpuid, Capabilities& pmu) {
   const CpuidResult features =
       leaf_if_present(cpuid, leaf::more_features, subleaf::further_features);
@@ -53,6 +54,7 @@ void take_extended_masks(const Cpuid& cpuid, Capabilities& pmu) {
   if ((features.eax & feature::further_eax_pmu_extension) == 0 ||
       (subleaves & bit(subleaf::counter_masks)) == 0)
     return;
+  if ((cpuid(leaf::more_features, 0).edx & feature::edx_hybrid) != 0) return;
   const CpuidResult masks = cpuid(leaf::intel_pmu_extension, subleaf::counter_masks);
   pmu.general_mask = masks.eax;
   pmu.fixed_mask = bits_if(pmu.version >= 2, masks.ebx);

@@ -58,7 +58,6 @@ CpuidResult leaf_if_present(const Cpuid& cpuid, std::uint32_t number, std::uint3
 }
 
 CpuIdentity identify_cpu(const Cpuid& cpuid) {
-  constexpr std::uint32_t edx_hybrid = 1U << 15;
   const CpuidResult features = cpuid(leaf::features, 0);
   const unsigned base_family = features.eax >> 8 & 0xf;
 
@@ -68,7 +67,7 @@ CpuIdentity identify_cpu(const Cpuid& cpuid) {
       .family = base_family + (base_family == 0xf ? features.eax >> 20 & 0xff : 0),
       .model = (features.eax >> 4 & 0xf) | (base_family >= 6 ? features.eax >> 12 & 0xf0 : 0),
       .stepping = features.eax & 0xf,
-      .hybrid = (leaf_if_present(cpuid, leaf::more_features).edx & edx_hybrid) != 0};
+      .hybrid = (leaf_if_present(cpuid, leaf::more_features).edx & feature::edx_hybrid) != 0};
   if ((features.ecx & feature::ecx_hypervisor) != 0)
     cpu.hypervisor = hypervisor_signature(cpuid, leaf::hypervisor);
   return cpu;

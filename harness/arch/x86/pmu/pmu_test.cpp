@@ -95,7 +95,7 @@ TEST(Cpuid, OfRealCpusGivesTheirPmus) {
                                                     {"granite-rapids", intel(5, 8, 4)},
                                                     {"alder-lake-n", intel(5, 6, 3)},
                                                     {"alder-lake", intel(5, 6, 3)},
-                                                    {"arrow-lake", intel(6, 10, 4)},
+                                                    {"arrow-lake", intel(6, 8, 3)},
                                                     {"centaur-cns", intel(2, 8, 3)},
                                                     {"rome", zen},
                                                     {"milan", zen},
@@ -107,10 +107,7 @@ TEST(Cpuid, OfRealCpusGivesTheirPmus) {
     const Capabilities pmu = enumerate_pmu(cpuid);
     found[name] = describe(pmu);
     EXPECT_EQ(identify_cpu(cpuid).hybrid, name == "alder-lake" || name == "arrow-lake") << name;
-    // Only Arrow Lake has counters past those that the suites know.
-    EXPECT_EQ(pmu.counters().size() + (name == "arrow-lake" ? 2 : 0),
-              pmu.general_counters() + pmu.fixed_counters())
-        << name;
+    EXPECT_EQ(pmu.counters().size(), pmu.general_counters() + pmu.fixed_counters()) << name;
   }
   EXPECT_THAT(found, testing::ContainerEq(expected));
 }
@@ -157,9 +154,22 @@ TEST(CounterMasks, OfRealCpusComeFromTheNewestLeaf) {
   EXPECT_EQ(bits_on("skylake-sp"), 0x7'0000'000f);
   EXPECT_EQ(bits_on("ice-lake-sp"), 0xf'0000'00ff);
   EXPECT_EQ(bits_on("granite-rapids"), 0xf'0000'00ff);
-  EXPECT_EQ(bits_on("arrow-lake"), 0xf'0000'03ff);  // Its leaf 0xA has only 8 and 3 counters.
   EXPECT_EQ(bits_on("genoa"), 0x3f);
-  EXPECT_THAT(cpus_warned_of("general counter 9"), ElementsAre("arrow-lake"));
+}
+
+TEST(CounterMasks, OfAHybridCpuAreThoseThatAllItsCoresHave) {
+  const Cpuid arrow_lake = real_cpus().at("arrow-lake");
+  EXPECT_EQ(enumerate_pmu(arrow_lake).counter_bits(), 0x7'0000'00ff);
+
+  const Capabilities with_one_kind_of_core =
+      enumerate_pmu([&](std::uint32_t number, std::uint32_t index) {
+        CpuidResult words = arrow_lake(number, index);
+        if (number == leaf::more_features && index == 0) words.edx &= ~feature::edx_hybrid;
+        return words;
+      });
+  EXPECT_EQ(with_one_kind_of_core.counter_bits(), 0xf'0000'03ff);
+  EXPECT_THAT(features_beyond_the_suites(with_one_kind_of_core),
+              testing::Contains("general counter 9"));
 }
 
 TEST(CounterMasks, Version5HasABitmapOfFixedCounters) {
