@@ -117,8 +117,8 @@ class PmuSuite : public PmuTest {
   // This says whether a counter starts at its mark, or that many events before its overflow.
   enum class Marks { above_zero, before_overflow };
 
-  // Returns a program that stops each counter, and gives its value and its control bits of their
-  // own. `flagged` overflows instead of getting its mark, and global control then holds it.
+  // Returns a program that stops each counter, and gives each a value and control bits of its own.
+  // `flagged` overflows instead of getting its mark, and global control then holds it.
   Program marking_every_register(Counter flagged, Marks marks);
 
   // Returns a program that gives both PEBS registers a value, or an empty one if there is no PEBS.

@@ -44,7 +44,7 @@ install_packages() {
     install --no-install-recommends "${missing[@]}" >/dev/null || die "apt could not install them"
 }
 
-# build CONFIGURE_PRESET [BUILD_PRESET]
+# Usage: build CONFIGURE_PRESET [BUILD_PRESET]
 build() (
   cd "$root"
   mkdir -p build

@@ -1,4 +1,4 @@
-# The functions that the CMakeLists.txt files share.
+# The CMakeLists.txt files share these functions.
 
 # These options are for code that runs on the host. The guest agents and the emulator's plug-in
 # cannot be sanitized.

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The list of architectures. A new architecture is added to architectures() and to native().
+// This file lists the architectures. A new architecture is added to architectures() and to
+// native().
 #include "harness/arch/architecture.hpp"
 
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The run-time interface to a CPU architecture: what its tools and files are called, which PMUs it
-// has, and how the lab emulates it.
+// This header is the run-time interface to a CPU architecture. It says what its tools and files are
+// called, which PMUs it has, and how the lab emulates it.
 //
 // Everything here is plain data, and none of it executes the architecture's instructions. A program
 // can therefore describe an architecture other than its own. The code that must run on an
@@ -17,7 +17,7 @@
 
 namespace vpmu::arch {
 
-// The names that the system's tools and files have on an architecture.
+// This struct holds the names that the system's tools and files have on an architecture.
 struct SystemNames {
   std::string uname;            // `uname -m` prints this name, and libvirt and KCIDB use it.
   std::string debian;           // Debian's package names end with this name.
@@ -27,7 +27,7 @@ struct SystemNames {
   std::string libvirt_cpu_map;  // libvirt's cpu_map/index.xml lists the CPU models under this name.
 };
 
-// The files of the QEMU that runs an architecture's guests.
+// This struct names the files of the QEMU that runs an architecture's guests.
 struct QemuLayout {
   std::string binary;
   std::string package;  // This Debian package holds the binary.
@@ -45,7 +45,8 @@ struct QemuLayout {
   std::vector<std::string> features_that_block_saving;
 };
 
-// How Linux is built and booted on an architecture. The paths are relative to a build tree.
+// This struct says how Linux is built and booted on an architecture. The paths are relative to a
+// build tree.
 struct LinuxLayout {
   std::string kbuild_arch;  // make takes this value as ARCH.
   std::string image_name;   // The image's file name is also make's goal for it.
@@ -56,7 +57,8 @@ struct LinuxLayout {
   std::string clock_arguments;  // These arguments make the kernel trust an emulated clock.
 };
 
-// How the lab emulator is built from QEMU's source. The paths are relative to the source tree.
+// This struct says how the lab emulator is built from QEMU's source. The paths are relative to the
+// source tree.
 struct EmulatorRecipe {
   std::string qemu_series;     // The patches apply only to this series of QEMU.
   std::string debian_release;  // This release of Debian has the source of that series.
@@ -75,7 +77,7 @@ struct PmuFamily {
   std::string_view cpu_without_pebs_isolation;
 };
 
-// A CPU that the lab can emulate.
+// A LabCpu describes a CPU that the lab can emulate.
 struct LabCpu {
   std::string_view name{};        // `--lab-cpu` takes this name.
   std::string_view family{};      // This is the name of a PmuFamily.
@@ -93,7 +95,7 @@ struct LabCpu {
   bool is_synthetic = false;  // A synthetic CPU has a PMU that no real CPU of its kind has.
 };
 
-// A lab CPU and the noise that it runs with.
+// A LabCpuConfig is a lab CPU and the noise that it runs with.
 struct LabCpuConfig {
   LabCpu cpu{};
   std::optional<std::uint64_t> noise_seed{};  // With a seed, counts and PMIs vary as on real CPUs.
@@ -101,7 +103,7 @@ struct LabCpuConfig {
   [[nodiscard]] bool overflows_late() const { return noise_seed && cpu.overflows_late; }
 };
 
-// What the lab emulator must be started with to have a lab CPU.
+// This struct says how the lab emulator must be started to emulate a lab CPU.
 struct EmulatorLaunch {
   std::string cpu_model;
   std::vector<std::string> arguments;
@@ -109,7 +111,7 @@ struct EmulatorLaunch {
   std::string plugin;  // The emulator loads the PMU model from this file.
 };
 
-// What an emulated machine needs, beyond its lab CPU, to serve as a KVM host.
+// This struct lists what an emulated machine needs, beyond its lab CPU, to serve as a KVM host.
 struct LabHostBoard {
   std::map<std::string, bool> cpu_features;  // Each feature is forced on or off.
   std::string kernel_arguments;
@@ -118,7 +120,7 @@ struct LabHostBoard {
   std::string terminal_port;              // The lab host sees that device at this path.
 };
 
-// What the header of a kernel image says.
+// This struct holds what the header of a kernel image says.
 struct KernelImageHeader {
   std::string release;
   std::uintmax_t min_file_size;  // A shorter file has been truncated.

@@ -205,7 +205,7 @@ bool use_cache_entry(const fs::path& entry) {
   constexpr timespec keep{.tv_sec = 0, .tv_nsec = UTIME_OMIT};
   constexpr timespec now{.tv_sec = 0, .tv_nsec = UTIME_NOW};
   const std::array times{now, fs::is_directory(entry) ? now : keep};
-  utimensat(AT_FDCWD, entry.c_str(), times.data(), 0);  // It fails in a read-only cache.
+  utimensat(AT_FDCWD, entry.c_str(), times.data(), 0);  // The call fails in a read-only cache.
   return true;
 }
 

@@ -93,7 +93,8 @@ StoredRuns load_runs(const fs::path& source, const Triage& triage) {
     const fs::path folder = file.lexically_relative(source).parent_path();
     Results& run = runs.by_folder[folder.empty() ? "." : folder.string()] = std::move(loaded);
     if (triage) triage(run);
-    for (TestResult& test : run.tests) test.evidence.clear();  // It is most of a fleet's size.
+    // The evidence makes up most of the size of a fleet's results.
+    for (TestResult& test : run.tests) test.evidence.clear();
   });
   return runs;
 }

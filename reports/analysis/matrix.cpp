@@ -82,7 +82,7 @@ std::string Column::score() const {
   // A share would hide the tests that were never judged.
   if (configuration.extent != Extent::whole || count(Status::error) > 0 || judged == 0)
     return fmt::format("{} of {}, and more were not judged", passed, judged);
-  // Rounded down, so that 100% means all.
+  // The share is rounded down, so that 100% means that every test passed.
   return fmt::format("{} of {} ({}%)", passed, judged, passed * 100 / judged);
 }
 

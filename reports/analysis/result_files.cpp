@@ -135,7 +135,8 @@ void load_in_order(const std::vector<fs::path>& files,
     try {
       run = load_results(files[index]);
     } catch (...) {
-      failure = std::current_exception();  // It waits for its turn, so the first bad file is named.
+      // An error waits for its turn, so the first bad file is named.
+      failure = std::current_exception();
     }
     turns.take(index, [&] {
       if (failure) std::rethrow_exception(failure);

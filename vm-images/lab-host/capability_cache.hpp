@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Carries libvirt's cache of QEMU's capabilities from one lab host to the next.
+// These functions carry libvirt's cache of QEMU's capabilities from one lab host to the next.
 //
 // libvirt discards that cache unless QEMU and libvirt have the change times that it recorded, and
 // the kernel is the same build. No two boots would agree on those. So the harness decides which

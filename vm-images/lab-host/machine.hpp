@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What init needs of the emulated machine. Each architecture defines these functions in a folder of
-// its own, which vm-images/CMakeLists.txt selects.
+// This header declares what init needs of the emulated machine. Each architecture defines these
+// functions in a folder of its own, which vm-images/CMakeLists.txt selects.
 #pragma once
 
 #include <sys/types.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Loads a kernel module in the lab host.
+// This header loads a kernel module in the lab host.
 #pragma once
 
 #include <fcntl.h>

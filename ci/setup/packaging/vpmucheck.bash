@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Completion for vpmucheck. It reads --help, so it is never out of date.
+# This script is bash's completion for vpmucheck. It reads --help, so it is never out of date.
 _vpmucheck() {
   local program=$1 current=$2 previous=$3 verbs=() word help choices
   for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do

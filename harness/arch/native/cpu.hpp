@@ -29,7 +29,7 @@ std::optional<std::string_view> pmu_family_name_of(const CpuIdentity& cpu);
 // Returns the names of the parameters of KVM's modules that affect a guest's PMU.
 std::vector<std::string> kvm_parameter_names();
 
-// The texts that explain why no guest can be tested on a CPU, whatever its kernel does.
+// These texts explain why no guest can be tested on a CPU, whatever its kernel does.
 struct UnsupportedCpu {
   std::string skip_reason;
   std::string diagnosis;  // The doctor prints this cause, with one of the two remedies.
@@ -38,7 +38,7 @@ struct UnsupportedCpu {
 };
 std::optional<UnsupportedCpu> why_cpu_is_unsupported(const CpuIdentity& cpu);
 
-// A file for a bug report, with the registers from which a new lab CPU can be written.
+// This file of a bug report has the registers from which a new lab CPU can be written.
 struct CpuDump {
   std::string file_name;
   std::string text;

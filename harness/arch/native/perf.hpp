@@ -48,8 +48,8 @@ std::uint64_t raw_code_of_loads();
 // Intel's PEBS is part of the core PMU.
 enum class PreciseSampling { unknown, by_core_pmu, by_sampler };
 
-// The traits of the perf driver for this CPU. They say what may hold, and perf::KernelSupport
-// opens events to learn what does.
+// These traits describe the perf driver for this CPU. They say what may hold, and
+// perf::KernelSupport opens events to learn what does.
 struct PerfDriver {
   PreciseSampling precise_sampling = PreciseSampling::unknown;
   // The sampler serves precise_ip up to this level. The level is 0 if the kernel has no sampler.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Judges one step of a bisection that `git bisect run` or ktest.pl drives.
+// This file judges one step of a bisection that `git bisect run` or ktest.pl drives.
 #pragma once
 
 #include "harness/commands/bisect/search.hpp"

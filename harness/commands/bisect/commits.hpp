@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Searches a git history for the commit that changed a verdict.
+// This file searches a git history for the commit that changed a verdict.
 #pragma once
 
 #include "harness/commands/bisect/search.hpp"

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Carries out one step of a search through git, by building the kernel and trying it in the lab.
+// This file carries out one step of a search through git, by building the kernel and trying it in
+// the lab.
 #pragma once
 
 #include "harness/commands/bisect/commits.hpp"

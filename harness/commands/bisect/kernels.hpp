@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Searches a list of kernels for the one that changed a verdict.
+// This file searches a list of kernels for the one that changed a verdict.
 #pragma once
 
 #include "harness/commands/bisect/search.hpp"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The verb `compare`: it builds a base and a series, and runs the tests on both.
+// The verb `compare` builds a base and a series, and runs the tests on both.
 #pragma once
 
 #include "harness/commands/compare/comparison_folder.hpp"
@@ -12,7 +12,8 @@ namespace vpmu::compare {
 struct CompareRequest {
   Series series{};
   kbuild::Recipe recipe{.for_every_area = true, .kvm_as_modules = true};
-  RunRequest run{.out = "compared"};  // the tests, and all of the lab but its kernel and mode
+  // This request chooses the tests, and every option of the lab except its kernel and mode.
+  RunRequest run{.out = "compared"};
   std::optional<bool> only_mediated{};
 };
 

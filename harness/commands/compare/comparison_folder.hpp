@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Checks and clears the folder that `compare --out` names.
+// These functions check and clear the folder that `compare --out` names.
 #pragma once
 
 #include <array>

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Lists the lab hosts on which a comparison runs, and finds the kernel files that each one loads.
+// This file lists the lab hosts on which a comparison runs, and finds the kernel files that each
+// one loads.
 #pragma once
 
 #include "harness/lab/image/kernel.hpp"

@@ -30,7 +30,8 @@ std::string stamp_of_results_in(const fs::path& folder) {
 ExitStatus run_what_is_safe(RunRequest request) {
   request.target = target_here(request);
   const std::string earlier_results = stamp_of_results_in(request.out);
-  bool has_held_the_folder = false;  // Until it has, another run may be writing there.
+  // Until this run has locked the folder, another run may be writing there.
+  bool has_held_the_folder = false;
   try {
     return run_and_record(request,
                           [&](const fs::path& folder, const ResultsByFolder& subruns) {

@@ -17,7 +17,8 @@ struct Facts {
   Capabilities pmu{};
   std::string kernel_release{};
   Version kernel{};
-  std::map<std::string, std::string> kvm_parameters{};  // Only those that affect the PMU are here.
+  // This map holds only the parameters that affect the PMU.
+  std::map<std::string, std::string> kvm_parameters{};
   bool kernel_drives_pmu = false;
   bool nmi_watchdog = false;
   std::string kernel_build{};

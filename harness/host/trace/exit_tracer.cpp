@@ -53,7 +53,7 @@ ExitTracer::ExitTracer(const ExitSelection& selection)
     : reason_(tracepoints_.field("kvm_exit", arch::exit_reason_field())), tally_(vm_of) {
   const std::vector<pid_t> threads = chosen_threads(selection);
   instance_.set("buffer_size_kb", std::to_string(selection.buffer_kib));
-  instance_.set("trace_clock", "mono");  // a vCPU may exit on one CPU and enter on another
+  instance_.set("trace_clock", "mono");  // A vCPU may exit on one CPU and enter on another.
   if (!threads.empty()) instance_.follow_only(threads);
   instance_.set("events/kvm/kvm_exit/enable", "1");
   instance_.set("events/kvm/kvm_entry/enable", "1");

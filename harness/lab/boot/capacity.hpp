@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Estimates how many lab hosts this machine can run side by side.
+// This file estimates how many lab hosts this machine can run side by side.
 #pragma once
 
 #include "harness/base/files.hpp"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Carries out the verbs `lab exec`, `lab shell` and `lab qemu`.
+// This file carries out the verbs `lab exec`, `lab shell` and `lab qemu`.
 #pragma once
 
 #include "harness/base/wait.hpp"

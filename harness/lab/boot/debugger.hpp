@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Sets up the emulator's gdb stub, and the symbols of the kernel that runs on it.
+// This file sets up the emulator's gdb stub, and the symbols of the kernel that runs on it.
 #pragma once
 
 #include "harness/guest/vm/libvirt/domain_spec.hpp"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Builds the lab emulator, which is QEMU with hooks that call the PMU model, and describes the
-// machines that it runs.
+// This file builds the lab emulator, which is QEMU with hooks that call the PMU model, and
+// describes the machines that it runs.
 #pragma once
 
 #include <functional>

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Boots a lab host, which is a real kernel with real KVM on an emulated PMU, to run one command.
+// This file boots a lab host, which is a real kernel with real KVM on an emulated PMU, to run one
+// command.
 #pragma once
 
 #include <functional>
@@ -28,7 +29,7 @@ enum class CapabilityCache {
   same_series,  // Any kernel of the same series, such as 6.12, will do.
 };
 
-// One boot of a lab host, and the command that it runs.
+// A Boot describes one boot of a lab host, and the command that it runs.
 struct Boot {
   fs::path emulator{};
   arch::LabCpuConfig cpu{};
@@ -47,7 +48,8 @@ struct Boot {
 
   std::function<void(std::string_view)> on_output{};
   std::function<void(std::string_view)> on_errors{};
-  std::function<void(const std::string&)> on_console{};  // It is called once, however a boot ends.
+  // This callback is called once, however a boot ends.
+  std::function<void(const std::string&)> on_console{};
 };
 
 // Returns the command's exit status. Throws SetupError if the host does not come up, and VmDied if

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The user's options for the lab, and the lab host and CPU that they select.
+// This header holds the user's options for the lab, and finds the lab host and CPU that they
+// select.
 #pragma once
 
 #include "harness/arch/architecture.hpp"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Computes a cache key for a user's source tree.
+// This file computes a cache key for a user's source tree.
 #pragma once
 
 #include "harness/base/files.hpp"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Connects this process's stdin and stdout to a serial port of a lab host.
+// The relay connects this process's stdin and stdout to a serial port of a lab host.
 #pragma once
 
 #include <thread>

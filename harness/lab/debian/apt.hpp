@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Fetches from Debian's archive through a private apt configuration. apt checks the signatures.
-// Nothing is installed, no privileges are needed, and the machine's own package lists stay as they
-// are.
+// This file fetches from Debian's archive through a private apt configuration. apt checks the
+// signatures. Nothing is installed, no privileges are needed, and the machine's own package lists
+// stay as they are.
 #pragma once
 
 #include <map>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Reads and writes packages and archives with libarchive.
+// These functions read and write packages and archives with libarchive.
 #pragma once
 
 #include <functional>

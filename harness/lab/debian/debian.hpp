@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Fetches Debian's packages and kernels for this machine's architecture, and keeps them in the
-// cache.
+// This file fetches Debian's packages and kernels for this machine's architecture, and keeps them
+// in the cache.
 #pragma once
 
 #include "harness/base/files.hpp"

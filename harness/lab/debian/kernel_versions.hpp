@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Decides which of Debian's kernels a version stands for, and keeps that kernel in the cache under
-// its exact version. Debian is asked only when the cache cannot answer.
+// This file decides which of Debian's kernels a version stands for, and keeps that kernel in the
+// cache under its exact version. Debian is asked only when the cache cannot answer.
 #pragma once
 
 #include "harness/base/files.hpp"

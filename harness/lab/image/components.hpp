@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Describes the files under test as the components that results list.
+// This file describes the files under test as the components that results list.
 #pragma once
 
 #include "harness/lab/image/kernel.hpp"

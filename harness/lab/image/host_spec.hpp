@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Specifies the software of a lab host, and resolves it into files.
+// This header specifies the software of a lab host, and resolves it into files.
 #pragma once
 
 #include "harness/lab/image/image.hpp"

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Finds a kernel for the lab host or the Linux guest, and the modules that it needs there.
+// This file finds a kernel for the lab host or the Linux guest, and the modules that it needs
+// there.
 #pragma once
 
 #include "harness/arch/architecture.hpp"

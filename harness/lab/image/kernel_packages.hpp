@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Unpacks kernels that come as packages: a .deb, an RPM, or a tar archive from `make tar-pkg`.
+// This file unpacks kernels that come as packages: a .deb, an RPM, or a tar archive from `make
+// tar-pkg`.
 #pragma once
 
 #include "harness/base/files.hpp"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Collects the shared libraries of a lab host.
+// This file collects the shared libraries of a lab host.
 //
 // A lab host's programs come from two systems: the stack's from Debian's packages, and vpmucheck
 // and the user's from this machine. They share one folder of libraries, because vpmucheck loads the

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Builds a small kernel for the lab, incrementally.
+// This file builds a small kernel for the lab, incrementally.
 #pragma once
 
 #include "harness/arch/architecture.hpp"
@@ -10,8 +10,9 @@ namespace vpmu::kbuild {
 struct Recipe {
   std::string users_lines{};             // Kconfig must keep each of these lines.
   std::vector<std::string> variables{};  // make gets these variables, such as "LLVM=1".
-  bool for_every_area = false;           // If false, the kernel serves only `msr` and `api`.
-  bool kvm_as_modules = false;           // This has no effect where KVM cannot be a module.
+  // If this is false, the kernel serves only the areas `msr` and `api`.
+  bool for_every_area = false;
+  bool kvm_as_modules = false;  // This has no effect where KVM cannot be a module.
   const arch::Architecture* architecture = &arch::native();
 
   // Returns the configuration that `make allnoconfig` starts from.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Runs git in one repository, whatever repository the environment points to.
+// This file runs git in one repository, whatever repository the environment points to.
 #pragma once
 
 #include "harness/base/process.hpp"

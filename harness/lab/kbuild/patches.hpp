@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Extracts the diffs from the files that a user gives as patches. It calls the programs that `git
-// am` consists of, but it needs no author, and so it accepts a plain diff too.
+// This file extracts the diffs from the files that a user gives as patches. It calls the programs
+// that `git am` consists of, but it needs no author, and so it accepts a plain diff too.
 #pragma once
 
 #include "harness/base/files.hpp"

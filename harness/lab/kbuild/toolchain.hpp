@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Identifies the programs and the environment with which Linux's Makefile builds.
+// This file identifies the programs and the environment with which Linux's Makefile builds.
 #pragma once
 
 #include <string>

@@ -31,7 +31,7 @@ struct LabHostSpec {
   lab::HostSpec software{};
   HostNeeds needs{};
   std::vector<std::string> kernel_arguments{};
-  std::vector<std::string> appended{};  // The user gave these of the kernel's arguments.
+  std::vector<std::string> appended{};  // These kernel arguments come from the user.
   std::string console_log{};            // The console goes to this file in the output folder.
   bool uses_snapshot = false;
   lab::CapabilityCache capability_cache = lab::CapabilityCache::none;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // One table describes every option of a RunRequest. The parser, the refusal of an option that has
 // no effect, resuming, cache keys and the command that repeats a failure are all derived from it.
-// To add an option, add a member to RunRequest and a row to option_table.cpp.
+// To add an option, add a member to RunRequest and a row to option_table.cpp. ../README.md says how
+// the value then reaches a test.
 #pragma once
 
 #include <map>

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Implements the interface Architecture for 64-bit x86. Only architecture.cpp includes this header.
+// This header declares the implementation of the interface Architecture for 64-bit x86. Only
+// architecture.cpp includes this header.
 #pragma once
 
 #include "harness/arch/architecture.hpp"
