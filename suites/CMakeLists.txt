@@ -18,7 +18,7 @@ set(topic_files
   tool/recording.cpp tool/modifiers.cpp)
 # These files hold no tests.
 set(shared_files
-  common.cpp compiled_checks.cpp running_order.cpp api/api.cpp crossed/gap.cpp crossed/each_kind.cpp
+  common.cpp running_order.cpp api/api.cpp crossed/gap.cpp crossed/each_kind.cpp
   msr/lbr_suite.cpp msr/pebs_suite.cpp perf/perf.cpp survival/survival.cpp tool/tool.cpp)
 
 add_library(vpmu_suites OBJECT ${shared_files} ${topic_files})
@@ -27,10 +27,11 @@ target_compile_definitions(vpmu_suites PRIVATE VPMU_TOPIC_FILES="${order}")
 target_link_libraries(vpmu_suites PUBLIC vpmu_runner)
 target_precompile_headers(vpmu_suites REUSE_FROM vpmu_headers_product)
 # Batches of this size share most templates, and an edit to one file still rebuilds in seconds.
-set_target_properties(vpmu_suites PROPERTIES UNITY_BUILD_BATCH_SIZE 12)
+set_target_properties(vpmu_suites PROPERTIES UNITY_BUILD_BATCH_SIZE 15)
 add_executable(vpmucheck $<TARGET_OBJECTS:vpmu_suites>)
 target_link_libraries(vpmucheck PRIVATE vpmu_commands)
-target_sources(unit-tests PRIVATE catalogue_test.cpp known_issues_test.cpp real_cpus_test.cpp)
+file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
+vpmu_add_in_batches(unit-tests ${tests})
 if(VPMU_SANITIZE)
   # The agents and the emulator's model cannot be sanitized, so this program lies beside the usual
   # build's and uses its files.

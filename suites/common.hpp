@@ -4,7 +4,6 @@
 #pragma once
 
 #include "harness/runner/fixture/fixture.hpp"
-#include "suites/compiled_checks.hpp"
 #include "suites/declarations.hpp"
 
 namespace vpmu {

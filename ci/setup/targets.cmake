@@ -36,14 +36,15 @@ function(vpmu_compile_as_tests target)
 endfunction()
 
 # Adds sources to a target. In a unity build, the files of one folder share translation units of
-# at most eight files, so that an edit rebuilds little.
+# at most twelve files, so that an edit rebuilds little. A subfolder named x86 joins its parent.
 function(vpmu_add_in_batches target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   foreach(source ${ARGN})
     cmake_path(GET source PARENT_PATH folder)
     file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
+    string(REGEX REPLACE "/x86$" "" folder ${folder})
     string(MAKE_C_IDENTIFIER ${folder} folder)
-    math(EXPR batch "(${files_of_${folder}} + 0) / 8")
+    math(EXPR batch "(${files_of_${folder}} + 0) / 12")
     math(EXPR files_of_${folder} "${files_of_${folder}} + 1")
     target_sources(${target} PRIVATE ${source})
     set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${folder}_${batch})

@@ -43,6 +43,7 @@ std::string joined(const std::vector<std::string>& pieces, std::string_view sepa
 
 std::string as_valid_utf8(std::string_view text) {
   if (text.empty()) return "";
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is passed too.
   return Handle<char, g_free>(g_utf8_make_valid(text.data(), std::ssize(text))).get();
 }
 

@@ -1,9 +1,8 @@
 vpmu_library(commands USES vpmu_runner vpmu_reports CLI11::CLI11 EXCEPT probe/main.cpp)
 target_compile_definitions(vpmu_commands PRIVATE VPMU_VERSION="${PROJECT_VERSION}")
-# main.cpp stays alone, so that the unit tests can link the rest. CLI11 is most of parser.cpp, and
-# optimizing it would slow the build for the sake of one command line.
+# main.cpp stays alone, so that the unit tests can link the rest. parser.cpp stays alone, because
+# CLI11 makes it slow to compile, and it seldom changes.
 set_source_files_properties(main/main.cpp main/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-set_source_files_properties(main/parser.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 # The Linux agent is static, and so cannot be sanitized.
 if(NOT VPMU_SANITIZE)
   add_dependencies(vpmu_commands linux-agent)

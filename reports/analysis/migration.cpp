@@ -127,10 +127,10 @@ class MigrationJudge {
       const MigrationAnswer answer =
           migration.support == Support::broken ? MigrationAnswer::no : MigrationAnswer::yes;
       if (!migration.reason.empty())
-        sides[{MigrationAnswer::unknown, migration.reason}].push_back(side);
+        sides[{MigrationAnswer::unknown, migration.reason}].emplace_back(side);
       for (const Shortfall& shortfall : migration.shortfalls) {
         if (shortfall.status == Status::fail || shortfall.status == Status::known_fail)
-          sides[{answer, shortfall.sentence}].push_back(side);
+          sides[{answer, shortfall.sentence}].emplace_back(side);
       }
     }
     for (const auto& [point, names] : sides) {

@@ -217,7 +217,7 @@ TEST_F(Browser, FiltersTestsAndKeepsEmulationApart) {
 TEST_F(Browser, ALinkOutlivesNewResults) {
   browser->open(page_of({lab_run("milan")}), "#test=Edge");
   click(known_cell);
-  const std::string link = browser->evaluate<std::string>("location.hash");
+  const auto link = browser->evaluate<std::string>("location.hash");
   browser->open(page_of({lab_run("genoa"), lab_run("milan", 8), lab_run("milan")}), link);
   EXPECT_THAT(text_of(open_dialog),
               AllOf(HasSubstr("milan"), HasSubstr("7.1.0"), Not(HasSubstr("genoa"))));

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // This file defines the verbs for people who write patches.
+#include <algorithm>
+
 #include "harness/arch/native/tools.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/foreign_files.hpp"
@@ -80,7 +82,7 @@ Action define_export(VerbDefinition& verb) {
     std::optional<fs::path> out;
   };
   auto given = std::make_shared<ExportArguments>();
-  const auto& formats = exporting::format_names;
+  static constexpr const auto& formats = exporting::format_names;
   verb.add_required({"test", "ID|FILE", "A test, or a reproducer"}, &given->test);
   verb.add_required({"--format",
                      "FORMAT",
@@ -88,9 +90,9 @@ Action define_export(VerbDefinition& verb) {
                      {formats.begin(), formats.end()}},
                     &given->format);
   verb.add({"--out", "FILE", "The C file (default: standard output)"}, &given->out);
-  return [given, &formats] {
-    const auto format = static_cast<exporting::Format>(
-        std::find(formats.begin(), formats.end(), given->format) - formats.begin());
+  return [given] {
+    const auto format =
+        static_cast<exporting::Format>(std::ranges::find(formats, given->format) - formats.begin());
     if (given->out) refuse_to_replace(*given->out, {given->test});
     const std::string code = to_c(programs_of(given->test), format);
     // The user may have edited an earlier export.

@@ -151,6 +151,7 @@ void run_session(const Platform& platform, const Job& job, Listener& listener) {
   const std::vector<TestInfo> tests = job.tests();
   for (const TestInfo& test : tests) {
     const auto body = [&] { session.run(test); };
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): GoogleTest owns the factory.
     testing::RegisterTest((prefix + test.topic).c_str(), test.name.c_str(), nullptr, nullptr,
                           __FILE__, __LINE__, [body] { return new GoogleTestAdapter(body); });
   }
