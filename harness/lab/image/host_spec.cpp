@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "harness/base/errors.hpp"
+#include "harness/base/manifest.hpp"
 #include "harness/base/process.hpp"
 #include "harness/host/facts/qemu.hpp"
 #include "harness/lab/debian/debian.hpp"

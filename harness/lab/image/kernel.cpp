@@ -13,6 +13,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/manifest.hpp"
 #include "harness/base/supervisor.hpp"
+#include "harness/base/version.hpp"
 #include "harness/lab/debian/archives.hpp"
 #include "harness/lab/debian/kernel_versions.hpp"
 #include "harness/lab/debian/stacks.hpp"
