@@ -55,8 +55,7 @@ void take_defaults_of(const JournaledRun& earlier, RunRequest& request) {
   if (target.is_emulated() && host.lab_cpu.empty()) {
     throw SetupError(
         "cannot resume: release 0.1 began this run on a lab CPU that it did not record; its "
-        "results "
-        "stay in {}, so start again with another --out",
+        "results stay in {}, so start again with another --out",
         request.out.string());
   }
   if (!target.is_lab()) return;
