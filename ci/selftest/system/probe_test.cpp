@@ -70,9 +70,15 @@ TEST(Probe, GivesWhatExitsAddAndCost) {
 
 TEST(Probe, NamesTheSettingThatGivesAnIntelGuestAPmu) {
   Sections guests = guests_with({"none", "qemu64", "vmware"}, {"--vendor", "intel"});
-  EXPECT_THAT(guests["none"],
-              AllOf(HasSubstr("8 general counters"), HasSubstr("in the guest works"),
-                    HasSubstr("branch records works"), HasSubstr("probe: 0")));
+  // A Linux guest that is descheduled early in its boot may come up without its LBR, as
+  // docs/findings/wiped-branch-records describes. Its sysfs tells, and then it is booted again.
+  for (unsigned boots = 1; boots < 3 && guests["none"].find("LBR depth: .") != std::string::npos;
+       ++boots)
+    guests["none"] = guests_with({"none"}, {"--vendor", "intel"})["none"];
+  EXPECT_THAT(
+      guests["none"],
+      AllOf(HasSubstr("8 general counters"), HasSubstr("in the guest works"),
+            HasSubstr("branch records works"), HasSubstr("LBR depth: 32."), HasSubstr("probe: 0")));
   for (const char* words :
        {"KVM gives this VM a CPU without a PMU", "QEMU: -cpu host", "host-passthrough'/>",
         "Proxmox: qm set", "hw:pmu=True", "cpu-clock", "probe: 1"}) {
