@@ -19,17 +19,13 @@ die() {
 
 # Installs those packages of the named lists in ci/packages that are missing.
 install_packages() {
-  local list package missing=() as_root=()
+  local missing=() as_root=()
   if ! grep -qsx ID=debian /etc/os-release; then
     say "this is not Debian, so install the packages yourself, as docs/running.md says"
     return
   fi
-  for list; do
-    while read -r package; do
-      [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
-        missing+=("$package")
-    done < <(grep '^[a-z]' "$root/ci/packages/$list")
-  done
+  mapfile -t missing < <(cd "$root/ci/packages" && grep -h '^[a-z]' "$@" | sort -u |
+    grep -vxFf <(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p'))
   ((${#missing[@]})) || return 0
   if ((EUID != 0)); then
     as_root=(sudo)
